@@ -1,0 +1,1 @@
+"""The batch layer: the archive, nightly training, the gate and evaluation."""

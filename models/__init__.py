@@ -1,0 +1,1 @@
+"""The recommender, with no servers in it."""

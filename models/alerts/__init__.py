@@ -1,0 +1,1 @@
+"""Who should hear of a breaking story."""

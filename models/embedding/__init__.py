@@ -1,0 +1,1 @@
+"""Vectors: node2vec for the graph, INNR for whatever arrives after training."""

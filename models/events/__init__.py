@@ -1,0 +1,1 @@
+"""What producers send, and how it is read."""

@@ -1,0 +1,1 @@
+"""The securities master and the core graph made from it."""

@@ -1,0 +1,1 @@
+"""Finding the stocks, industries and concepts that a story is about."""

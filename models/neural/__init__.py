@@ -1,0 +1,1 @@
+"""Neural rerankers: DKN, GNewsRec and EEG."""

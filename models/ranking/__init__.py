@@ -1,0 +1,1 @@
+"""From a profile and the live articles to a feed with reasons."""

@@ -1,0 +1,1 @@
+"""The speed layer: Faust agents, Redis state, hot swap, HTTP and metrics."""

@@ -1,0 +1,5 @@
+"""`python -m tickerfeed`."""
+
+from tickerfeed.cli import main
+
+main()
