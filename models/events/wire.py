@@ -1,0 +1,59 @@
+"""The records of the internal topics. Each is JSON: `[format version, payload]`."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import msgspec
+
+from models.errors import InputError
+from models.events.types import Article, Click, Trade
+from models.users.controls import Rule
+
+FORMAT = 1
+
+
+class Refresh(msgspec.Struct, frozen=True, gc=False, array_like=True, tag="refresh"):
+    """Asks the worker that owns a user to send their feed again."""
+
+    user_id: str
+    rule: Rule | None = None  # The cause, if a control: the owner may not have read it from `rules` yet.
+
+
+_json = msgspec.json.Encoder()
+_articles = msgspec.json.Decoder(tuple[Literal[1], Article])
+_activity = msgspec.json.Decoder(tuple[Literal[1], Trade | Click | Refresh])
+_rules = msgspec.json.Decoder(tuple[Literal[1], Rule])
+
+
+def encode(payload: Article | Trade | Click | Refresh | Rule) -> bytes:
+    return _json.encode((FORMAT, payload))
+
+
+def rule_key(rule: Rule) -> bytes:
+    """`rules` is compacted by arrival but decided by time, so only a repeat may replace a rule."""
+    return _json.encode(rule)
+
+
+def decode_article(value: bytes) -> Article:
+    article: Article = _payload(_articles.decode, value)
+    return article
+
+
+def decode_activity(value: bytes) -> Trade | Click | Refresh:
+    event: Trade | Click | Refresh = _payload(_activity.decode, value)
+    return event
+
+
+def decode_rule(value: bytes) -> Rule:
+    rule: Rule = _payload(_rules.decode, value)
+    return rule
+
+
+def _payload(decode: Callable[[bytes], tuple[int, Any]], value: bytes) -> Any:
+    try:
+        return decode(value)[1]
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"not an internal record of format {FORMAT} ({error}): "
+            "it comes from another version of Tickerfeed, or from another program"
+        ) from None
