@@ -1,0 +1,88 @@
+"""What the registry records about a model: where it came from, how it scored and what its files hold."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from models.errors import InputError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+class BadModel(InputError):
+    """A model that is corrupt, incomplete or in a format that this release does not know."""
+
+
+class DataRange(Struct, frozen=True):
+    """What a model was trained on. Times are Unix seconds, or None without events."""
+
+    start: float | None = None
+    end: float | None = None
+    stocks: int = 0
+    articles: int = 0
+    trades: int = 0
+    clicks: int = 0
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    version: str = ""
+    created_at: float = 0.0
+    promoted: bool = True
+    reason: str = ""  # Why the gate passed or refused it.
+    data: DataRange = DataRange()
+    scores: dict[str, float] = {}  # noqa: RUF012
+    settings: dict[str, Any] = {}  # noqa: RUF012
+    linker: dict[str, Any] = {}  # noqa: RUF012
+    checksums: dict[str, str] = {}  # noqa: RUF012  Path in the model's folder to SHA-256.
+
+    def write(self, path: Path) -> None:
+        path.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+
+
+class _Header(Struct):
+    format: int
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        text = path.read_bytes()
+        # The format is read alone first: a later one may have changed every other field.
+        found = msgspec.json.decode(text, type=_Header).format
+        if found != FORMAT:
+            raise BadModel(f"{path} is in model format {found}, and this release reads format {FORMAT}")
+        return msgspec.json.decode(text, type=Manifest)
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise BadModel(f"{path} cannot be read: {error}") from error
+
+
+def checksums_of(folder: Path) -> dict[str, str]:
+    """Of every file in the parts' subfolders, but for the hidden ones that file browsers leave."""
+    return {
+        path.relative_to(folder).as_posix(): _checksum(path)
+        for path in sorted(folder.glob("*/**/[!.]*"))
+        if path.is_file()
+    }
+
+
+def verify(folder: Path) -> Manifest:
+    """The manifest of a model whose files are exactly those that were published."""
+    manifest = read_manifest(folder / MANIFEST)
+    try:
+        found = checksums_of(folder)
+    except OSError as error:
+        raise BadModel(f"model {folder.name} cannot be read: {error}") from error
+    for name in sorted(found.keys() | manifest.checksums.keys()):
+        if found.get(name) != manifest.checksums.get(name):
+            fault = "does not match the manifest" if name in found else "is missing"
+            raise BadModel(f"model {folder.name} is corrupt: {name} {fault}")
+    return manifest
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

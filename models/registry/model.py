@@ -1,0 +1,39 @@
+"""Everything that one training run learned."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from models.embedding.space import Space
+from models.graph.core import CoreGraph
+from models.linking.linker import Linker
+from models.neural.reranker import Reranker
+from models.ranking.blend import Blend
+
+
+@dataclass(frozen=True)
+class Model:
+    version: str  # Empty until the registry publishes it.
+    graph: CoreGraph
+    linker: Linker
+    space: Space
+    blend: Blend
+    reranker: Reranker | None = None
+
+    def save(self, folder: Path) -> None:
+        """Each part gets a subfolder of its name."""
+        for name in ("graph", "linker", "space", "blend", "reranker"):
+            if (part := getattr(self, name)) is not None:
+                (folder / name).mkdir(parents=True)
+                part.save(folder / name)
+
+    @classmethod
+    def load(cls, folder: Path, version: str) -> "Model":
+        graph = CoreGraph.load(folder / "graph")
+        return cls(
+            version,
+            graph,
+            Linker.load(folder / "linker", graph),
+            Space.load(folder / "space"),
+            Blend.load(folder / "blend"),
+            Reranker.load(folder / "reranker", graph) if (folder / "reranker").exists() else None,
+        )

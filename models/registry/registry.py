@@ -1,0 +1,161 @@
+"""The folder of model versions. The live model is the newest that has not been rolled back.
+
+So publishing is one rename, and there is no pointer that could disagree with the folders.
+"""
+
+import logging
+import re
+import time
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from models.disk import atomically, locked, remove, sync
+from models.errors import InputError
+from models.registry.manifest import MANIFEST, BadModel, Manifest, checksums_of, read_manifest, verify
+
+if TYPE_CHECKING:
+    from models.registry.model import Model
+
+log = logging.getLogger(__name__)
+
+VERSION = re.compile(r"\d{8}T\d{6}Z")
+VERSION_TIME = "%Y%m%dT%H%M%SZ"
+
+
+class Registry:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def live_version(self) -> str | None:
+        """Cheap enough to poll. The model may yet prove corrupt when it is loaded."""
+        return next(iter(self._standing()), None)
+
+    def load(self, version: str) -> "Model":
+        # Imported here so that listing versions and polling for one need no numba.
+        from models.registry.model import Model
+
+        verify(self.folder / version)
+        try:
+            return Model.load(self.folder / version, version)
+        except (OSError, ValueError, KeyError) as error:
+            raise BadModel(f"model {version} cannot be loaded: {error}") from error
+
+    def live(self) -> "Model":
+        """The live model or, if that is corrupt, the sound one before it."""
+        cause = "there is no model"
+        for version in self._standing():
+            try:
+                return self.load(version)
+            except BadModel as error:
+                log.error("%s", error)
+                cause = "no model can be loaded"
+        raise InputError(f"{cause} in {self.folder}: run `tickerfeed train --securities FILE`")
+
+    def publish(self, model: "Model", manifest: Manifest | None = None) -> str:
+        """Make a model live and return its version. On any failure the registry is as it was."""
+        with locked(self.folder):
+            manifest = self._stamped(manifest or Manifest())
+            with atomically(self.folder / manifest.version) as draft:
+                model.save(draft)
+                replace(manifest, checksums=checksums_of(draft)).write(draft / MANIFEST)
+        return manifest.version
+
+    def refuse(self, manifest: Manifest) -> str:
+        """Record a candidate that the gate turned down. Only its manifest is kept."""
+        with locked(self.folder):
+            manifest = replace(self._stamped(manifest), promoted=False)
+            with atomically(self.folder / f"{manifest.version}.refused") as draft:
+                manifest.write(draft)
+        return manifest.version
+
+    def rollback(self) -> str:
+        """Go back to the sound model before the live one, until another is published."""
+        with locked(self.folder):
+            standing = self._standing()
+            target = next((version for version in standing[1:] if self.fault(version) is None), None)
+            if target is None:
+                raise InputError(f"there is no earlier sound model in {self.folder} to go back to")
+            # Oldest first, so that no worker sees a corrupt model in between as the live one.
+            for version in reversed(standing[: standing.index(target)]):
+                (self.folder / f"{version}.rolled-back").touch()
+            sync(self.folder)
+        return target
+
+    def manifests(self) -> list[Manifest]:
+        """Of the published models and the refused candidates, oldest first."""
+        found = []
+        for version in self._versions():
+            refusal = self.folder / f"{version}.refused"
+            try:
+                found.append(read_manifest(refusal if refusal.exists() else self.folder / version / MANIFEST))
+            except BadModel as error:
+                found.append(Manifest(version=version, created_at=_time_of(version), reason=str(error)))
+        return found
+
+    def rolled_back(self, version: str) -> bool:
+        return (self.folder / f"{version}.rolled-back").exists()
+
+    def fault(self, version: str) -> str | None:
+        """Why a published model would be refused on loading, if it would."""
+        try:
+            verify(self.folder / version)
+        except BadModel as error:
+            return str(error)
+        return None
+
+    def prune(self, keep: int, days: float) -> list[str]:
+        """Delete models that were replaced over `days` ago or are not among the newest `keep`.
+
+        The model that is being served always stays. Returns the versions that went.
+        """
+        with locked(self.folder):
+            serving = next((version for version in self._standing() if self.fault(version) is None), None)
+            versions = self._versions()
+            published = [version for version in versions if (self.folder / version).is_dir()]
+            replaced_by = dict(pairwise(published))
+            expired = [
+                version
+                for version in versions
+                if version != serving
+                and (
+                    version in published[:-keep]
+                    or _time_of(replaced_by.get(version, version)) < time.time() - days * 86400
+                )
+            ]
+            for version in expired:
+                # The manifest goes first and the marker last: what is left never looks live.
+                for name in (
+                    f"{version}/{MANIFEST}",
+                    version,
+                    f"{version}.refused",
+                    f"{version}.rolled-back",
+                ):
+                    remove(self.folder / name)
+        return expired
+
+    def _versions(self) -> list[str]:
+        names = {path.name.partition(".")[0] for path in self.folder.glob("*")}
+        return sorted(filter(VERSION.fullmatch, names))
+
+    def _standing(self) -> list[str]:
+        """Versions that are published and not rolled back, newest first."""
+        return [
+            version
+            for version in reversed(self._versions())
+            if (self.folder / version / MANIFEST).exists() and not self.rolled_back(version)
+        ]
+
+    def _stamped(self, manifest: Manifest) -> Manifest:
+        """Versions are UTC times, and rise even when two share a second or the clock steps back."""
+        now = time.time()
+        moment = max([now, *(_time_of(version) + 1 for version in self._versions()[-1:])])
+        version = datetime.fromtimestamp(moment, UTC).strftime(VERSION_TIME)
+        return replace(manifest, version=version, created_at=now)
+
+
+def _time_of(version: str) -> float:
+    return datetime.strptime(version, VERSION_TIME).replace(tzinfo=UTC).timestamp()
