@@ -1,9 +1,28 @@
 """Where the securities master is and how to read it: the [master] table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+COLUMNS = ("symbol", "name", "company", "aliases", "industry", "concepts", "exchange")
 
 
 @dataclass(frozen=True)
 class MasterSettings:
-    securities: str | None = None
-    relations: str | None = None
+    securities: str | None = None  # The list of securities, for when `train` is given none.
+    relations: str | None = None  # The same for the relations.
+    # The rest settle what a list leaves open. The reader names the one it needs.
+    encoding: str | None = None  # Of the text files that are not Unicode, such as "big5".
+    sheet: str | None = None  # The workbook's sheet that holds the list.
+    market: str | None = None  # Of short codes such as 700: "CN", or a suffix such as "HK" or "T".
+    # Our column's name to the file's heading. Several headings are joined by ";".
+    columns: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in self.columns:
+            if name not in COLUMNS:
+                raise ValueError(f"columns has no {name!r}; the choices are {', '.join(COLUMNS)}")
+        if self.market is not None and not (self.market.isascii() and self.market.isalpha()):
+            raise ValueError('market must be "CN" or the suffix of an exchange, such as "HK"')
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"encoding {self.encoding!r} is not one such as 'gbk' or 'big5'") from None

@@ -1,0 +1,120 @@
+"""Events from a folder of JSON-lines files, decoded just as they are from Kafka."""
+
+import codecs
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from operator import attrgetter
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from models.errors import InputError
+from models.events.decode import Decoder
+from models.events.records import MAX_RECORD_BYTES
+from models.events.settings import FIELDS, EventSettings
+from models.events.types import Click, News, Retraction, Trade
+from models.users.controls import Rule, rule_of
+
+Event = TypeVar("Event")
+Act = TypeVar("Act", Trade, Click)
+
+FILE_NAMES = {topic: f"{topic}.jsonl" for topic in FIELDS}
+
+
+@dataclass
+class Events:
+    """Each list is in time order, without repeats. Retractions and controls are among the rules."""
+
+    news: list[News] = field(default_factory=list)
+    trades: list[Trade] = field(default_factory=list)
+    clicks: list[Click] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+
+
+def read_folder(folder: Path, settings: EventSettings) -> Events:
+    """Any of the files may be absent. The first bad line raises InputError."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: not a folder; expected one with {', '.join(FILE_NAMES.values())}")
+    decoder = Decoder(settings)
+    # A file has no Kafka timestamps. Stories get theirs below, and a control takes effect now.
+    stories = list(_decoded(folder / FILE_NAMES["news"], decoder.news))
+    controls = _decoded(folder / FILE_NAMES["controls"], decoder.control, received=time.time())
+    rules = [rule_of(story) for story in stories if isinstance(story, Retraction)]
+    return Events(
+        _latest_versions(story for story in stories if isinstance(story, News)),
+        _once_each(_decoded(folder / FILE_NAMES["trades"], decoder.trade)),
+        _once_each(_decoded(folder / FILE_NAMES["clicks"], decoder.click)),
+        sorted([*rules, *map(rule_of, controls)], key=attrgetter("at")),
+    )
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """The number and UTF-8 bytes of each line that is not blank.
+
+    A line past the size limit is cut just beyond it, so that the decoder still refuses it.
+    """
+    longest = MAX_RECORD_BYTES + 1
+    try:
+        # Bytes that are not UTF-8 pass through, to fail on their own line and no other.
+        with path.open(errors="surrogateescape", encoding="utf-8") as lines:
+            start = lines.buffer.peek(4)  # type: ignore[attr-defined]
+            lines.reconfigure(encoding=marked_encoding(start) or "utf-8", errors="surrogateescape")
+            for number, line in enumerate(iter(lambda: lines.readline(longest), ""), start=1):
+                rest = line
+                while len(rest) == longest and not rest.endswith("\n"):
+                    rest = lines.readline(longest)
+                record = line.strip("\ufeff\x1a \t\n") if rest is line else line
+                if record:
+                    yield number, record.encode(errors="surrogateescape")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{path}: the text is damaged; save it as UTF-8") from None
+
+
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a file's first bytes declare, as Windows tools write them."""
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if start.startswith(codecs.BOM_UTF8):
+        return "utf-8-sig"
+    zeros = [byte == 0 for byte in start[:4]]
+    if zeros == [False, True, False, True]:
+        return "utf-16-le"
+    return "utf-16-be" if zeros == [True, False, True, False] else None
+
+
+def _decoded(
+    path: Path, decode: Callable[[bytes, str, float], Event], received: float = 0.0
+) -> Iterator[Event]:
+    if not path.exists():
+        return
+    name = path.name
+    for number, record in read_lines(path):
+        try:
+            # A microsecond a line keeps the file's order among records that give no time.
+            yield decode(record, f"{name}:{number}", received and received + number * 1e-6)
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+
+
+def _latest_versions(stories: Iterable[News]) -> list[News]:
+    """A version without `updated_at` replaces those above it in the file."""
+    latest: dict[str, News] = {}
+    for story in stories:
+        to_beat = latest[story.id].updated_at if story.id in latest else 0.0
+        updated_at = story.updated_at or max(story.published_at, to_beat)
+        if updated_at >= to_beat:
+            latest[story.id] = replace(story, updated_at=updated_at)
+    return sorted(latest.values(), key=attrgetter("published_at"))
+
+
+def _once_each(events: Iterable[Act]) -> list[Act]:
+    first: dict[tuple[str, str], Act] = {}
+    for event in events:
+        first.setdefault((event.user_id, event.id), event)
+    return sorted(first.values(), key=attrgetter("at"))

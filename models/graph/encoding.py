@@ -1,0 +1,45 @@
+"""The text of a list that was saved in whatever encoding its author's machine favoured."""
+
+import re
+from contextlib import suppress
+
+import charset_normalizer
+
+from models.errors import InputError
+from models.events.files import marked_encoding
+
+_HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
+_SAMPLE_BYTES = 1 << 20
+
+
+def decode_text(data: bytes, configured: str | None) -> tuple[str, str]:
+    """The text and its encoding. Unicode declares or proves itself, so the setting is for the rest."""
+    marked = marked_encoding(data)
+    if not marked:
+        with suppress(UnicodeDecodeError):
+            return data.decode(), "utf-8"
+    encoding = marked or configured or _guess(data)
+    try:
+        return data.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"line {line} is not {encoding} text; save the file as UTF-8, or set [master] encoding"
+        ) from None
+
+
+def _guess(data: bytes) -> str:
+    """Statistical detectors misread short lists, so the usual cases are told by their structure."""
+    runs = _HIGH_BYTES.findall(data)
+    high = b"".join(runs)
+    if len(b" ".join(runs).decode(errors="ignore").replace(" ", "").encode()) > 0.9 * len(high):
+        return "utf-8"  # With a damaged line, which the caller names.
+    if len(high) < 1.5 * len(runs):
+        return "cp1252"  # Accents stand alone among ASCII letters.
+    # Simplified Chinese keeps to the GB 2312 corner of GBK. Big5 and Shift JIS, read as GBK, do not.
+    wide = re.sub(r"[\x00-\x7f]", "", data.decode("gb18030", errors="replace"))
+    if len(wide.encode("gb2312", errors="ignore")) >= 0.9 * 2 * len(wide):
+        return "gb18030"
+    likely = charset_normalizer.from_bytes(data[:_SAMPLE_BYTES]).best()
+    hint = f' (it may be "{likely.encoding}")' if likely else ""
+    raise InputError(f"the text is not UTF-8, UTF-16 or GBK; set [master] encoding{hint}")

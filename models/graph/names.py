@@ -1,0 +1,36 @@
+"""Tidying the names in a list's cells."""
+
+import re
+
+_CHINESE = r"[\u3400-\u9fff]"
+_HAS_CHINESE = re.compile(_CHINESE)
+_PADDING = re.compile(f"(?<={_CHINESE}) | (?={_CHINESE})")
+# Full-width letters, digits and the star of *ST. NFKC would also respell 银行Ⅱ, and so its entity id.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code).isalnum() or chr(code) == "＊"}
+_BLANKS = frozenset({"", "-", "--", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n", "无", "暂无"})
+_LEVELS = re.compile(f"[>＞]|--|(?<={_CHINESE}|[ⅠⅡⅢ])-(?={_CHINESE})")
+_CLASS_CODE = re.compile(f"^[A-S][0-9]{{0,2}} (?={_CHINESE})")  # The regulator's "J 金融业".
+
+
+def is_chinese(text: str) -> bool:
+    return bool(_HAS_CHINESE.search(text))
+
+
+def is_blank(cell: str) -> bool:
+    return cell.casefold() in _BLANKS
+
+
+def tidy_name(text: str) -> str:
+    """Exchanges pad short names to four characters: 万  科Ａ is 万科A."""
+    return text if text.isascii() else _PADDING.sub("", text.translate(_NARROW))
+
+
+def split_list(cell: str, *, loosely: bool = False) -> list[str]:
+    """Items are parted by semicolons. Chinese vendors use commas, which `loosely` allows."""
+    separators = "[;；|,，、]" if loosely and is_chinese(cell) else "[;；|]"
+    return [item for part in re.split(separators, cell) if not is_blank(item := part.strip())]
+
+
+def split_levels(text: str) -> list[str]:
+    levels = (_CLASS_CODE.sub("", level.strip()) for level in _LEVELS.split(text))
+    return [level for level in levels if not is_blank(level)]

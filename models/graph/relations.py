@@ -1,0 +1,132 @@
+"""The user's own edges, such as who supplies or holds whom."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from models.errors import InputError
+from models.events.symbols import canonical
+from models.graph.columns import RELATION_HEADINGS, best_columns, find_columns
+from models.graph.findings import Findings
+from models.graph.names import is_blank, tidy_name
+from models.graph.securities import Security
+from models.graph.settings import MasterSettings
+from models.graph.tables import NoHeader, read_table
+
+_MAX_WEIGHT = 1e15
+_ENTITY_ID = re.compile(r"(stock|company|industry|concept) ?[:：] ?(.*)", re.IGNORECASE)
+_LOOKS_LIKE_CODE = re.compile(r"(?:[A-Za-z]{2})?[0-9]+(?:\.[A-Za-z]+)?|(?:\$|[A-Z]+:)[A-Z.]+")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
+
+
+class Relation(Struct, frozen=True, gc=False, array_like=True):
+    source: str  # An entity id, as is the target.
+    relation: str
+    target: str
+    weight: float = 1.0
+
+
+class _Skipped(Exception):
+    """The row is well formed but makes no edge."""
+
+
+def is_relations_header(cells: Sequence[str]) -> bool:
+    return {"source", "target"} <= find_columns(cells, RELATION_HEADINGS, {}).keys()
+
+
+def read_relations(
+    findings: Findings, settings: MasterSettings, securities: Sequence[Security] | None
+) -> list[Relation]:
+    """Reads every row that it can. Without `securities`, no stock is found missing."""
+    try:
+        table = read_table(findings.path, settings, is_relations_header)
+        header = table.header.cells
+        found = find_columns(header, RELATION_HEADINGS, {})
+        columns = best_columns(found, header, [row.cells for row in table.rows])
+    except NoHeader as error:
+        findings.refuse(None, f"expected the header source,relation,target,weight ({error})")
+        return []
+    except InputError as error:
+        findings.refuse(None, str(error))
+        return []
+    findings.read_as["format"] = table.form
+    entities = _Entities(securities)
+    relations = []
+    for line, cells in table.rows:
+        values = {column: cells[position] for column, (position,) in columns.items() if position < len(cells)}
+        try:
+            if cells[0].startswith("#") or (sum(map(bool, cells)) == 1 and not _ENTITY_ID.match(cells[0])):
+                raise _Skipped(f"it is a note: {' '.join(cells).strip()[:60]!r}")
+            if any(cells[len(header) :]):
+                raise InputError("more cells than the header has; quote any cell that holds the separator")
+            relations.append(_relation(values, entities))
+        except InputError as error:
+            findings.refuse(line, str(error))
+        except _Skipped as reason:
+            findings.warn(line, f"skipped, as {reason}")
+    return relations
+
+
+def _relation(values: dict[str, str], entities: "_Entities") -> Relation:
+    weight = _weight(values.get("weight", ""))
+    source, target = (entities.id_of(values.get(end, ""), end) for end in ("source", "target"))
+    if source == target or weight == 0:
+        raise _Skipped("its weight is 0" if weight == 0 else "it joins an entity to itself")
+    return Relation(source, values.get("relation") or "related_to", target, weight)
+
+
+def _weight(text: str) -> float:
+    if is_blank(text):
+        return 1.0
+    number = text.removesuffix("%").strip()
+    number = number.replace(",", "" if _THOUSANDS.fullmatch(number) else ".")
+    try:
+        weight = float(number) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise InputError(f"the weight {text[:30]!r} is not a number") from None
+    if not 0 <= weight <= _MAX_WEIGHT:
+        raise InputError(f"the weight {text[:30]!r} is not between 0 and {_MAX_WEIGHT:.0e}")
+    return weight
+
+
+class _Entities:
+    """Finds the entity that a cell means: an entity id, or else a symbol or name from the master."""
+
+    def __init__(self, securities: Sequence[Security] | None) -> None:
+        self._symbols = None if securities is None else {security.symbol for security in securities}
+        listed = securities or ()
+        # Where one name means several things, the later kind wins.
+        self._by_name = (
+            {name: f"concept:{name}" for each in listed for name in each.concepts}
+            | {name: f"industry:{name}" for each in listed for chain in each.industries for name in chain}
+            | {each.name: f"stock:{each.symbol}" for each in listed}
+            | {each.company: f"company:{each.company}" for each in listed if each.company != each.name}
+        )
+
+    def id_of(self, text: str, end: str) -> str:
+        explicit = _ENTITY_ID.fullmatch(text)
+        kind, name = (explicit[1].lower(), explicit[2]) if explicit else (None, text)
+        if not name:
+            raise InputError(f"the {end} is missing")
+        if kind == "stock" or (not kind and self._is_stock(name)):
+            return self._stock(name)
+        if kind in ("industry", "concept"):
+            return f"{kind}:{name}"
+        known = None if kind else self._by_name.get(name) or self._by_name.get(tidy_name(name))
+        return known or f"company:{tidy_name(name)}"  # Suppliers and shareholders need not be listed.
+
+    def _is_stock(self, text: str) -> bool:
+        try:
+            return canonical(text) in (self._symbols or ()) or bool(_LOOKS_LIKE_CODE.fullmatch(text))
+        except InputError:
+            return False
+
+    def _stock(self, text: str) -> str:
+        try:
+            symbol = canonical(text)
+        except InputError as error:
+            raise InputError(f"{text[:60]!r}: {error}") from None
+        if self._symbols is not None and symbol not in self._symbols:
+            raise _Skipped(f"{symbol} is not in the master")
+        return f"stock:{symbol}"
