@@ -1,9 +1,13 @@
 """Settings: tickerfeed.toml, overridden by the environment."""
 
+import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
-from pydantic import SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from batch.settings import BatchSettings
 from models.alerts.settings import AlertSettings
@@ -13,19 +17,24 @@ from models.graph.settings import MasterSettings
 from models.linking.settings import LinkingSettings
 from models.neural.settings import NeuralSettings
 from models.ranking.settings import FeedSettings
-from streams.settings import KafkaSettings, TopicSettings, WorkerSettings
+from streams.kafka.cluster import Cluster
+from streams.kafka.settings import KafkaSettings, TopicSettings
+from streams.settings import WorkerSettings
+from tickerfeed.settings_reader import read_settings
+
+HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+):(\d{1,5})")
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="TICKERFEED_", env_nested_delimiter="__")
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
-    kafka: str = "127.0.0.1:9092"
-    redis: str = "redis://127.0.0.1:6379"
-    http: str = "127.0.0.1:6066"
-    batch_http: str = "127.0.0.1:6067"
-    home: Path = Path(".tickerfeed")
-    prefix: str = ""
-    token: SecretStr | None = None
+    kafka: str = "127.0.0.1:9092"  # Bootstrap servers, separated by commas.
+    redis: str = Field("redis://127.0.0.1:6379", repr=False)  # May hold a password.
+    http: str = "127.0.0.1:6066"  # Where the worker listens.
+    batch_http: str = "127.0.0.1:6067"  # Where the batch worker listens.
+    home: Path = Path(".tickerfeed")  # Models, the archive and the local stack's data.
+    prefix: str = ""  # Before topics, groups and Redis keys.
+    token: SecretStr | None = None  # The Bearer token for the user routes.
     market_time_zone: str = "UTC"  # For the nightly schedule, the daily alert cap and quiet hours.
 
     events: EventSettings = EventSettings()
@@ -40,6 +49,73 @@ class Settings(BaseSettings):
     topics: TopicSettings = TopicSettings()
     worker: WorkerSettings = WorkerSettings()
 
+    @property
+    def cluster(self) -> Cluster:
+        return Cluster(self.kafka, self.prefix, self.kafka_client, self.topics)
 
-def load_settings() -> Settings:
-    return Settings()
+    @property
+    def redis_address(self) -> str:
+        """Where Redis is, fit to be shown: without the credentials."""
+        url = urlsplit(self.redis)
+        return url.netloc.rpartition("@")[2] or url.path
+
+    @field_validator("kafka")
+    @classmethod
+    def _servers(cls, servers: str) -> str:
+        return ",".join(cls._address(server.strip()) for server in servers.split(","))
+
+    @field_validator("http", "batch_http")
+    @classmethod
+    def _address(cls, address: str) -> str:
+        match = HOST_AND_PORT.fullmatch(address)
+        if not match or int(match[2]) > 65535:
+            raise ValueError("must be host:port, with no scheme before it")
+        return address
+
+    @field_validator("redis")
+    @classmethod
+    def _redis_url(cls, url: str) -> str:
+        # Checked here because a URL parser's own complaint would quote part of the password.
+        credentials, host = r"([^/?#@\[\]]*@)?", r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:\d{1,5})?"
+        if not re.fullmatch(
+            rf"(rediss?://{credentials}{host}(/\d*)?|unix://{credentials}/[^?#]+)(\?[^#]*)?", url
+        ):
+            raise ValueError(
+                "must be redis[s]://[user:password@]host[:port][/db], with the password %-encoded"
+            )
+        return url
+
+    @field_validator("home")
+    @classmethod
+    def _expanded(cls, home: Path) -> Path:
+        return home.expanduser()
+
+    @field_validator("prefix")
+    @classmethod
+    def _prefix(cls, prefix: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9._-]{0,48}", prefix):
+            raise ValueError("may hold up to 48 letters, digits, '.', '_' and '-'")
+        return prefix
+
+    @field_validator("token")
+    @classmethod
+    def _token(cls, token: SecretStr | None) -> SecretStr | None:
+        # A token read from a file or a Kubernetes secret often ends in a newline, which no header can carry.
+        text = token.get_secret_value().strip() if token else ""
+        return SecretStr(text) if text else None
+
+    @field_validator("market_time_zone")
+    @classmethod
+    def _time_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(
+                "must be a time zone's name, such as Asia/Shanghai or America/New_York"
+            ) from None
+        return name
+
+
+def load_settings(folder: Path = Path(), environment: Mapping[str, str] = os.environ) -> Settings:
+    """The settings of a command run in `folder`. Raises InputError, naming the setting that is wrong."""
+    return read_settings(Settings, folder, environment)

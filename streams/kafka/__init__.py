@@ -1,0 +1,1 @@
+"""Reaching a Kafka cluster, and the topics that Tickerfeed keeps on it."""

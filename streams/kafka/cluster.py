@@ -1,0 +1,108 @@
+"""One description of the cluster, in the words of each client library that connects to it."""
+
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from models.errors import InputError
+from streams.kafka.settings import ROLES, KafkaSettings, TopicSettings
+from streams.kafka.topics import topic_plan
+
+if TYPE_CHECKING:
+    from kafka import KafkaAdminClient
+
+
+class KafkaUnavailable(ConnectionError):
+    """The brokers do not answer, or will not have us. The message says which, on one line."""
+
+
+@dataclass(frozen=True)
+class Cluster:
+    servers: str  # host:port, separated by commas.
+    prefix: str = ""
+    settings: KafkaSettings = field(default_factory=KafkaSettings)
+    topics: TopicSettings = field(default_factory=TopicSettings)
+
+    def topic(self, role: str) -> str:
+        """The name on the cluster of "news", "dead_letters" or another of the roles."""
+        return f"{self.prefix}{getattr(self.topics, role.replace('-', '_'))}"
+
+    def group(self, name: str) -> str:
+        return f"{self.prefix}tickerfeed-{name}"
+
+    def client_options(self) -> dict[str, Any]:
+        """Arguments for kafka-python's producer, consumer and admin client."""
+        return self.aiokafka_options() | {
+            "bootstrap_timeout_ms": round(self.settings.connect_seconds * 1000),
+            "reconnect_backoff_max_ms": 2000,
+        }
+
+    def aiokafka_options(self) -> dict[str, Any]:
+        options = {
+            "bootstrap_servers": self.servers.split(","),
+            "security_protocol": self.settings.protocol,
+            "ssl_context": self._ssl_context(),
+        }
+        if self.settings.uses_sasl:
+            options["sasl_mechanism"] = self.settings.mechanism
+            options["sasl_plain_username"] = self.settings.username
+            options["sasl_plain_password"] = self.settings.password
+        return options
+
+    @contextmanager
+    def admin(self) -> Iterator["KafkaAdminClient"]:
+        """A connected admin client. Raises KafkaUnavailable if there is none to be had."""
+        from kafka import KafkaAdminClient
+        from kafka.errors import KafkaError
+
+        try:
+            client = KafkaAdminClient(**self.client_options())
+        except KafkaError as error:
+            raise KafkaUnavailable(
+                f"cannot reach Kafka at {self.servers} over {self.settings.protocol}"
+                f" ({type(error).__name__}): check TICKERFEED_KAFKA and [kafka_client],"
+                " or start a local one with `tickerfeed up`"
+            ) from error
+        with client:
+            yield client
+
+    def ensure_topics(self) -> list[str]:
+        """Makes the topics that are missing and returns their names. The others are left as they are."""
+        from kafka.errors import TopicAlreadyExistsError, for_code
+
+        with self.admin() as admin:
+            existing = set(admin.list_topics())
+            missing = [role for role in ROLES if self.topic(role) not in existing]
+            if not missing:
+                return []
+            brokers = len(admin.describe_cluster()["brokers"])
+            plans = {self.topic(role): topic_plan(role, self.topics, brokers) for role in missing}
+            for topic in admin.create_topics(plans, raise_errors=False)["topics"]:
+                # Workers that start together race to make the same topics.
+                if topic["error_code"] and for_code(topic["error_code"]) is not TopicAlreadyExistsError:
+                    raise InputError(
+                        f"Kafka refused to make the topic {topic['name']}: {topic['error_message']}"
+                    )
+            admin.wait_for_topics(plans, timeout_ms=60_000)
+            return list(plans)
+
+    def topic_ids(self) -> dict[str, str]:
+        """Topic name to id. A topic that is made again has its old name and offsets, but a new id."""
+        with self.admin() as admin:
+            topics = admin.describe_topics([self.topic(role) for role in ROLES])
+        return {topic["name"]: str(topic.get("topic_id", "")) for topic in topics if not topic["error_code"]}
+
+    def _ssl_context(self) -> ssl.SSLContext | None:
+        if not self.settings.uses_tls:
+            return None
+        try:
+            context = ssl.create_default_context(cafile=self.settings.ca_file)
+            if self.settings.cert_file:
+                context.load_cert_chain(self.settings.cert_file, self.settings.key_file)
+        except OSError as error:
+            raise InputError(
+                f"[kafka_client]: cannot load ca_file, cert_file or key_file: {error}"
+            ) from error
+        return context

@@ -1,0 +1,80 @@
+"""Sends the lines of event files to the input topics."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Iterator
+from itertools import count, cycle, repeat
+from pathlib import Path
+
+from aiokafka import AIOKafkaProducer
+
+from models.errors import InputError
+from models.events.files import read_lines
+from streams.kafka.cluster import Cluster
+from streams.kafka.topics import MAX_INPUT_BYTES
+
+# Controls go first, so that nothing which they forbid is shown while the rest arrives.
+SENDING_ORDER = ("controls", "news", "trades", "clicks")
+BATCH_BYTES = 256 << 10
+LARGEST_LINE = MAX_INPUT_BYTES - 1024  # Leaves room for the batch's header.
+
+log = logging.getLogger(__name__)
+
+
+def publish_folder(cluster: Cluster, folder: Path) -> dict[str, int]:
+    """Sends each line as it is, for the workers to judge. Returns how many of each kind Kafka confirmed."""
+    files = {role: path for role in SENDING_ORDER if (path := folder / f"{role}.jsonl").is_file()}
+    if not files:
+        raise InputError(
+            f"{folder}: is not a folder with news.jsonl, trades.jsonl, clicks.jsonl or controls.jsonl"
+        )
+    # Every file is read through first: a fault found halfway would leave no safe way to run it again.
+    counts = {role: _count_lines(path) for role, path in files.items()}
+    cluster.ensure_topics()
+    asyncio.run(_send_files(cluster, files, counts))
+    return counts
+
+
+def _count_lines(path: Path) -> int:
+    lines = 0
+    for number, line in read_lines(path):
+        if len(line) > LARGEST_LINE:
+            raise InputError(
+                f"{path}, line {number}: at {len(line):,} bytes it is too large for Kafka; nothing was sent"
+            )
+        lines += 1
+    return lines
+
+
+async def _send_files(cluster: Cluster, files: dict[str, Path], counts: dict[str, int]) -> None:
+    options = {"enable_idempotence": True, "max_batch_size": BATCH_BYTES, "max_request_size": MAX_INPUT_BYTES}
+    async with AIOKafkaProducer(**cluster.aiokafka_options(), **options) as producer:
+        for role, path in files.items():
+            await _send_file(producer, cluster.topic(role), path, _timestamps(role, counts[role]))
+            log.info("Sent %s records from %s to %s", f"{counts[role]:,}", path, cluster.topic(role))
+
+
+def _timestamps(role: str, lines: int) -> Iterator[int | None]:
+    """Of two versions of a story or a control the later timestamp wins, so theirs rise line by line."""
+    return count(int(time.time() * 1000) - lines) if role in ("news", "controls") else repeat(None)
+
+
+async def _send_file(
+    producer: AIOKafkaProducer, topic: str, path: Path, timestamps: Iterator[int | None]
+) -> None:
+    """Fills whole batches, which costs a fraction of sending record by record."""
+    partitions = cycle(sorted(await producer.partitions_for(topic)))
+    sends: deque[asyncio.Future[object]] = deque()
+    batch = producer.create_batch()
+    for (_, line), timestamp in zip(read_lines(path), timestamps, strict=False):
+        if batch.append(key=None, value=line, timestamp=timestamp) is None:
+            sends.append(await producer.send_batch(batch, topic, partition=next(partitions)))
+            batch = producer.create_batch()
+            batch.append(key=None, value=line, timestamp=timestamp)
+            while sends and sends[0].done():
+                sends.popleft().result()
+    if batch.record_count():
+        sends.append(await producer.send_batch(batch, topic, partition=next(partitions)))
+    await asyncio.gather(*sends)

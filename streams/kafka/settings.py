@@ -1,0 +1,80 @@
+"""How to reach the brokers, and the topics on them: the [kafka_client] and [topics] tables."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,200}")
+ROLES = (
+    *("news", "trades", "clicks", "controls"),
+    *("articles", "activity", "rules"),
+    *("recommendations", "alerts", "dead_letters"),
+)
+INPUTS = ROLES[:4]
+
+
+@dataclass(frozen=True)
+class KafkaSettings:
+    protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"  # For the SASL protocols.
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    ca_file: Path | None = None  # Who signed the brokers' certificates, if not an authority the system knows.
+    cert_file: Path | None = None  # This client's certificate, for brokers that ask for one.
+    key_file: Path | None = None  # Its key, unless that is in cert_file.
+    connect_seconds: float = 10.0  # How long a command tries to reach the brokers.
+
+    def __post_init__(self) -> None:
+        if self.uses_sasl and not (self.username and self.password):
+            raise ValueError(f"protocol {self.protocol} needs a username and a password")
+        # Ignoring these would leave someone believing that the connection is protected.
+        if not self.uses_sasl and (self.username or self.password):
+            raise ValueError('a username or password needs protocol = "SASL_SSL" or "SASL_PLAINTEXT"')
+        if not self.uses_tls and (self.ca_file or self.cert_file):
+            raise ValueError('ca_file and cert_file need protocol = "SSL" or "SASL_SSL"')
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs cert_file")
+        if not self.connect_seconds > 0:
+            raise ValueError("connect_seconds must be above 0")
+
+    @property
+    def uses_sasl(self) -> bool:
+        return self.protocol.startswith("SASL")
+
+    @property
+    def uses_tls(self) -> bool:
+        return self.protocol.endswith("SSL")
+
+
+@dataclass(frozen=True)
+class TopicSettings:
+    # Each topic's name, which follows the prefix.
+    news: str = "news"
+    trades: str = "trades"
+    clicks: str = "clicks"
+    controls: str = "controls"
+    articles: str = "articles"
+    activity: str = "activity"
+    rules: str = "rules"
+    recommendations: str = "recommendations"
+    alerts: str = "alerts"
+    dead_letters: str = "dead-letters"
+
+    # The rest applies only when a topic is made.
+    partitions: int = 6  # The most workers that can share the load.
+    replicas: int = 3  # Or as many as there are brokers, if that is fewer.
+    retention_days: float = 7.0  # Of the topics that are not compacted, except articles.
+    article_retention_days: float = 30.0  # A starting worker reads its window from here.
+
+    def __post_init__(self) -> None:
+        roles: dict[str, str] = {}
+        for role in ROLES:
+            name = getattr(self, role)
+            if not TOPIC_NAME.fullmatch(name):
+                raise ValueError(f"{role} must be a topic name: letters, digits, '.', '_' and '-'")
+            if roles.setdefault(name, role) != role:
+                raise ValueError(f"{roles[name]} and {role} cannot share the topic {name}")
+        for size in ("partitions", "replicas", "retention_days", "article_retention_days"):
+            if not 0 < getattr(self, size) <= 10_000:
+                raise ValueError(f"{size} must be above 0 and at most 10,000")

@@ -1,0 +1,41 @@
+"""How each topic is made."""
+
+from typing import Any
+
+from streams.kafka.settings import INPUTS, TopicSettings
+
+# Well over the largest event, so that an oversized one gets in and is answered with a dead letter.
+MAX_INPUT_BYTES = 4 << 20
+# Room for the largest input again, in base64.
+MAX_RECORD_BYTES = 8 << 20
+# On a record that is sent again: where it first stood, which is the identity of an event with no id.
+PLACE_HEADER = "tickerfeed-place"
+
+COMPACTED = ("recommendations", "rules")
+SINGLE_PARTITION = ("controls", "articles", "rules", "dead_letters")  # Small, and read whole.
+DAY_MS = 86_400_000
+
+
+def topic_plan(role: str, settings: TopicSettings, brokers: int) -> dict[str, Any]:
+    """One topic's options, as kafka-python's `create_topics` takes them."""
+    replicas = min(settings.replicas, brokers)
+    configs = {
+        "max.message.bytes": MAX_INPUT_BYTES if role in INPUTS else MAX_RECORD_BYTES,
+        "min.insync.replicas": max(1, replicas - 1),
+        # Kafka deletes and compacts closed segments only, and a quiet topic would seldom close one.
+        "segment.ms": DAY_MS,
+        **_cleanup(role, settings),
+    }
+    return {
+        "num_partitions": 1 if role in SINGLE_PARTITION else settings.partitions,
+        "replication_factor": replicas,
+        "configs": {name: str(value) for name, value in configs.items()},
+    }
+
+
+def _cleanup(role: str, settings: TopicSettings) -> dict[str, str | int]:
+    if role in COMPACTED:
+        # The lag bounds how long an erased user's old feeds outlive their tombstone.
+        return {"cleanup.policy": "compact", "max.compaction.lag.ms": DAY_MS}
+    days = settings.article_retention_days if role == "articles" else settings.retention_days
+    return {"cleanup.policy": "delete", "retention.ms": round(days * DAY_MS)}

@@ -1,0 +1,54 @@
+import pytest
+from kafka.admin import ConfigResource
+
+from streams.kafka.cluster import Cluster, KafkaUnavailable
+from streams.kafka.settings import ROLES, KafkaSettings, TopicSettings
+from streams.kafka.topics import MAX_INPUT_BYTES, MAX_RECORD_BYTES, topic_plan
+from tests.harness import wait_until
+from tickerfeed.stack.server import free_port
+
+
+@pytest.mark.parametrize(
+    ("brokers", "replicas", "in_sync"), [(1, 1, "1"), (2, 2, "1"), (3, 3, "2"), (9, 3, "2")]
+)
+def test_replication_follows_the_brokers_and_survives_losing_one(brokers, replicas, in_sync):
+    plan = topic_plan("activity", TopicSettings(), brokers)
+    assert (plan["replication_factor"], plan["configs"]["min.insync.replicas"]) == (replicas, in_sync)
+
+
+def test_the_largest_input_fits_in_a_dead_letter():
+    assert 512 << 10 < MAX_INPUT_BYTES < MAX_RECORD_BYTES * 3 / 4
+
+
+def test_missing_topics_are_made_and_existing_ones_left_alone(site):
+    cluster = site.cluster
+    with cluster.admin() as admin:
+        admin.create_topics({cluster.topic("news"): {"num_partitions": 2}}, wait_for_metadata=True)
+        assert set(cluster.ensure_topics()) == {cluster.topic(role) for role in ROLES if role != "news"}
+        assert cluster.ensure_topics() == []
+        assert len(admin.describe_topics([cluster.topic("news")])[0]["partitions"]) == 2
+        configs = admin.describe_configs([ConfigResource("topic", cluster.topic(role)) for role in ROLES])[
+            "topic"
+        ]
+    policies = {role: configs[cluster.topic(role)].get("cleanup.policy", {}).get("value") for role in ROLES}
+    assert {role for role, policy in policies.items() if policy == "compact"} == {"recommendations", "rules"}
+    assert policies["news"] is None
+
+
+def test_a_topic_that_is_made_again_has_a_new_id(site):
+    cluster = site.cluster
+    cluster.ensure_topics()
+    before = cluster.topic_ids()
+    with cluster.admin() as admin:
+        admin.delete_topics([cluster.topic("clicks")])
+        wait_until(lambda: cluster.topic("clicks") not in admin.list_topics())
+    cluster.ensure_topics()
+    assert [name for name, id in cluster.topic_ids().items() if id != before[name]] == [
+        cluster.topic("clicks")
+    ]
+
+
+def test_an_unreachable_broker_is_named():
+    cluster = Cluster(f"127.0.0.1:{free_port()}", settings=KafkaSettings(connect_seconds=0.2))
+    with pytest.raises(KafkaUnavailable, match=cluster.servers):
+        cluster.ensure_topics()

@@ -1,0 +1,19 @@
+"""`tickerfeed publish`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def publish(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Holds any of news, trades, clicks and controls.jsonl.")
+    ],
+) -> None:
+    """Send event files to the input topics, and print how many records went to each."""
+    from streams.kafka.publish import publish_folder
+    from tickerfeed.settings import load_settings
+
+    print(json.dumps(publish_folder(load_settings().cluster, folder)))
