@@ -1,9 +1,34 @@
 """When a story is worth an alert: the [alerts] table."""
 
 from dataclasses import dataclass
+from datetime import time
 
 
 @dataclass(frozen=True)
 class AlertSettings:
-    max_age_minutes: float = 15.0
-    daily_cap: int = 20
+    max_age_minutes: float = 15.0  # An older story sends no alert, so neither does a backfill.
+    daily_cap: int = 20  # To one user in a day of the market's time zone. 0 turns alerts off.
+    min_cosine: float = 0.8  # How close to a story a user must be who holds none of its stocks.
+    quiet_hours: str | None = None  # Such as "22:00-07:30", in the market's time zone.
+
+    def __post_init__(self) -> None:
+        if not 0 < self.max_age_minutes < float("inf"):
+            raise ValueError(f"max_age_minutes must be above 0, not {self.max_age_minutes}")
+        if self.daily_cap < 0:
+            raise ValueError(f"daily_cap must not be negative, not {self.daily_cap}")
+        if not 0 < self.min_cosine <= 1:
+            raise ValueError(f"min_cosine must be above 0 and at most 1, not {self.min_cosine}")
+        self.quiet_span()
+
+    def quiet_span(self) -> tuple[time, time] | None:
+        if not self.quiet_hours:
+            return None
+        try:
+            start, end = (time.fromisoformat(part.strip().zfill(5)) for part in self.quiet_hours.split("-"))
+        except ValueError:
+            raise ValueError(f'quiet_hours must be like "22:00-07:30", not {self.quiet_hours!r}') from None
+        if start == end or start.tzinfo or end.tzinfo:
+            raise ValueError(
+                f"quiet_hours must be two different times with no zone, not {self.quiet_hours!r}"
+            )
+        return start, end

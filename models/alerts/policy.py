@@ -1,0 +1,61 @@
+"""Which stories send alerts and when, and what an alert says.
+
+Once per story and the daily cap need memory that outlives a worker, so the speed layer enforces those.
+"""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import msgspec
+from xxhash import xxh3_128_hexdigest
+
+from models.alerts.settings import AlertSettings
+from models.events.types import Article
+from models.ranking.entries import ABOUT
+
+
+class AlertPolicy:
+    def __init__(self, settings: AlertSettings, time_zone: str) -> None:
+        self._settings = settings
+        self._zone = ZoneInfo(time_zone)
+        self._quiet = settings.quiet_span()
+
+    def is_due(self, article: Article, now: float) -> bool:
+        """Fresh, about something that the graph knows, and outside quiet hours. Nothing is held for later."""
+        return (
+            self._settings.daily_cap > 0
+            and now - article.published_at < 60 * self._settings.max_age_minutes
+            and any(salience >= ABOUT for salience in article.entities.values())
+            and not self._is_quiet(now)
+        )
+
+    def day(self, now: float) -> int:
+        """The day that an alert counts against."""
+        return datetime.fromtimestamp(now, self._zone).toordinal()
+
+    def _is_quiet(self, now: float) -> bool:
+        if self._quiet is None:
+            return False
+        start, end = self._quiet
+        clock = datetime.fromtimestamp(now, self._zone).time()
+        return start <= clock < end if start < end else not end <= clock < start
+
+
+def alert_id(user_id: str, article_id: str) -> str:
+    """The same on any worker and under any model, so a consumer can drop a redelivery."""
+    return xxh3_128_hexdigest(msgspec.json.encode((user_id, article_id)))
+
+
+def encode_alert(user_id: str, article: Article, reason: object, model: str) -> bytes:
+    return msgspec.json.encode(
+        {
+            "id": alert_id(user_id, article.id),
+            "user_id": user_id,
+            "article_id": article.id,
+            "title": article.title,
+            "reason": reason,
+            "published_at": datetime.fromtimestamp(article.published_at, UTC),
+            "url": article.url or None,
+            "model": model,
+        }
+    )
