@@ -80,3 +80,9 @@ def real_data():
     if not DATA.is_dir():
         pytest.skip(f"no real data at {DATA}: TICKERFEED_DATA can name the folder")
     return DATA
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--long", action="store_true", help="run the fault suite at length, and the install tests"
+    )

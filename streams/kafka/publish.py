@@ -11,41 +11,27 @@ from pathlib import Path
 from aiokafka import AIOKafkaProducer
 
 from models.errors import InputError
-from models.events.files import read_lines
+from models.events.files import FILE_NAMES, read_lines
 from streams.kafka.cluster import Cluster
 from streams.kafka.topics import MAX_INPUT_BYTES
 
 # Controls go first, so that nothing which they forbid is shown while the rest arrives.
 SENDING_ORDER = ("controls", "news", "trades", "clicks")
 BATCH_BYTES = 256 << 10
-LARGEST_LINE = MAX_INPUT_BYTES - 1024  # Leaves room for the batch's header.
 
 log = logging.getLogger(__name__)
 
 
 def publish_folder(cluster: Cluster, folder: Path) -> dict[str, int]:
     """Sends each line as it is, for the workers to judge. Returns how many of each kind Kafka confirmed."""
-    files = {role: path for role in SENDING_ORDER if (path := folder / f"{role}.jsonl").is_file()}
+    files = {role: path for role in SENDING_ORDER if (path := folder / FILE_NAMES[role]).is_file()}
     if not files:
-        raise InputError(
-            f"{folder}: is not a folder with news.jsonl, trades.jsonl, clicks.jsonl or controls.jsonl"
-        )
+        raise InputError(f"{folder}: not a folder with any of {', '.join(FILE_NAMES.values())}")
     # Every file is read through first: a fault found halfway would leave no safe way to run it again.
-    counts = {role: _count_lines(path) for role, path in files.items()}
+    counts = {role: sum(1 for _ in read_lines(path)) for role, path in files.items()}
     cluster.ensure_topics()
     asyncio.run(_send_files(cluster, files, counts))
     return counts
-
-
-def _count_lines(path: Path) -> int:
-    lines = 0
-    for number, line in read_lines(path):
-        if len(line) > LARGEST_LINE:
-            raise InputError(
-                f"{path}, line {number}: at {len(line):,} bytes it is too large for Kafka; nothing was sent"
-            )
-        lines += 1
-    return lines
 
 
 async def _send_files(cluster: Cluster, files: dict[str, Path], counts: dict[str, int]) -> None:

@@ -1,0 +1,104 @@
+"""What `doctor` looks at. It changes nothing."""
+
+import os
+from collections.abc import Iterator
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from redis import Redis, ResponseError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from streams.kafka.inspection import data_losses, describe_topics, weaknesses
+from streams.kafka.settings import ROLES
+from tickerfeed.failures import explain
+from tickerfeed.settings import Settings
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "warning", "FAILED"]
+    subject: str
+    text: str
+
+
+def check_everything(settings: Settings) -> Iterator[Finding]:
+    checks = {"settings": check_settings, "kafka": check_kafka, "redis": check_redis, "model": check_model}
+    for subject, check in checks.items():
+        try:
+            yield from check(settings)
+        except Exception as error:
+            if (failure := explain(error)) is None:
+                raise
+            yield Finding("FAILED", subject, failure.message)
+
+
+def check_settings(settings: Settings) -> Iterator[Finding]:
+    home = settings.home.resolve()
+    nearest = next(folder for folder in (home, *home.parents) if folder.exists())
+    if nearest.is_dir() and os.access(nearest, os.W_OK):
+        yield Finding("ok", "settings", f"valid; home is {home}")
+    else:
+        yield Finding("warning", "settings", f"cannot write to {home}, as `train` and `batch` must")
+    for name, path in (("securities", settings.master.securities), ("relations", settings.master.relations)):
+        if path and not Path(path).is_file():
+            yield Finding("FAILED", "settings", f"there is no file {path}: correct master.{name}")
+    if settings.token is None and not is_loopback(settings.http.rpartition(":")[0]):
+        yield Finding("warning", "settings", f"on {settings.http} the user routes need TICKERFEED_TOKEN")
+    if settings.kafka_client.protocol == "SASL_PLAINTEXT":
+        yield Finding("warning", "settings", "SASL_PLAINTEXT does not encrypt what it sends: use SASL_SSL")
+
+
+def check_kafka(settings: Settings) -> Iterator[Finding]:
+    cluster = settings.cluster
+    with cluster.admin() as admin:
+        brokers = len(admin.describe_cluster()["brokers"])
+        yield Finding("ok", "kafka", f"{brokers} broker(s) at {cluster.servers}, {cluster.settings.protocol}")
+        topics = describe_topics(admin, cluster)
+    findings = [
+        *(Finding("FAILED", "topics", text) for text in data_losses(topics, settings.feed.window_hours)),
+        *(Finding("warning", "topics", text) for text in weaknesses(topics, brokers)),
+    ]
+    if missing := ", ".join(cluster.topic(role) for role in ROLES if role not in topics):
+        advice = "`tickerfeed worker` makes them; if yours have other names, set [topics]"
+        findings.append(Finding("FAILED", "topics", f"missing {missing}: {advice}"))
+    yield from findings or [Finding("ok", "topics", f"all {len(topics)} are there")]
+
+
+def check_redis(settings: Settings) -> Iterator[Finding]:
+    options = {"socket_timeout": 5, "socket_connect_timeout": 5, "retry": Retry(NoBackoff(), 0)}
+    with Redis.from_url(settings.redis, **options) as redis:
+        redis.ping()
+        yield Finding("ok", "redis", f"answers at {settings.redis_address}")
+        try:
+            info = redis.info()
+        except ResponseError:
+            yield Finding(
+                "warning", "redis", "refuses INFO, so its persistence and eviction were not checked"
+            )
+            return
+    if info.get("cluster_enabled"):
+        yield Finding("FAILED", "redis", "is a Redis Cluster, but updates span keys: use a single primary")
+    if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
+        yield Finding("FAILED", "redis", "would evict profiles when full: set maxmemory-policy noeviction")
+    if not info.get("aof_enabled"):
+        yield Finding("warning", "redis", "would need `tickerfeed rebuild` after a crash: set appendonly yes")
+
+
+def check_model(settings: Settings) -> Iterator[Finding]:
+    from models.registry.registry import Registry
+
+    registry = Registry(settings.home / "models")
+    model = registry.live()
+    if model.version == registry.live_version():
+        yield Finding("ok", "model", f"{model.version}, of {len(model.graph.master.securities):,} stocks")
+    else:
+        text = f"{registry.live_version()} is damaged, so workers use {model.version}: run `tickerfeed train`"
+        yield Finding("FAILED", "model", text)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
