@@ -1,0 +1,53 @@
+# Each target sets up what it needs, in .venv. Only Python 3.11 or later has to be there already.
+
+VENV ?= .venv
+PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,\
+	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
+BIN := $(VENV)/bin
+UV := $(or $(shell command -v uv),$(BIN)/uv)
+export PATH := $(abspath $(BIN)):$(PATH):$(abspath $(VENV))/tools/bin
+
+.PHONY: help demo test lint bench faults install-test tools
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-13s %s\n", $$1, $$2}' Makefile
+
+demo: $(VENV)/installed ## Watch a simulated trading day (ARGS=--kafka or --serve)
+	@"$(BIN)/tickerfeed" demo $(ARGS)
+
+test: tools ## Run the tests, on real Kafka and Redis (ARGS go to pytest)
+	"$(BIN)/pytest" $(ARGS)
+
+lint: $(VENV)/installed-dev ## Check style, types and the layers' imports
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy" --strict
+	"$(BIN)/lint-imports"
+
+bench: tools ## Run the benchmarks (DATA is the data folder; ARGS may name some)
+	"$(BIN)/python" -m benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+faults: tools ## Run the fault suite at length, and print its figures
+	"$(BIN)/pytest" tests/cluster/test_faults.py --long -s $(ARGS)
+
+install-test: tools ## Install from a wheel and from a git URL, and run the demos there
+	"$(BIN)/pytest" tests/cluster/test_install.py --long $(ARGS)
+
+tools: $(VENV)/installed-dev ## Install Java, Redis and the tests' other programs where they are missing
+	@sh .ci/install-tools "$(abspath $(VENV))/tools"
+
+$(VENV)/pyvenv.cfg:
+	$(if $(PYTHON),,$(error Python 3.11 or later is needed; PYTHON=... can name it))
+ifeq ($(UV),$(BIN)/uv)
+	$(PYTHON) -m venv "$(VENV)" && "$(BIN)/pip" install --quiet uv || { rm -f "$@"; exit 1; }
+else
+	"$(UV)" venv --quiet --allow-existing --python $(PYTHON) "$(VENV)"
+endif
+
+$(VENV)/installed: pyproject.toml | $(VENV)/pyvenv.cfg
+	"$(UV)" pip install --python "$(BIN)/python" --editable .
+	@touch "$@"
+
+$(VENV)/installed-dev: pyproject.toml | $(VENV)/pyvenv.cfg
+	"$(UV)" pip install --python "$(BIN)/python" --editable ".[dev]"
+	@touch "$@" "$(VENV)/installed"
