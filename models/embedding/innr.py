@@ -56,13 +56,15 @@ def strategy_3(vectors: Floats, entities: Indices, weights: Floats, trim: float,
 
 
 @kernel
-def _mean_without_outliers(vectors: Floats, entities: Indices, weights: Floats, drop: int, out: Floats) -> None:
+def _mean_without_outliers(
+    vectors: Floats, entities: Indices, weights: Floats, drop: int, out: Floats
+) -> None:
     if drop > 0:
         distances, weights = _summed_distances(vectors, entities), weights.copy()
         for _ in range(drop):
             worst = 0
             for i in range(1, len(entities)):
-                # Entities are numbered in the order of their ids, and on a tie the later id goes.
+                # On a tie the entity with the higher number goes, whatever the order they came in.
                 if (distances[i], entities[i]) > (distances[worst], entities[worst]):
                     worst = i
             distances[worst], weights[worst] = -1, 0

@@ -1,9 +1,11 @@
 """Events once they are decoded: times are Unix seconds, ids are strings and symbols are canonical."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Side = Literal["buy", "sell", "watch"]
 Action = Literal["restrict", "unrestrict", "opt_out", "opt_in", "erase"]
@@ -21,12 +23,20 @@ class News(Struct, frozen=True, gc=False, omit_defaults=True):
     source: str = ""
     updated_at: float = 0.0
 
+    def supersedes(self, other: "News") -> bool:
+        """The later version wins. The text settles a tie, so that the order of arrival never does."""
+        return (self.updated_at, self.title, self.body) > (other.updated_at, other.title, other.body)
+
 
 class Article(News, frozen=True, gc=False, omit_defaults=True):
     """A story that has been linked to the graph."""
 
     entities: dict[str, float] = {}  # noqa: RUF012  Entity id to salience in (0, 1], most salient first.
     linker: str = ""  # The version of the linker that found them.
+
+    def trace(self) -> "Article":
+        """What is worth keeping once the article has left the window, for the sake of those who read it."""
+        return replace(self, title=self.title[:300], body=self.body[:500], url="")
 
 
 class Retraction(Struct, frozen=True, gc=False):
@@ -67,9 +77,20 @@ class Log:
     trades: list[Trade] = field(default_factory=list)
     clicks: list[Click] = field(default_factory=list)
 
-    def before(self, moment: float) -> "Log":
+    def between(self, start: float, end: float) -> "Log":
+        """From `start` on, and before `end`."""
         return Log(
-            [article for article in self.articles if article.published_at < moment],
-            [trade for trade in self.trades if trade.at < moment],
-            [click for click in self.clicks if click.at < moment],
+            [article for article in self.articles if start <= article.published_at < end],
+            [trade for trade in self.trades if start <= trade.at < end],
+            [click for click in self.clicks if start <= click.at < end],
         )
+
+    def before(self, moment: float) -> "Log":
+        return self.between(-inf, moment)
+
+    def last(self, seconds: float) -> "Log":
+        """Counted back from the latest event."""
+        ends = [a.published_at for a in self.articles[-1:]] + [
+            e.at for e in self.trades[-1:] + self.clicks[-1:]
+        ]
+        return self.between(max(ends, default=0.0) - seconds, inf)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from models.events.types import Activity, Control, Log, Retraction
+from models.events.types import Activity, Article, Control, Log, Retraction
 
 Kind = Literal["retract", "restrict", "opt_out", "erase"]
 
@@ -62,6 +62,19 @@ class Controls:
         }[rule.kind]
         (subjects.add if rule.active else subjects.discard)(rule.subject)
         return True
+
+    def bars(self, article: Article) -> bool:
+        """A provider's ticker counts even where the linker doubted it, or the graph lacks the symbol."""
+        if article.id in self.retracted:
+            return True
+        return bool(self.restricted) and any(
+            name.removeprefix("stock:") in self.restricted for name in (*article.entities, *article.tickers)
+        )
+
+    @property
+    def limits_users(self) -> bool:
+        """False in the common case that lets a batch skip looking at each user."""
+        return bool(self._opted_out or self._erased)
 
     def opted_out(self, user_id: str) -> bool:
         return bool(self._opted_out) and user_hash(user_id) in self._opted_out

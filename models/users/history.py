@@ -39,9 +39,14 @@ def describe(user_id: str, profile: bytes, symbols: Mapping[int, str]) -> dict[s
     positions = sorted((symbols[key], *rest) for key, *rest in history.positions.tolist())
     return {
         "user_id": user_id,
-        "events": {"trades": int(facts["count"][~clicked].sum()), "clicks": int(facts["count"][clicked].sum())},
+        "events": {
+            "trades": int(facts["count"][~clicked].sum()),
+            "clicks": int(facts["count"][clicked].sum()),
+        },
         "holdings": [symbol for symbol, _, _, held in positions if held],
-        "symbols": {symbol: {"trades": trades, "last_at": _iso(last)} for symbol, last, trades, _ in positions},
+        "symbols": {
+            symbol: {"trades": trades, "last_at": _iso(last)} for symbol, last, trades, _ in positions
+        },
         "articles_read": len(history.readings),
         "last_active_at": _iso(facts["last"].max()) if len(facts) else None,
     }

@@ -25,6 +25,7 @@ FACT = np.dtype(
         ("kind", "u1"),
     ]
 )
+FACT_SIZE = FACT.itemsize
 _pack = struct.Struct("<qddqIB").pack
 
 # BUY and SELL have a quantity, OPEN and CLOSE have none. The OLD kinds only count what was dropped.
@@ -54,12 +55,12 @@ def identity_of(event: Activity) -> bytes:
 def facts_of(profiles: Sequence[bytes]) -> tuple[Records, Indices]:
     """All the facts in one array, and where each profile's start: shape (profiles + 1,)."""
     ends = np.fromiter(accumulate(map(len, profiles), initial=0), np.int64, len(profiles) + 1)
-    return np.frombuffer(b"".join(profiles), FACT), (ends // FACT.itemsize).astype(np.int32)
+    return np.frombuffer(b"".join(profiles), FACT), (ends // FACT_SIZE).astype(np.int32)
 
 
 def needs_compacting(profile: bytes, added: int) -> bool:
     """True once in every so many facts, so that the cost of compacting is spread thin."""
-    return len(profile) // FACT.itemsize % COMPACT_EVERY < added
+    return len(profile) // FACT_SIZE % COMPACT_EVERY < added
 
 
 def compact(profile: bytes) -> bytes:

@@ -1,0 +1,142 @@
+"""The articles that an engine knows: the window that feeds come from, and older ones that users have read."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Indices, Records
+from models.events.keys import key_of
+from models.events.types import Article
+from models.ranking.entries import ENTRY, entries_of
+from models.ranking.keytable import key_table, put, row_of
+from models.ranking.settings import FeedSettings
+from models.ranking.stories import Stories
+from models.ranking.words import words_of
+from models.registry.model import Model
+from models.users.controls import Controls
+
+PAST_ROWS = 100_000  # Beyond this the longest-held are dropped, and fetched again if a profile needs them.
+
+
+class Changes(NamedTuple):
+    fresh: list[Article]  # New to the window, and allowed.
+    withdrawn: list[int]  # The keys of articles that feeds may hold, but that were corrected or barred.
+
+
+class Catalogue:
+    """Row i is `articles[i]`, `entries[i]` and `vectors[i]`. Rows are only ever added, until `_make_room`."""
+
+    def __init__(self, model: Model, ties: Records, settings: FeedSettings, controls: Controls) -> None:
+        self._model, self._ties, self._settings, self._controls = model, ties, settings, controls
+        self._stories = Stories()
+        self.articles: list[Article | None] = []  # None: a click named it, but it never came.
+        self.entries = np.zeros(1, ENTRY)
+        self.vectors = np.zeros((1, model.space.entities.shape[1]), np.float32)
+        self.rows = key_table(np.zeros(0, np.int64), 1)
+        self.window: Indices = np.zeros(0, np.int32)  # Newest first, barred ones included.
+        self.end = 0.0
+
+    def find(self, article_id: str) -> int:
+        return row_of(self.rows, key_of(article_id))
+
+    def at(self, row: int) -> Article | None:
+        return self.articles[row] if row >= 0 else None
+
+    def add(self, articles: Sequence[Article], wall_clock: float) -> Changes:
+        """Take in stories and corrections. Of two versions of an article, the later wins."""
+        latest: dict[str, Article] = {}
+        for article in articles:
+            known = latest.get(article.id) or self.at(self.find(article.id))
+            if known is None or article.supersedes(known) or self._only_remembered(article, known):
+                latest[article.id] = article
+        if not latest:
+            return Changes([], [])
+        self._make_room(len(latest))
+        replaced = np.array([row for id_ in latest if self.at(row := self.find(id_))], np.int32)
+        withdrawn = self._withdraw(replaced)
+        arrivals = sorted(latest.values(), key=lambda article: (article.published_at, article.id))
+        self.end = max(self.end, min(arrivals[-1].published_at, wall_clock))
+        start = self.end - self._settings.window
+
+        rows = self._append(arrivals, start)
+        self._slide(np.concatenate((rows[::-1], self.window[~np.isin(self.window, replaced)])), start)
+        self.entries["live"][rows] = live = [
+            a.published_at > start and not self._controls.bars(a) for a in arrivals
+        ]
+        return Changes([article for article, shown in zip(arrivals, live, strict=True) if shown], withdrawn)
+
+    def remember(self, keys: Sequence[int], articles: Sequence[Article | None]) -> bool:
+        """Take in articles that were read, without putting them in the window. True if rows have moved."""
+        # One may have arrived while it was being fetched.
+        found = {
+            key: article for key, article in zip(keys, articles, strict=True) if row_of(self.rows, key) < 0
+        }
+        moved = self._make_room(len(found))
+        rows = self._append(
+            [article or Article("", 0.0, "") for article in found.values()], np.inf, list(found)
+        )
+        for row, article in zip(rows, found.values(), strict=True):
+            self.articles[row] = article
+        return moved
+
+    def enforce(self) -> list[int]:
+        """Apply the controls afresh, and give the keys of the articles that they now bar."""
+        barred = np.array([self._controls.bars(article) for article in self.in_window()], bool)
+        self.entries["live"][self.window[~barred]] = True
+        return self._withdraw(self.window[barred])
+
+    def in_window(self) -> list[Article]:
+        return self.articles_at(self.window)
+
+    def articles_at(self, rows: Indices) -> list[Article]:
+        return [article for row in rows.tolist() if (article := self.articles[row])]
+
+    def _only_remembered(self, article: Article, known: Article) -> bool:
+        """A click can have its article fetched from the store just before the article itself arrives."""
+        row = self.find(article.id)
+        return row >= 0 and self.entries[row]["remembered"] and article.updated_at == known.updated_at
+
+    def _withdraw(self, rows: Indices) -> list[int]:
+        keys: list[int] = self.entries["key"][rows[self.entries["live"][rows]]].tolist()
+        self.entries["live"][rows] = False
+        return keys
+
+    def _append(self, articles: list[Article], start: float, keys: Sequence[int] | None = None) -> Indices:
+        titles = [words_of(article.title) for article in articles]
+        entries, vectors = entries_of(articles, titles, self._model, self._ties, self._settings)
+        if keys is not None:
+            entries["key"], entries["remembered"] = keys, True
+        for entry, article, title in zip(entries, articles, titles, strict=True):
+            if article.published_at > start:
+                entry["story"] = self._stories.story_of(article, title)
+        rows = np.arange(len(self.articles), len(self.articles) + len(articles), dtype=np.int32)
+        self.entries[rows], self.vectors[rows] = entries, vectors
+        self.articles += articles
+        put(self.rows, entries["key"].copy(), rows)
+        return rows
+
+    def _slide(self, rows: Indices, start: float) -> None:
+        published = self.entries["published"][rows]
+        order = np.argsort(-published, kind="stable")
+        inside = np.count_nonzero(published > start)
+        self.window, left = rows[order[:inside]], rows[order[inside:]]
+        self.entries["live"][left] = False
+        for row, article in zip(left.tolist(), self.articles_at(left), strict=True):
+            self.articles[row] = article.trace()
+        self._stories.forget_before(start)
+
+    def _make_room(self, extra: int) -> bool:
+        """When the arrays are full, move the rows that are still wanted into ones half as large again."""
+        if len(self.articles) + extra <= len(self.entries):
+            return False
+        current = self.rows["row"][self.rows["row"] >= 0]
+        kept = np.concatenate((self.window, np.setdiff1d(current, self.window)[-PAST_ROWS:]))
+        capacity = (len(kept) + extra) * 3 // 2 + 256
+        entries, vectors = np.zeros(capacity, ENTRY), np.zeros((capacity, self.vectors.shape[1]), np.float32)
+        entries[: len(kept)], vectors[: len(kept)] = self.entries[kept], self.vectors[kept]
+        self.entries, self.vectors = entries, vectors
+        self.articles = [self.articles[row] for row in kept.tolist()]
+        self.rows = key_table(entries["key"][: len(kept)].copy(), capacity)
+        self.window = np.arange(len(self.window), dtype=np.int32)
+        return True

@@ -1,0 +1,38 @@
+"""A hash table from keys to rows that kernels can read: a plain array with open addressing."""
+
+import numpy as np
+
+from models.arrays import Indices, Keys, Records, kernel
+
+SLOT = np.dtype([("key", "i8"), ("row", "i8")])
+
+
+def key_table(keys: Keys, capacity: int) -> Records:
+    """A table with room for `capacity` keys, in which `keys[i]` has row i."""
+    table = np.empty(1 << (2 * capacity).bit_length(), SLOT)
+    table["key"] = table["row"] = -1
+    put(table, keys, np.arange(len(keys), dtype=np.int32))
+    return table
+
+
+@kernel
+def put(table: Records, keys: Keys, rows: Indices) -> None:
+    for i in range(len(keys)):
+        slot = table[_slot(table, keys[i])]
+        slot["key"], slot["row"] = keys[i], rows[i]
+
+
+@kernel
+def row_of(table: Records, key: int) -> int:
+    """-1 if the key is not there."""
+    row: int = table[_slot(table, key)]["row"]
+    return row
+
+
+@kernel
+def _slot(table: Records, key: int) -> int:
+    mask = len(table) - 1
+    slot = key & mask
+    while table[slot]["key"] != key and table[slot]["key"] != -1:
+        slot = (slot + 1) & mask
+    return slot

@@ -1,0 +1,25 @@
+"""Choosing a ranker by its name."""
+
+import logging
+
+from models.arrays import Records
+from models.ranking.default import Default
+from models.ranking.reranked import Reranked
+from models.ranking.settings import FeedSettings
+from models.ranking.simple import SCORERS, Simple
+from models.ranking.view import Ranker
+from models.registry.model import Model
+
+log = logging.getLogger(__name__)
+
+
+def ranker_of(settings: FeedSettings, model: Model, ties: Records) -> Ranker:
+    if settings.ranker in SCORERS:
+        return Simple(SCORERS[settings.ranker], model.space)
+    default = Default(model, ties)
+    if settings.reranker is None:
+        return default
+    if model.reranker is None or model.reranker.name != settings.reranker:
+        log.warning("model %s has no %s, so feeds keep the default's order", model.version, settings.reranker)
+        return default
+    return Reranked(default, model.reranker, model.graph, alone=settings.ranker == settings.reranker)

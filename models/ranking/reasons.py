@@ -1,0 +1,82 @@
+"""Putting the ground for an item into words, with its path through the graph."""
+
+from msgspec import Struct
+
+from models.arrays import Records
+from models.graph.core import CoreGraph
+from models.ranking.grounds import CO_READ, LATEST, SIMILAR, TRENDING, Route
+from models.ranking.readers import FOLLOWS, HOLDS, READ_ABOUT
+from models.ranking.ties import LEVELS
+
+
+class Reason(Struct, frozen=True, gc=False):
+    kind: str
+    text: str
+    path: list[str]  # Entity ids, from the user's interest to the article's subject. Each step is an edge.
+
+
+_PLAIN = {
+    LATEST: Reason("latest", "Recent news", []),
+    TRENDING: Reason("trending", "Being read now", []),
+    SIMILAR: Reason("similar", "Close to what you follow and read", []),
+    CO_READ: Reason("co-read", "Others who read what you read also read this", []),
+}
+_BONDS = {
+    HOLDS: ("holding", "You hold"),
+    FOLLOWS: ("watching", "You follow"),
+    READ_ABOUT: ("reading", "You read about"),
+}
+
+
+class Reasons:
+    def __init__(self, graph: CoreGraph, ties: Records) -> None:
+        self._ids, self._names = graph.ids, graph.names
+        self._industries: list[list[int]] = ties["to"][:, :LEVELS].tolist()
+        edges = zip(graph.sources.tolist(), graph.targets.tolist(), strict=True)
+        self._relations = dict(zip(edges, graph.relations, strict=True))
+
+    def of(self, ground: int) -> Reason:
+        if ground in _PLAIN:
+            return _PLAIN[ground]
+        bond, interest, through, subject = Route.unpack(ground)
+        kind, opening = _BONDS[bond]
+        text = f"{opening} {self._names[interest]}"
+        if interest != subject:
+            kind, link = self._link(interest, through, subject)
+            text = f"{text}; this is about {link}"
+        path = self._steps(interest, through) + self._steps(subject, through)[-2::-1]
+        return Reason(kind, text, [self._ids[step] for step in path])
+
+    def _link(self, interest: int, through: int, subject: int) -> tuple[str, str]:
+        """The reason's kind, and what the subject is to the interest."""
+        kind, name, shared = self._ids[through].partition(":")[0], self._names[subject], self._names[through]
+        if (
+            kind in ("industry", "concept")
+            and self._belongs(interest, through)
+            and self._belongs(subject, through)
+        ):
+            noun = "industry" if kind == "industry" else "theme"
+            if through == subject:
+                return kind, f"its {noun}, {name}"
+            return (
+                kind,
+                f"{name}, part of that {noun}" if through == interest else f"{name}, also in {shared}",
+            )
+        links = (self._fact(end, through) for end in (interest, subject) if end != through)
+        return "related", f"{name} ({', and '.join(links)})"
+
+    def _belongs(self, entity: int, group: int) -> bool:
+        tagged = self._relations.get((entity, group)) == "has_concept"
+        return tagged or entity == group or group in self._industries[entity]
+
+    def _fact(self, a: int, b: int) -> str:
+        if self._belongs(a, b):
+            return f"{self._names[a]} is in {self._names[b]}"
+        source, target = (a, b) if (a, b) in self._relations else (b, a)
+        relation = self._relations[source, target].replace("issued_by", "is issued by").replace("_", " ")
+        return f"{self._names[source]} {relation} {self._names[target]}"
+
+    def _steps(self, start: int, end: int) -> list[int]:
+        """A tie to a broad industry passes through the narrower ones."""
+        above = self._industries[start]
+        return [start] if start == end else [start, *(above[: above.index(end)] if end in above else ()), end]

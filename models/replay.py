@@ -1,0 +1,113 @@
+"""Driving the engine from a log, with memory in the place of Redis and event time as the clock."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from models.engine import Engine
+from models.events.keys import key_of
+from models.events.types import Activity, Article, Click, Log, Trade
+from models.ranking.feeds import Feeds
+from models.ranking.readers import Readers
+from models.ranking.settings import FeedSettings
+from models.registry.model import Model
+from models.users.controls import Controls
+from models.users.history import describe
+from models.users.profile import compact, fact_of, needs_compacting
+from models.users.reads import first_reads
+
+BATCH = 512
+
+
+class Replay:
+    """Events are gathered cheaply, and reach the engine in one batch when it is next asked for something."""
+
+    def __init__(self, model: Model, settings: FeedSettings, controls: Controls | None = None) -> None:
+        self.now = 0.0
+        self.profiles: dict[str, bytes] = {}
+        self._controls = controls or Controls()
+        self._engine = Engine(model, settings, self._controls, lambda: self.now)
+        self._symbols: dict[int, str] = {}
+        self._articles: dict[int, Article] = {}
+        self._new_articles: list[Article] = []
+        self._new_facts: Counter[str] = Counter()
+
+    @property
+    def engine(self) -> Engine:
+        """With everything that was added so far."""
+        if self._new_articles:
+            self._engine.add_articles(self._new_articles)
+            self._new_articles = []
+        self._warm()
+        return self._engine
+
+    def add(self, event: Article | Activity) -> None:
+        self.now = max(self.now, time_of(event))
+        if isinstance(event, Article):
+            self._articles[key_of(event.id)] = event
+            self._new_articles.append(event)
+        elif not self._controls.suppresses(event):
+            if isinstance(event, Trade):
+                self._symbols[key_of(event.symbol)] = event.symbol
+            profile = self.profiles[event.user_id] = self.profiles.get(event.user_id, b"") + fact_of(event)
+            if not self._controls.opted_out(event.user_id):
+                self._new_facts[event.user_id] += 1
+            if needs_compacting(profile, 1):
+                self._warm()
+                self.profiles[event.user_id] = compact(profile)
+
+    def readers(self, user_ids: Sequence[str]) -> Readers:
+        engine, profiles = self.engine, [self.profiles.get(user_id, b"") for user_id in user_ids]
+        if keys := engine.missing(profiles):
+            engine.remember(keys, [self._articles.get(key) for key in keys])
+        return engine.readers(user_ids, profiles)
+
+    def feeds(self, user_ids: Sequence[str]) -> Feeds:
+        return self.engine.recommend(self.readers(user_ids))
+
+    def profile(self, user_id: str) -> dict[str, Any]:
+        return describe(user_id, self.profiles[user_id], self._symbols)
+
+    def swap(self, model: Model) -> None:
+        old = self.engine
+        self._engine = Engine(model, old.settings, self._controls, lambda: self.now)
+        self._engine.add_articles(old.articles())
+        self._engine.adopt_heat(old)
+
+    def _warm(self) -> None:
+        if self._new_facts:
+            profiles = [self.profiles[user_id] for user_id in self._new_facts]
+            self._engine.add_reads(first_reads(profiles, list(self._new_facts.values())))
+            self._new_facts.clear()
+
+
+def time_of(event: Article | Activity) -> float:
+    return event.published_at if isinstance(event, Article) else event.at
+
+
+def in_time_order(log: Log) -> Iterator[Article | Activity]:
+    """At equal times: news, trades, clicks."""
+    return heapq.merge(log.articles, log.trades, log.clicks, key=time_of)
+
+
+def before_each_click(replay: Replay, log: Log, start: float) -> Iterator[Click]:
+    """Play the log, and pause just before each click from `start` on, with the clock at its time."""
+    for event in in_time_order(log):
+        if isinstance(event, Click) and event.at >= start:
+            replay.now = event.at
+            yield event
+        replay.add(event)
+
+
+def pushed_feeds(replay: Replay, log: Log) -> Iterator[Feeds]:
+    """Play the log, and give users a feed when they act. Those who act in the same minute form one batch."""
+    for _, events in groupby(in_time_order(log), key=lambda event: time_of(event) // 60):
+        acted: dict[str, None] = {}
+        for event in events:
+            replay.add(event)
+            if not isinstance(event, Article) and event.user_id in replay.profiles:
+                acted[event.user_id] = None
+        for start in range(0, len(users := list(acted)), BATCH):
+            yield replay.feeds(users[start : start + BATCH])

@@ -1,0 +1,36 @@
+"""`tickerfeed replay`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def replay(
+    folder: Annotated[
+        Path, typer.Argument(help="Holds news.jsonl, trades.jsonl and clicks.jsonl, or some of them.")
+    ],
+    profiles: Annotated[
+        Path | None, typer.Option(help="Write each user's profile here, as JSON lines.")
+    ] = None,
+) -> None:
+    """Play event files through the live model, with no servers, and print the feeds as JSON lines."""
+    from msgspec import json
+
+    from models.events.files import read_folder
+    from models.events.types import Log
+    from models.registry.registry import Registry
+    from models.replay import Replay, pushed_feeds
+    from models.users.controls import Controls
+    from tickerfeed.settings import load_settings
+
+    settings = load_settings()
+    events = read_folder(folder, settings.events)
+    model = Registry(settings.home / "models").live()
+    player = Replay(model, settings.feed, Controls(events.rules))
+    log = Log(model.linker.link(events.news), events.trades, events.clicks)
+    for seq, feeds in enumerate(pushed_feeds(player, log), 1):
+        sys.stdout.buffer.writelines(feed + b"\n" for feed in feeds.encode(seq))
+    if profiles:
+        profiles.write_bytes(json.Encoder().encode_lines(map(player.profile, player.profiles)))
