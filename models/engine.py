@@ -54,7 +54,7 @@ class Engine:
         self._reasons = Reasons(model.graph, self.ties)
         self._writer = Writer(model.version, self._reasons)
         self._marks = np.zeros(len(self.ties), MARK)
-        symbols = np.array([key_of(security.symbol) for security in model.graph.master.securities], np.int64)
+        symbols = np.array([key_of(entity.removeprefix("stock:")) for entity in model.graph.ids], np.int64)
         self._stocks = key_table(symbols, len(symbols))
         self._view: View | None = None
         self._added_up: tuple[list[bytes], Histories] = [], histories_of([])
