@@ -1,0 +1,59 @@
+"""The speed layer, as four Faust agents.
+
+    news ──► link ──► articles ──(every worker reads all of it)──┐
+                                                                 ▼
+    trades ─┐                                                  feed ──► recommendations
+    clicks ─┴► route ──► activity (keyed by user) ───────────► │  ▲ ──► alerts
+    controls ──► control ──► rules ──(every worker, all of it)─┤  │
+    bad records ──► dead-letters                       Redis ◄─┘  │ hot swap
+                                                            model registry
+
+An agent takes a batch, and asks for the next only when Redis and the brokers have confirmed what it did.
+That is when the batch is acked. The work between batches is started in `worker.py`.
+"""
+
+from typing import Any
+
+from faust import StreamT
+
+from models.events.settings import EventSettings
+from models.events.types import News, Retraction
+from streams.batching import BatchingApp, batches
+from streams.forward import Forwarder
+from streams.intake import Intake
+from streams.live import Live
+from streams.owner import Owner
+from streams.setup import Servers
+
+
+def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, events: EventSettings) -> None:
+    @app.agent_on("news")
+    async def link(stream: StreamT[Any]) -> None:
+        """Finds the stocks, industries and concepts in each story."""
+        intake, forward = Intake(servers, events), Forwarder(servers, live)
+        async for batch in batches(stream):
+            news, _ = await intake.events(batch)
+            await forward.rules([event for event in news if isinstance(event, Retraction)])
+            await forward.articles([event for event in news if isinstance(event, News)])
+
+    @app.agent_on("trades", "clicks")
+    async def route(stream: StreamT[Any]) -> None:
+        """Keys trades and clicks by user, so that producers need not."""
+        intake, forward = Intake(servers, events), Forwarder(servers, live)
+        async for batch in batches(stream):
+            activity, timestamps = await intake.events(batch)
+            await forward.activity(activity, timestamps)
+
+    @app.agent_on("controls")
+    async def control(stream: StreamT[Any]) -> None:
+        """Turns controls into rules, which are kept for good."""
+        intake, forward = Intake(servers, events), Forwarder(servers, live)
+        async for batch in batches(stream):
+            controls, _ = await intake.events(batch)
+            await forward.rules(controls)
+
+    @app.agent_on("activity")
+    async def feed(stream: StreamT[Any]) -> None:
+        """Counts each event once in its user's profile, and publishes the user's new feed."""
+        async for batch in batches(stream):
+            await owner.feeder.on_activity(owner.tenure, batch)

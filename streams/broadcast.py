@@ -1,0 +1,119 @@
+"""`articles` and `rules`, which every worker reads in full, outside the consumer group."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from typing import NamedTuple, TypeVar
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+
+from models.errors import InputError
+from models.events import wire
+from models.events.types import Article, Control, Retraction
+from models.users.controls import Rule, rule_of
+from streams.intake import Intake
+from streams.kafka.cluster import Cluster
+from streams.live import Live
+from streams.reader import reader
+from streams.setup import Servers
+
+Payload = TypeVar("Payload")
+Offsets = dict[TopicPartition, int]
+
+ARTICLE_TURN = 32
+PRUNE_EVERY = 10_000
+
+
+class Past(NamedTuple):
+    """What the topics held when the worker started, each item with the time that it was written."""
+
+    articles: list[tuple[Article, float]]
+    rules: list[tuple[Rule, float]]
+    ends: Offsets
+
+
+async def read_past(servers: Servers, intake: Intake, window_seconds: float) -> Past:
+    """Reads the rules, and the articles that may be in the window, up to where the topics end now."""
+    cluster = servers.cluster
+    # First, so that a control which is copied to `rules` meanwhile is found in one place or the other.
+    rules = await _unrouted_rules(servers, intake)
+    articles: list[tuple[Article, float]] = []
+    prune_at = PRUNE_EVERY
+    async with reader(cluster, servers.kafka, fetch_max_wait_ms=20) as consumer:
+        partitions = await _partitions(consumer, cluster, "articles", "rules")
+        consumer.assign(partitions)
+        async for record in _records_until(consumer, await consumer.end_offsets(partitions)):
+            if record.topic == cluster.topic("rules"):
+                rules.append((decoded(wire.decode_rule, record), record.timestamp / 1000))
+            else:
+                articles.append((decoded(wire.decode_article, record), record.timestamp / 1000))
+            if len(articles) == prune_at:
+                articles = _recent(articles, window_seconds)
+                prune_at = 2 * len(articles) + PRUNE_EVERY
+        ends = {partition: await consumer.position(partition) for partition in partitions}
+    return Past(_recent(articles, window_seconds), rules, ends)
+
+
+def _recent(articles: list[tuple[Article, float]], window_seconds: float) -> list[tuple[Article, float]]:
+    """Every version of the stories that have one in the window. The topic holds many windows."""
+    newest = min(max((article.published_at for article, _ in articles), default=0.0), time.time())
+    ids = {article.id for article, _ in articles if article.published_at >= newest - window_seconds}
+    return [(article, written) for article, written in articles if article.id in ids]
+
+
+async def follow(servers: Servers, live: Live, offsets: Offsets) -> None:
+    """Keeps the engine up to date from `offsets` on."""
+    rules_topic = servers.cluster.topic("rules")
+    async with reader(servers.cluster, servers.kafka) as consumer:
+        consumer.assign(list(offsets))
+        for partition, offset in offsets.items():
+            consumer.seek(partition, offset)
+        while True:
+            fetched = await consumer.getmany(timeout_ms=60_000)
+            for partition in sorted(fetched, key=lambda partition: partition.topic != rules_topic):
+                records = [record for record in fetched[partition] if record.value is not None]
+                if partition.topic == rules_topic:
+                    live.add_rules([decoded(wire.decode_rule, record) for record in records])
+                else:
+                    async for turn in servers.pace.turns(records, ARTICLE_TURN):
+                        live.add_articles([decoded(wire.decode_article, record) for record in turn])
+
+
+async def _unrouted_rules(servers: Servers, intake: Intake) -> list[tuple[Rule, float]]:
+    """Controls and retractions that no agent has handled yet, such as those sent while all were down."""
+    rules, cluster = [], servers.cluster
+    async with reader(
+        cluster, servers.kafka, group_id=cluster.group("workers"), fetch_max_wait_ms=20
+    ) as consumer:
+        partitions = await _partitions(consumer, cluster, "controls", "news")
+        consumer.assign(partitions)  # Starts from the group's offsets, without joining it.
+        async for record in _records_until(consumer, await consumer.end_offsets(partitions)):
+            for event in intake.decode([record])[0]:
+                if isinstance(event, Control | Retraction):
+                    rules.append((rule_of(event), float("inf")))
+    return rules
+
+
+async def _partitions(consumer: AIOKafkaConsumer, cluster: Cluster, *roles: str) -> list[TopicPartition]:
+    return [
+        TopicPartition(topic, number)
+        for topic in map(cluster.topic, roles)
+        for number in await consumer._client._wait_on_metadata(topic)
+    ]
+
+
+async def _records_until(consumer: AIOKafkaConsumer, ends: Offsets) -> AsyncIterator[ConsumerRecord]:
+    while behind := [
+        partition for partition, end in ends.items() if await consumer.position(partition) < end
+    ]:
+        consumer.pause(*(ends.keys() - set(behind)))
+        for records in (await consumer.getmany(timeout_ms=100)).values():
+            for record in records:
+                if record.value is not None:
+                    yield record
+
+
+def decoded(decode: Callable[[bytes], Payload], record: ConsumerRecord) -> Payload:
+    try:
+        return decode(record.value)
+    except InputError as error:
+        raise InputError(f"{record.topic}[{record.partition}] at offset {record.offset}: {error}") from None

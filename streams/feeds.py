@@ -1,0 +1,139 @@
+"""The one path by which feeds are published: count in Redis, rank, send, and check who had the last word."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from models.events import wire
+from models.events.types import Activity, Trade
+from models.ranking.feeds import Feeds
+from models.ranking.readers import Readers
+from streams import metrics
+from streams.batching import Batch
+from streams.broadcast import decoded
+from streams.heat import Heat
+from streams.live import Live
+from streams.settings import WorkerSettings
+from streams.setup import Servers
+from streams.tenure import Tenure
+from streams.users import Users
+
+
+class Feeder:
+    def __init__(self, servers: Servers, live: Live, heat: Heat, settings: WorkerSettings) -> None:
+        # Held from reading a profile until its feed is recorded, so a user's feeds leave in `seq` order.
+        self.lock = asyncio.Lock()
+        self._servers, self._live, self._heat, self._settings = servers, live, heat, settings
+        self._users = Users(servers, live)
+        self._outbox = servers.outbox()
+        self._rerank_seconds = 0.0  # What one user took lately.
+
+    async def on_activity(self, tenure: Tenure, batch: Batch) -> None:
+        """Returns once Redis and the brokers have everything that follows from the batch."""
+        self._servers.pace.busy(behind=len(batch.records) == self._settings.batch_size)
+        records = [record for record in batch.records if record.value is not None]
+        events = self._by_user([decoded(wire.decode_activity, record) for record in records])
+        await self._publish(tenure, events)
+        stamps = np.array([record.timestamp for record in records])
+        metrics.EVENT_TO_FEED.observe(np.maximum(time.time() - stamps / 1000, 0))
+        metrics.BATCH_EVENTS.observe(len(records))
+
+    async def resend(self, tenure: Tenure, user_ids: Sequence[str], *, if_new: bool = False) -> None:
+        """With `if_new`, only the feeds that have gained a story."""
+        await self._publish(tenure, dict.fromkeys(user_ids, ()), if_new=if_new)
+
+    def _by_user(self, decoded: list[Activity | wire.Refresh]) -> dict[str, list[Activity]]:
+        controls, stocks = self._live.controls, self._live.engine.model.graph.index
+        events: dict[str, list[Activity]] = defaultdict(list)
+        unknown = 0
+        for event in decoded:
+            if isinstance(event, wire.Refresh):
+                self._live.add_rules([event.rule] if event.rule else [])
+                events.setdefault(event.user_id, [])
+            elif not controls.suppresses(event):
+                events[event.user_id].append(event)
+                unknown += type(event) is Trade and f"stock:{event.symbol}" not in stocks
+        metrics.UNKNOWN_SYMBOLS.inc(unknown)
+        return events
+
+    async def _publish(
+        self, tenure: Tenure, events: Mapping[str, Sequence[Activity]], *, if_new: bool = False
+    ) -> None:
+        if not events:
+            return
+        redis, store, user_ids = self._servers.redis, self._servers.profiles, list(events)
+        async with self.lock:
+            update = await redis.insist(partial(store.update, events, tenure.partitions))
+            self._heat.note(user_ids, update.profiles, update.added)
+            metrics.DUPLICATES.inc(sum(map(len, events.values())) - sum(update.added))
+            profiles = await self._users.prepare(user_ids, update.profiles, update.added)
+
+            # No await from here until the feeds are noted: one model makes them, and no withdrawal slips by.
+            known = {user_id: profile for user_id, profile in zip(user_ids, profiles, strict=True) if profile}
+            sending = self._feeds(tenure, known, events, update.seq, if_new)
+            if not if_new and len(known) < len(user_ids):
+                sending += self._tombstones(tenure, [user_id for user_id in user_ids if user_id not in known])
+            if not sending:
+                return
+
+            names, feeds, records = zip(*sending, strict=True)
+            await self._outbox.send("recommendations", names, feeds)
+            settled = not update.contested and await redis.insist(
+                partial(store.settle, names, records, tenure.partitions)
+            )
+            if not settled:
+                # This may be a worker that has lost the partition, so the owner must speak last.
+                refreshes = [wire.encode(wire.Refresh(name.decode())) for name in names]
+                await self._outbox.send("activity", names, refreshes)
+
+    def _feeds(
+        self,
+        tenure: Tenure,
+        profiles: dict[str, bytes],
+        events: Mapping[str, Sequence[Activity]],
+        seq: int,
+        if_new: bool,
+    ) -> list[tuple[bytes, bytes | None, bytes]]:
+        """Each feed to send: its key, its JSON, and the record of it for Redis."""
+        if not profiles:
+            return []
+        engine, user_ids = self._live.engine, list(profiles)
+        readers = engine.readers(user_ids, list(profiles.values()))
+        tenure.audience(engine).update(user_ids, readers.vectors, readers)
+        feeds = self._recommend(readers, len(user_ids))
+        keys, rows = feeds.keys, None
+        if if_new:
+            held = (keys[:, :, None] == tenure.published.keys(user_ids)[:, None, :]).any(axis=2)
+            rows = np.flatnonzero((~held & (keys >= 0)).any(axis=1)).tolist()
+            user_ids, keys = [user_ids[row] for row in rows], keys[rows]
+        active = np.array([bool(events[user_id]) for user_id in user_ids], bool)
+        records = tenure.published.record(user_ids, keys, active, time.time())
+        metrics.FEEDS.labels("activity").inc(int(active.sum()))
+        metrics.FEEDS.labels("refresh").inc(int((~active).sum()))
+        return list(zip(map(str.encode, user_ids), feeds.encode(seq, rows), records, strict=True))
+
+    def _tombstones(self, tenure: Tenure, user_ids: list[str]) -> list[tuple[bytes, bytes | None, bytes]]:
+        """For those among users without a profile who were erased, or whose profile has expired."""
+        controls = self._live.controls
+        gone = [one for one in user_ids if one in tenure.published or controls.erased_at(one) is not None]
+        tenure.audience(self._live.engine).remove(gone)
+        for user_id in gone:
+            tenure.published.remove(user_id)
+        return [(user_id.encode(), None, b"") for user_id in gone]
+
+    def _recommend(self, readers: Readers, count: int) -> Feeds:
+        engine = self._live.engine
+        if engine.model.reranker is None:
+            return engine.recommend(readers)
+        if self._servers.pace.behind or count * self._rerank_seconds > self._settings.rerank_seconds:
+            self._rerank_seconds *= 0.9  # So that one slow call does not switch it off for good.
+            metrics.RERANK_SKIPS.inc(count)
+            return engine.recommend(readers, rerank=False)
+        began = time.monotonic()
+        feeds = engine.recommend(readers)
+        self._rerank_seconds = (time.monotonic() - began) / count
+        return feeds

@@ -1,0 +1,64 @@
+"""Being the owner of some partitions of `activity`, and so of their users."""
+
+import asyncio
+import logging
+
+from faust.types import TP
+
+from streams.alerts import Alerter
+from streams.feeds import Feeder
+from streams.heat import Heat
+from streams.live import Live
+from streams.refresh import Refresher
+from streams.setup import Servers, Setup
+from streams.tenure import Tenure
+
+log = logging.getLogger(__name__)
+
+
+class Owner:
+    """All that it knows of users is in Redis too. It forgets them at each rebalance, and reads them again."""
+
+    def __init__(
+        self, setup: Setup, servers: Servers, live: Live, heat: Heat, tasks: asyncio.TaskGroup
+    ) -> None:
+        self._setup, self._servers, self._live, self._tasks = setup, servers, live, tasks
+        self.feeder = Feeder(servers, live, heat, setup.worker)
+        self.tenure = Tenure(set(), 1, setup.feed.size, setup.alerts)
+        self._alerter = Alerter(setup, servers, live, self.feeder.lock)
+        self._duties: asyncio.Task[None] | None = None
+        self._turn = asyncio.Lock()
+
+    async def take(self, assigned: set[TP], count: int) -> None:
+        """`count` is how many partitions `activity` has."""
+        topic = self._servers.cluster.topic("activity")
+        partitions = {partition.partition for partition in assigned if partition.topic == topic}
+        log.info("owning %d of %d partitions", len(partitions), count)
+        async with self._turn:
+            await self._stop_duties()
+            self.tenure = Tenure(partitions, count, self._setup.feed.size, self._setup.alerts)
+            self._duties = self._tasks.create_task(self._look_after(self.tenure))
+
+    async def release(self) -> None:
+        async with self._turn:
+            await self._stop_duties()
+
+    async def reload(self) -> None:
+        """After a rebuild, which changes profiles behind the worker's back."""
+        async with self._turn:
+            if await self._stop_duties():
+                self._duties = self._tasks.create_task(self._look_after(self.tenure))
+
+    async def _stop_duties(self) -> bool:
+        """Never in the middle of publishing. False if there were none."""
+        async with self._alerter.lock, self.feeder.lock:
+            duties, self._duties = self._duties, None
+            return duties is not None and duties.cancel()
+
+    async def _look_after(self, tenure: Tenure) -> None:
+        refresher = Refresher(self._servers, self._live, self.feeder, tenure, self._setup.worker)
+        await refresher.take_over()
+        async with asyncio.TaskGroup() as duties:
+            duties.create_task(refresher.follow_withdrawals())
+            duties.create_task(refresher.follow_news())
+            duties.create_task(self._alerter.follow_stories(tenure))

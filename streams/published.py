@@ -1,0 +1,70 @@
+"""The last feed published for each of this worker's users, in arrays that can be searched at once."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from models.arrays import Flags, Keys, Records
+
+UNKNOWN = b"?"  # Recorded by a rebuild: the user has a feed that nobody can vouch for.
+
+
+class Published:
+    """A row is also the record that Redis keeps, so that the next owner of the partition can take over."""
+
+    def __init__(self, size: int) -> None:
+        self.row = np.dtype([("sent", "<f8"), ("active", "<f8"), ("keys", "<i8", (size,))])
+        self.user_ids: list[str] = []
+        self._row_of: dict[str, int] = {}
+        self._rows = np.zeros(1024, self.row)
+
+    @property
+    def rows(self) -> Records:
+        """Shape (users,). `sent` and `active` are times; `keys` are the feed's articles, padded with -1."""
+        return self._rows[: len(self.user_ids)]
+
+    def __contains__(self, user_id: str) -> bool:
+        return user_id in self._row_of
+
+    def keys(self, user_ids: Sequence[str]) -> Keys:
+        rows = self._rows_for(user_ids)
+        return self._rows["keys"][rows]
+
+    def record(self, user_ids: Sequence[str], keys: Keys, active: Flags, now: float) -> list[bytes]:
+        """Notes feeds that are being sent and which of their users just acted, and returns their records."""
+        rows = self._rows_for(user_ids)
+        self._rows["keys"][rows], self._rows["sent"][rows] = keys, now
+        self._rows["active"][rows[active]] = now
+        records: list[bytes] = self._rows[rows].view(f"V{self.row.itemsize}").tolist()
+        return records
+
+    def adopt(self, records: Mapping[bytes, bytes]) -> None:
+        """Takes in records from Redis. One that is UNKNOWN, or of another feed size, counts as never sent."""
+        blank = bytes(self.row.itemsize)
+        rows = self._rows_for([name.decode() for name in records])
+        stored = b"".join([record if len(record) == len(blank) else blank for record in records.values()])
+        adopted = np.frombuffer(stored, self.row).copy()
+        adopted["active"] = np.maximum(adopted["active"], self._rows["active"][rows])
+        self._rows[rows] = adopted
+
+    def remove(self, user_id: str) -> None:
+        row = self._row_of.pop(user_id, None)
+        if row is None:
+            return
+        last = self.user_ids.pop()
+        if last != user_id:
+            self.user_ids[row], self._row_of[last] = last, row
+            self._rows[row] = self._rows[len(self.user_ids)]
+        self._rows[len(self.user_ids)] = 0
+
+    def _rows_for(self, user_ids: Sequence[str]) -> Keys:
+        row_of = self._row_of
+        for user_id in user_ids:
+            if user_id not in row_of:
+                row_of[user_id] = len(row_of)
+                self.user_ids.append(user_id)
+        if len(row_of) > len(self._rows):
+            grown = np.zeros(2 * len(row_of), self.row)
+            grown[: len(self._rows)] = self._rows
+            self._rows = grown
+        return np.array([row_of[user_id] for user_id in user_ids], np.int64)

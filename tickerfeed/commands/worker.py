@@ -1,0 +1,30 @@
+"""`tickerfeed worker`."""
+
+import os
+
+
+def worker() -> None:
+    """Run a Faust worker: events in, feeds and alerts out. Start more to share the load."""
+    # A worker is one core's work, and its products are small. Set before numpy and torch start their pools.
+    for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[pool] = "1"
+
+    from streams.process import run_worker
+    from streams.setup import Setup
+    from tickerfeed.settings import load_settings
+
+    settings = load_settings()
+    run_worker(
+        Setup(
+            cluster=settings.cluster,
+            redis_url=settings.redis,
+            http=settings.http,
+            token=settings.token.get_secret_value() if settings.token else None,
+            models=settings.home / "models",
+            market_time_zone=settings.market_time_zone,
+            events=settings.events,
+            feed=settings.feed,
+            alerts=settings.alerts,
+            worker=settings.worker,
+        )
+    )
