@@ -51,7 +51,9 @@ class Decoder:
         self._read_control = record_reader(ControlRecord, settings.controls)
         self._news_has_ids = settings.news.get("id") != ""
         words = {side: side for side in SIDES} | settings.sides
-        self._sides = {word.casefold(): cast(Side, side) for word, side in words.items()}
+        self._sides: dict[str | int, Side] = {
+            word.casefold(): cast(Side, side) for word, side in words.items()
+        }
 
     def news(self, value: bytes, place: str, received: float) -> News | Retraction:
         record = self._read_news(value)
@@ -72,7 +74,7 @@ class Decoder:
 
     def trade(self, value: bytes, place: str, received: float) -> Trade:
         record = self._read_trade(value)
-        side = self._sides.get(str(record.side).strip().casefold())
+        side = self._sides.get(record.side) or self._sides.get(str(record.side).strip().casefold())
         if side is None:
             raise InputError("side: not buy, sell or watch, nor a word listed under [events.sides]")
         return Trade(
@@ -162,6 +164,8 @@ def _tickers(value: Iterable[str | int | None]) -> tuple[str, ...]:
 
 
 def _quantity(value: float | str, side: Side) -> float | None:
+    if isinstance(value, float) and 0 <= value <= _MAX_QUANTITY:
+        return value
     if value == "":
         return None
     try:

@@ -106,10 +106,12 @@ def _latest_versions(stories: Iterable[News]) -> list[News]:
     """A version without `updated_at` replaces those above it in the file."""
     latest: dict[str, News] = {}
     for story in stories:
-        to_beat = latest[story.id].updated_at if story.id in latest else 0.0
-        updated_at = story.updated_at or max(story.published_at, to_beat)
-        if updated_at >= to_beat:
-            latest[story.id] = replace(story, updated_at=updated_at)
+        known = latest.get(story.id)
+        if not story.updated_at:
+            just_after = known.updated_at + 0.001 if known else 0.0
+            story = replace(story, updated_at=max(story.published_at, just_after))
+        if not known or story.supersedes(known):
+            latest[story.id] = story
     return sorted(latest.values(), key=attrgetter("published_at"))
 
 

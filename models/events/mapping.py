@@ -1,5 +1,6 @@
 """From a record's bytes to its fields, wherever the producer keeps them."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -10,6 +11,8 @@ from models.errors import InputError
 from models.events.records import MAX_RECORD_BYTES
 
 Record = TypeVar("Record", bound=msgspec.Struct)
+
+_NOT_FINITE = re.compile(rb'": ?-?(NaN|Infinity)')
 
 
 def record_reader(kind: type[Record], paths: Mapping[str, str]) -> Callable[[bytes], Record]:
@@ -22,9 +25,14 @@ def record_reader(kind: type[Record], paths: Mapping[str, str]) -> Callable[[byt
         try:
             return decode(value.removeprefix(BOM_UTF8))
         except msgspec.ValidationError as error:
-            raise InputError(str(error)) from None
+            is_list = value.lstrip().startswith(b"[")
+            raise InputError(
+                "a JSON array; send one object to a record or line" if is_list else str(error)
+            ) from None
         except msgspec.DecodeError as error:
-            raise InputError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
+            cause = str(error).removeprefix("JSON is malformed: ")
+            hint = "; JSON has no NaN or Infinity, so send null" if _NOT_FINITE.search(value) else ""
+            raise InputError(f"not valid JSON: {cause}{hint}") from None
         except UnicodeError:
             raise InputError("not valid JSON: the text is not UTF-8") from None
         except RecursionError:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from models.errors import InputError
 
-Vocabulary = Mapping[str, Sequence[str]]
+Vocabulary = Mapping[str, str]  # Our column's name to its usual headings, in lower case and without spaces.
 Columns = dict[str, list[int]]
 
 # Best first. Industries go from broad to narrow, as every column found becomes a level.
@@ -14,27 +14,27 @@ SECURITY_HEADINGS: Vocabulary = {
     "symbol": """tscode windcode wind代码 thscode symbol ticker tickersymbol stocksymbol tradingsymbol
         stockticker actsymbol nasdaqsymbol 证券代码 股票代码 a股代码 股份代号 股份代號 證券代碼 股票代碼
         股票代號 交易代码 成分券代码 品种代码 stockcode securitycode seccode secucode ric 代码 代碼 代號
-        公司代码 code""".split(),  # noqa: SIM905
+        公司代码 code""",
     "name": """name 证券简称 股票简称 a股简称 简称 证券名称 股票名称 股份名称 股份名稱 證券簡稱 證券名稱
         股票名稱 成分券名称 品种名称 公司简称 中文简称 名称 名稱 簡稱 shortname security securityname
-        stockname secname secuabbr codename displayname nameofsecurities""".split(),  # noqa: SIM905
+        stockname secname secuabbr codename displayname nameofsecurities""",
     "company": """company 公司全称 公司中文名称 公司名称 公司名稱 企业名称 全称 公司 companyname fullname
-        longname legalname issuer issuername nameofcompany""".split(),  # noqa: SIM905
+        longname legalname issuer issuername nameofcompany""",
     "aliases": """aliases alias 别名 曾用名 曾用简称 证券曾用名 扩位证券简称 formernames formername
-        othernames 英文名称 英文简称 公司英文全称 英文全称 englishname enname""".split(),  # noqa: SIM905
+        othernames 英文名称 英文简称 公司英文全称 英文全称 englishname enname""",
     "industry": """sector gicssector 行业门类 一级行业 申万一级行业 中信一级行业 industrygroup
         gicsindustrygroup 行业大类 industry industries industryname gicsindustry 所属行业 行业 行业名称
         行业分类 行業 所屬行業 申万行业 所属申万行业 所属同花顺行业 证监会行业 所属证监会行业 二级行业
         申万二级行业 中信二级行业 subsector subindustry gicssubindustry 三级行业 申万三级行业 中信三级行业
-        细分行业""".split(),  # noqa: SIM905
-    "concepts": "concepts concept themes theme tags 概念 所属概念 概念板块 概念名称 题材 概念题材".split(),  # noqa: SIM905
-    "exchange": "exchange listingexchange 交易所 上市交易所 上市地点 交易市场 market 市场".split(),  # noqa: SIM905
+        细分行业""",
+    "concepts": "concepts concept themes theme tags 概念 所属概念 概念板块 概念名称 题材 概念题材",
+    "exchange": "exchange listingexchange 交易所 上市交易所 上市地点 交易市场 market 市场",
 }
 RELATION_HEADINGS: Vocabulary = {
-    "source": ("source", "from", "head", "subject", "起点", "源", "主体", "头实体"),
-    "relation": ("relation", "relationship", "type", "predicate", "关系", "关系类型"),
-    "target": ("target", "to", "tail", "object", "终点", "目标", "客体", "尾实体"),
-    "weight": ("weight", "strength", "权重"),
+    "source": "source from head subject 起点 源 主体 头实体",
+    "relation": "relation relationship type predicate 关系 关系类型",
+    "target": "target to tail object 终点 目标 客体 尾实体",
+    "weight": "weight strength 权重",
 }
 _SEVERAL = ("aliases", "industry", "concepts")
 
@@ -52,7 +52,9 @@ def find_columns(header: Sequence[str], vocabulary: Vocabulary, chosen: Mapping[
     by_hand = {column: named([_plain(name) for name in names.split(";")]) for column, names in chosen.items()}
     taken = {position for found in by_hand.values() for position in found}
     columns = {
-        column: by_hand.get(column, [position for position in named(headings) if position not in taken])
+        column: by_hand.get(
+            column, [position for position in named(headings.split()) if position not in taken]
+        )
         for column, headings in vocabulary.items()
     }
     return {column: found for column, found in columns.items() if found}

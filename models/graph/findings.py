@@ -33,10 +33,13 @@ class Findings:
         place = f"{self.path}, line {problem.line}" if problem.line else self.path
         return f"{place}: {problem.message}"
 
-    def enforce(self) -> None:
-        """Raise the first error, or else log the first few warnings."""
+    def raise_first_error(self) -> None:
         if self.errors:
             raise InputError(self.describe(self.errors[0]) + _more(len(self.errors) - 1))
+
+    def enforce(self) -> None:
+        """Raise the first error, or else log the first few warnings."""
+        self.raise_first_error()
         for problem in self.warnings[:_WARNINGS_LOGGED]:
             log.warning("%s", self.describe(problem))
         if len(self.warnings) > _WARNINGS_LOGGED:

@@ -9,7 +9,7 @@ from models.graph.relations import Relation, read_relations
 from models.graph.securities import Security, read_securities
 from models.graph.settings import MasterSettings
 
-__all__ = ["Master", "Relation", "Security", "read_master"]
+__all__ = ["Master", "Relation", "Security", "read_master", "with_relations"]
 
 
 class Master(Struct, frozen=True):
@@ -22,9 +22,11 @@ def read_master(securities: Path, relations: Path | None, settings: MasterSettin
     findings = Findings(securities)
     listed = read_securities(findings, settings)
     findings.enforce()
-    if relations is None:
-        return Master(listed)
+    return with_relations(listed, relations, settings) if relations else Master(listed)
+
+
+def with_relations(securities: list[Security], relations: Path, settings: MasterSettings) -> Master:
     findings = Findings(relations)
-    related = read_relations(findings, settings, listed)
+    related = read_relations(findings, settings, securities)
     findings.enforce()
-    return Master(listed, related)
+    return Master(securities, related)

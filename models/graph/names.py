@@ -10,6 +10,7 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code).is
 _BLANKS = frozenset({"", "-", "--", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n", "无", "暂无"})
 _LEVELS = re.compile(f"[>＞]|--|(?<={_CHINESE}|[ⅠⅡⅢ])-(?={_CHINESE})")
 _CLASS_CODE = re.compile(f"^[A-S][0-9]{{0,2}} (?={_CHINESE})")  # The regulator's "J 金融业".
+_TOTAL = re.compile(r"(grand |sub)?totals?\b|count\b|end$|合计|总计|小计", re.IGNORECASE)
 
 
 def is_chinese(text: str) -> bool:
@@ -18,6 +19,10 @@ def is_chinese(text: str) -> bool:
 
 def is_blank(cell: str) -> bool:
     return cell.casefold() in _BLANKS
+
+
+def is_total(cell: str) -> bool:
+    return bool(_TOTAL.match(cell))
 
 
 def tidy_name(text: str) -> str:

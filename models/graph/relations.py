@@ -9,7 +9,7 @@ from models.errors import InputError
 from models.events.symbols import canonical
 from models.graph.columns import RELATION_HEADINGS, best_columns, find_columns
 from models.graph.findings import Findings
-from models.graph.names import is_blank, tidy_name
+from models.graph.names import is_blank, is_total, tidy_name
 from models.graph.securities import Security
 from models.graph.settings import MasterSettings
 from models.graph.tables import NoHeader, read_table
@@ -40,7 +40,7 @@ def read_relations(
 ) -> list[Relation]:
     """Reads every row that it can. Without `securities`, no stock is found missing."""
     try:
-        table = read_table(findings.path, settings, is_relations_header)
+        table = read_table(findings.path, is_relations_header, settings.encoding)
         header = table.header.cells
         found = find_columns(header, RELATION_HEADINGS, {})
         columns = best_columns(found, header, [row.cells for row in table.rows])
@@ -56,7 +56,7 @@ def read_relations(
     for line, cells in table.rows:
         values = {column: cells[position] for column, (position,) in columns.items() if position < len(cells)}
         try:
-            if cells[0].startswith("#") or (sum(map(bool, cells)) == 1 and not _ENTITY_ID.match(cells[0])):
+            if _is_note(cells, values):
                 raise _Skipped(f"it is a note: {' '.join(cells).strip()[:60]!r}")
             if any(cells[len(header) :]):
                 raise InputError("more cells than the header has; quote any cell that holds the separator")
@@ -66,6 +66,13 @@ def read_relations(
         except _Skipped as reason:
             findings.warn(line, f"skipped, as {reason}")
     return relations
+
+
+def _is_note(cells: Sequence[str], values: dict[str, str]) -> bool:
+    first, *others = filter(None, cells)
+    if first.startswith("#") or (is_total(first) and not values.get("target")):
+        return True
+    return not (others or _ENTITY_ID.match(first))
 
 
 def _relation(values: dict[str, str], entities: "_Entities") -> Relation:

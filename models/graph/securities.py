@@ -10,7 +10,7 @@ from models.errors import InputError
 from models.events.symbols import canonical, could_have_lost_zeros, market_named
 from models.graph.columns import SECURITY_HEADINGS, Columns, best_columns, find_columns
 from models.graph.findings import Findings
-from models.graph.names import is_blank, is_chinese, split_levels, split_list, tidy_name
+from models.graph.names import is_blank, is_chinese, is_total, split_levels, split_list, tidy_name
 from models.graph.settings import MasterSettings
 from models.graph.tables import NoHeader, Row, Table, read_table
 
@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 
 _MAX_NAME_LENGTH = 300
 _DIGITS = re.compile(r"([0-9]{1,6})(?:\.0+)?")  # A data frame with gaps writes 600519.0.
-_TOTAL = re.compile(r"(grand |sub)?totals?\b|count\b|end$|合计|总计|小计", re.IGNORECASE)
+_LABEL = re.compile(r"#|.*(：|: |:$)")
 
 
 class Security(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -71,7 +71,7 @@ def _open(findings: Findings, settings: MasterSettings) -> tuple[Table, Columns]
         return "symbol" in found and ("name" in found or "company" in found)
 
     try:
-        table = read_table(findings.path, settings, is_header)
+        table = read_table(findings.path, is_header, settings.encoding, settings.sheet)
     except NoHeader as error:
         raise InputError(
             f"no header names both a symbol and a name column ({error}); add the header symbol,name "
@@ -97,16 +97,15 @@ def _cell(row: Row, columns: Columns, column: str) -> str:
 
 
 def _without_footers(rows: Sequence[Row], columns: Columns, findings: Findings) -> list[Row]:
-    """Drops totals, and notes such as a source or a section's title: a lone cell that is no symbol."""
+    """Drops totals, and notes such as a source or a section's title: a lone cell, a label or a comment."""
 
     def is_note(row: Row) -> bool:
         filled = [cell for cell in row.cells if cell]
         symbol, name = _cell(row, columns, "symbol"), _cell(row, columns, "name")
-        if filled[0].startswith("#") and not is_blank(filled[0]):
-            return True
-        if _TOTAL.match(filled[0]) and not (_is_symbol(symbol) and re.search(r"[^\W\d]", name)):
-            return True
-        return len(filled) == 1 and not _is_symbol(symbol)
+        if is_total(filled[0]):
+            return not (_is_symbol(symbol) and re.search(r"[^\W\d]", name))
+        is_lone = len(filled) == 1 and (row.cells[0] or not name)
+        return bool(is_lone or _LABEL.match(filled[0])) and not _is_symbol(symbol)
 
     kept = []
     for row in rows:

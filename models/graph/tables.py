@@ -15,14 +15,16 @@ from selectolax.lexbor import LexborHTMLParser
 
 from models.errors import InputError
 from models.graph.encoding import decode_text
-from models.graph.settings import MasterSettings
 
 MAX_FILE_BYTES = 64 << 20
 _MAX_UNPACKED_BYTES = 512 << 20
 _TITLE_ROWS = 50  # How far down the header may be.
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars", "，": "full-width commas"}
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\ufeff]")
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]*m"  # A terminal's colours.
+    r"|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\ufeff]"
+)
 _KEPT_AS_TEXT = re.compile(r"""="(.*)"|'([0-9]+)""")  # How spreadsheets are made to keep leading zeros.
 
 IsHeader = Callable[[Sequence[str]], bool]
@@ -49,7 +51,7 @@ class NoHeader(InputError):
         super().__init__(found or "the file is empty")
 
 
-def read_table(path: Path, settings: MasterSettings, is_header: IsHeader) -> Table:
+def read_table(path: Path, is_header: IsHeader, encoding: str | None, sheet: str | None = None) -> Table:
     """The content tells the format, since brokers export text and web pages under the name .xls."""
     try:
         with path.open("rb") as file:
@@ -59,9 +61,9 @@ def read_table(path: Path, settings: MasterSettings, is_header: IsHeader) -> Tab
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
     if data.startswith((_ZIP, _OLE)):
-        form, rows = _from_workbook(data, settings.sheet, is_header)
+        form, rows = _from_workbook(data, sheet, is_header)
     else:
-        text, encoding = decode_text(data, settings.encoding)
+        text, encoding = decode_text(data, encoding)
         form, rows = _from_page(text) if text.lstrip().startswith("<") else _from_text(text, is_header)
         form = f"{form}, {encoding}"
     start = _header_index(rows, is_header)
@@ -108,10 +110,12 @@ def _from_page(text: str) -> tuple[str, list[Row]]:
 
 def _from_workbook(data: bytes, chosen: str | None, is_header: IsHeader) -> tuple[str, list[Row]]:
     sheets = _sheets(data)
+    if chosen is not None:
+        if chosen not in sheets:
+            raise InputError(f"[master] sheet is {chosen!r}, but the sheets are {list(sheets)}")
+        sheets = {chosen: sheets[chosen]}
     lists = [name for name, rows in sheets.items() if _header_index(rows, is_header) is not None]
-    if chosen in lists:
-        lists = [chosen]
-    elif len(lists) > 1:
+    if len(lists) > 1:
         raise InputError(f"the sheets {lists} each hold a list; set [master] sheet to one of them")
     if not lists:
         raise NoHeader(max(sheets.values(), key=len, default=[]))
@@ -126,10 +130,8 @@ def _sheets(data: bytes) -> dict[str, list[Row]]:
                 raise InputError(f"the workbook unpacks to over {_MAX_UNPACKED_BYTES >> 20} MiB")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        return {
-            name: _filled(enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), start=1))
-            for name in shown
-        }
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+        return {sheet.name: _filled(enumerate(sheet.to_python(skip_empty_area=False), 1)) for sheet in sheets}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"not a workbook that can be read ({error}); save it again, or as CSV") from None
 
