@@ -1,0 +1,1 @@
+"""A read-only page for operators: stories, users, models and the pulse of one worker."""
