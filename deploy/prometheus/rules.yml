@@ -1,0 +1,108 @@
+# Each alert has a section of its name in docs/runbook.md, and a test in rules_test.yml.
+groups:
+  - name: tickerfeed
+    rules:
+      - alert: TickerfeedNoWorkerReady
+        expr: absent(tickerfeed_ready == 1)
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: No worker is ready, so no feed or alert is going out.
+          runbook: docs/runbook.md#tickerfeednoworkerready
+
+      - alert: TickerfeedWorkerNotReady
+        expr: tickerfeed_ready == 0
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $labels.instance }} is waiting for Kafka, Redis or a model."
+          runbook: docs/runbook.md#tickerfeedworkernotready
+
+      - alert: TickerfeedLagging
+        expr: sum by (topic) (tickerfeed_lag) > 10000
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: The workers are {{ $value | humanize }} records behind on {{ $labels.topic }}.
+          runbook: docs/runbook.md#tickerfeedlagging
+
+      - alert: TickerfeedSlowFeeds
+        expr: histogram_quantile(0.99, sum by (le) (rate(tickerfeed_event_to_feed_seconds_bucket[5m]))) > 1
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: Over 1% of trades and clicks wait more than a second for their feed.
+          runbook: docs/runbook.md#tickerfeedslowfeeds
+
+      - alert: TickerfeedNewsSilent
+        # Trades stand for market hours, so that nights and holidays raise nothing in any time zone.
+        expr: |
+          (min(tickerfeed_news_age_seconds) > 3600 or max(tickerfeed_window_articles) == 0)
+          and sum(rate(tickerfeed_events_total{topic="trades"}[15m])) > 0
+        for: 15m
+        labels: { severity: page }
+        annotations:
+          summary: Users are trading, but there is no story from the last hour.
+          runbook: docs/runbook.md#tickerfeednewssilent
+
+      - alert: TickerfeedDeadLetters
+        expr: sum by (topic) (increase(tickerfeed_dead_letters_total[15m])) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: Records from {{ $labels.topic }} were refused.
+          runbook: docs/runbook.md#tickerfeeddeadletters
+
+      - alert: TickerfeedLinkRateFalling
+        expr: |
+          sum(increase(tickerfeed_articles_linked_total[1h])) / (sum(increase(tickerfeed_articles_total[1h])) >= 50)
+          < 0.7 * sum(increase(tickerfeed_articles_linked_total[3d])) / sum(increase(tickerfeed_articles_total[3d]))
+        for: 30m
+        labels: { severity: ticket }
+        annotations:
+          summary: Far fewer stories than usual name anything in the master.
+          runbook: docs/runbook.md#tickerfeedlinkratefalling
+
+      - alert: TickerfeedModelStale
+        expr: max(tickerfeed_model_age_seconds) > 50 * 3600
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: The live model is over 50 hours old.
+          runbook: docs/runbook.md#tickerfeedmodelstale
+
+      - alert: TickerfeedModelRefusedByGate
+        expr: max by (check) (tickerfeed_gate_refused) == 1
+        labels: { severity: ticket }
+        annotations:
+          summary: The newest model failed the gate's check of its {{ $labels.check }}.
+          runbook: docs/runbook.md#tickerfeedmodelrefusedbygate
+
+      - alert: TickerfeedModelUnloadable
+        expr: sum(increase(tickerfeed_models_refused_total[1h])) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: A worker could not load a published model, and kept the one it had.
+          runbook: docs/runbook.md#tickerfeedmodelunloadable
+
+      - alert: TickerfeedModelsDiffer
+        expr: count(count by (version) (tickerfeed_model_info)) > 1
+        for: 5m
+        labels: { severity: ticket }
+        annotations:
+          summary: The workers are serving {{ $value }} different models.
+          runbook: docs/runbook.md#tickerfeedmodelsdiffer
+
+      - alert: TickerfeedTrainingFailed
+        expr: sum(increase(tickerfeed_training_runs_total{outcome="failed"}[6h])) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: A scheduled training run failed.
+          runbook: docs/runbook.md#tickerfeedtrainingfailed
+
+      - alert: TickerfeedArchiveStalled
+        expr: absent(time() - tickerfeed_archive_last_success_timestamp_seconds < 300)
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: Nothing is being archived.
+          runbook: docs/runbook.md#tickerfeedarchivestalled
