@@ -10,13 +10,13 @@ import msgspec
 from models.arrays import Floats
 from models.errors import InputError
 from models.events.types import Article
+from models.ranking.settings import RERANKERS
 
 if TYPE_CHECKING:
     from models.graph.core import CoreGraph
     from models.neural.scorer import Scorer
 
 FORMAT = 1
-NAMES = ("dkn", "gnewsrec", "eeg")
 HISTORY = 50  # The latest reads that stand for a user.
 STOCKS = 10  # Likewise, the latest stocks.
 
@@ -58,7 +58,7 @@ class Reranker:
         from models.neural.scorer import Scorer
 
         header = msgspec.json.decode((folder / "reranker.json").read_bytes(), type=_Header)
-        if header.format != FORMAT or header.name not in NAMES:
+        if header.format != FORMAT or header.name not in RERANKERS:
             raise InputError(
                 f"{folder}: this release cannot read a reranker {header.name!r} of format {header.format}"
             )

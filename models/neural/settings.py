@@ -7,18 +7,20 @@ TRANSLATIONS = ("transe", "transh", "transr", "transd")
 
 @dataclass(frozen=True)
 class NeuralSettings:
-    dim: int = 64  # Of word, entity and hidden vectors, and the filters for each window size.
+    dim: int = 64  # Of word, entity and hidden vectors.
     epochs: int = 6  # At most: training stops when later clicks stop improving.
     learning_rate: float = 0.002
-    negatives: int = 8  # Live articles set against each click.
+    negatives: int = 4  # Live articles set against each click.
     max_clicks: int = 200_000  # Only the latest so many are trained on.
     translation: str = "transd"  # DKN's entity vectors: transe, transh, transr or transd.
     topics: int = 20  # GNewsRec's LDA topics.
     without: tuple[str, ...] = ()  # Parts of the network to leave out, to measure what they add.
 
     def __post_init__(self) -> None:
-        for name in ("dim", "epochs", "learning_rate", "negatives", "max_clicks", "topics"):
+        for name in ("epochs", "learning_rate", "negatives", "max_clicks", "topics"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be above 0")
+        if self.dim < 2:
+            raise ValueError("dim must be at least 2")
         if self.translation not in TRANSLATIONS:
             raise ValueError(f"translation must be one of {', '.join(TRANSLATIONS)}")

@@ -1,0 +1,75 @@
+"""Requests as arrays: each distinct article once, and users as lists of its rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from models.events.types import Article
+from models.neural.impressions import Impression
+from models.neural.reranker import HISTORY, STOCKS, Request
+from models.neural.texts import Lexicon, Texts, padded
+
+
+class Rows:
+    """Gives each version of an article one row. Row 0 is a blank that pads."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._rows: dict[tuple[str, float, str] | str, int] = {}
+        self._new = [Article("", 0.0, "")]
+
+    def __len__(self) -> int:
+        return 1 + len(self._rows)
+
+    def of(self, requests: Sequence[Request]) -> tuple[Tensor, Tensor]:
+        """Histories, padded on the left, and candidates, padded on the right: (requests, longest) rows."""
+        pasts = [self._past(request)[::-1] for request in requests]
+        candidates = [list(map(self._article, request.candidates)) for request in requests]
+        return (
+            padded(pasts, max(1, *map(len, pasts))).flip(1),
+            padded(candidates, max(1, *map(len, candidates))),
+        )
+
+    def new_texts(self) -> Texts:
+        """The rows that were given out since this was last called."""
+        new, self._new = self._new, []
+        return self._lexicon.texts(new)
+
+    def _past(self, request: Request) -> list[int]:
+        stocks = [stock for stock in request.stocks[-STOCKS:] if stock in self._lexicon.graph.index]
+        return [*map(self._stock, stocks), *map(self._article, request.history[-HISTORY:])]
+
+    def _stock(self, stock: str) -> int:
+        return self._rows.get(stock) or self._add(stock, self._lexicon.stock_as_article(stock))
+
+    def _article(self, article: Article) -> int:
+        version = (article.id, article.updated_at, article.title)
+        return self._rows.get(version) or self._add(version, article)
+
+    def _add(self, key: tuple[str, float, str] | str, article: Article) -> int:
+        self._new.append(article)
+        self._rows[key] = row = len(self)
+        return row
+
+
+class Examples(NamedTuple):
+    """Impressions as arrays, in time order."""
+
+    texts: Texts
+    history: Tensor  # (examples, longest) rows of texts
+    candidates: Tensor  # (examples, most) rows of texts
+    clicked: Tensor  # (examples,)
+    times: Tensor  # (examples,)
+
+    @classmethod
+    def of(cls, impressions: Sequence[Impression], lexicon: Lexicon) -> "Examples":
+        rows = Rows(lexicon)
+        requests, times, clicked = zip(*impressions, strict=True)
+        history, candidates = rows.of(requests)
+        moments = torch.tensor(times, dtype=torch.float64)
+        return cls(rows.new_texts(), history, candidates, torch.tensor(clicked), moments)
+
+    def to(self, device: torch.device) -> "Examples":
+        return Examples(self.texts.to(device), *(part.to(device) for part in self[1:]))

@@ -1,0 +1,92 @@
+"""What the three networks have in common: read each article once, then match users with candidates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from models.errors import InputError
+from models.events.types import Log
+from models.neural.layers import bag_mean, rows
+from models.neural.settings import NeuralSettings
+from models.neural.texts import Lexicon, Texts, padded
+
+_CHUNK = 256
+_NAME_WORDS = 8
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """What a network's frozen tables are made from."""
+
+    log: Log
+    lexicon: Lexicon
+    words: Tensor  # (vocabulary, dim)
+    settings: NeuralSettings
+    seed: int
+
+    def entity_words(self) -> Tensor:
+        """(entities + 1, dim): each entity as the mean of the words of its names."""
+        lexicon = self.lexicon
+        names = (lexicon.names(entity + 1) for entity in range(len(lexicon.graph.ids)))
+        words = padded([[], *(lexicon.vocabulary.numbers(key + name) for key, name in names)], _NAME_WORDS)
+        return bag_mean(self.words, words)
+
+
+class Batch(NamedTuple):
+    """Users to match. `history` and `candidates` are rows of the first two, with 0 for padding."""
+
+    articles: Tensor  # (articles, width), from Network.read
+    entities: Tensor  # (articles, ENTITIES)
+    history: Tensor  # (users, longest), padded on the left
+    candidates: Tensor  # (users, most)
+
+
+class Network(nn.Module):
+    PARTS: ClassVar[tuple[str, ...]]  # What can be left out.
+    TABLES: ClassVar[tuple[str, ...]]  # What `prepare` makes.
+    words: Tensor
+
+    def __init__(self, tables: Mapping[str, Tensor], without: tuple[str, ...] = ()) -> None:
+        """`tables` is the word vectors with what `prepare` made, or a saved state, which holds them all."""
+        super().__init__()
+        self.without = without
+        self.dim = tables["words"].shape[1]
+        for name in ("words", *self.TABLES):
+            self.register_buffer(name, tables[name])
+
+    @classmethod
+    def check(cls, without: tuple[str, ...]) -> None:
+        if unknown := [part for part in without if part not in cls.PARTS]:
+            raise InputError(f"neural.without: {cls.__name__} has {', '.join(cls.PARTS)}, not {unknown[0]!r}")
+
+    @staticmethod
+    def prepare(corpus: Corpus) -> dict[str, Tensor]:
+        """The tables that are made before training and stay frozen."""
+        raise NotImplementedError
+
+    def read(self, texts: Texts, moments: Tensor) -> Tensor:
+        """(articles, width): all that `forward` needs of each article, as it was known at its moment."""
+        raise NotImplementedError
+
+    def forward(self, batch: Batch) -> Tensor:
+        """(users, most) logits."""
+        raise NotImplementedError
+
+    def loss(self, logits: Tensor, clicked: Tensor, present: Tensor) -> Tensor:
+        """Cross-entropy, with clicks and others weighed alike so that a logit of 0 divides them."""
+        is_click = torch.arange(logits.shape[1], device=logits.device) == clicked[:, None]
+        errors = functional.softplus(torch.where(is_click, -logits, logits))
+        return torch.stack([errors[kind].mean() for kind in (is_click, present & ~is_click)]).nanmean()
+
+    def has(self, part: str) -> bool:
+        return part not in self.without
+
+    def read_rows(self, texts: Texts, wanted: Tensor, moments: Tensor) -> Tensor:
+        """`read` for some rows, in chunks of like length so that little of the work is padding."""
+        order = texts.title[wanted].count_nonzero(dim=1).argsort(stable=True)
+        chunks = [self.read(texts.take(wanted[chunk]), moments[chunk]) for chunk in order.split(_CHUNK)]
+        return rows(torch.cat(chunks), order.argsort())
