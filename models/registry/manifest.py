@@ -11,6 +11,7 @@ from models.errors import InputError
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+CHECKS = ("master", "vectors", "scores")  # The gate's.
 
 
 class BadModel(InputError):
@@ -34,11 +35,12 @@ class Manifest(Struct, frozen=True, kw_only=True):
     created_at: float = 0.0
     promoted: bool = True
     reason: str = ""  # Why the gate passed or refused it.
+    failed_check: str | None = None
     data: DataRange = DataRange()
-    scores: dict[str, float] = {}  # noqa: RUF012
-    settings: dict[str, Any] = {}  # noqa: RUF012
-    linker: dict[str, Any] = {}  # noqa: RUF012
-    checksums: dict[str, str] = {}  # noqa: RUF012  Path in the model's folder to SHA-256.
+    scores: dict[str, float] = {}
+    settings: dict[str, Any] = {}
+    linker: dict[str, Any] = {}
+    checksums: dict[str, str] = {}  # Path in the model's folder to SHA-256.
 
     def write(self, path: Path) -> None:
         path.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from safetensors import SafetensorError
+
 from models.embedding.space import Space
 from models.graph.core import CoreGraph
 from models.linking.linker import Linker
@@ -24,7 +26,10 @@ class Model:
         for name in ("graph", "linker", "space", "blend", "reranker"):
             if (part := getattr(self, name)) is not None:
                 (folder / name).mkdir(parents=True)
-                part.save(folder / name)
+                try:
+                    part.save(folder / name)
+                except SafetensorError as error:  # How that library reports a full disk.
+                    raise OSError(f"cannot write the model's {name} in {folder.parent}: {error}") from error
 
     @classmethod
     def load(cls, folder: Path, version: str) -> "Model":

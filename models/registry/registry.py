@@ -76,7 +76,7 @@ class Registry:
         """Go back to the sound model before the live one, until another is published."""
         with locked(self.folder):
             standing = self._standing()
-            target = next((version for version in standing[1:] if self.fault(version) is None), None)
+            target = next(filter(self._sound, standing[1:]), None)
             if target is None:
                 raise InputError(f"there is no earlier sound model in {self.folder} to go back to")
             # Oldest first, so that no worker sees a corrupt model in between as the live one.
@@ -89,23 +89,29 @@ class Registry:
         """Of the published models and the refused candidates, oldest first."""
         found = []
         for version in self._versions():
-            refusal = self.folder / f"{version}.refused"
             try:
-                found.append(read_manifest(refusal if refusal.exists() else self.folder / version / MANIFEST))
+                found.append(self.manifest(version))
             except BadModel as error:
                 found.append(Manifest(version=version, created_at=_time_of(version), reason=str(error)))
         return found
 
-    def rolled_back(self, version: str) -> bool:
-        return (self.folder / f"{version}.rolled-back").exists()
+    def manifest(self, version: str) -> Manifest:
+        refusal = self.folder / f"{version}.refused"
+        return read_manifest(refusal if refusal.exists() else self.folder / version / MANIFEST)
 
-    def fault(self, version: str) -> str | None:
-        """Why a published model would be refused on loading, if it would."""
-        try:
-            verify(self.folder / version)
-        except BadModel as error:
-            return str(error)
-        return None
+    def statuses(self) -> dict[str, str]:
+        """Version to live, earlier, rolled-back, refused or corrupt. It reads every file."""
+        statuses: dict[str, str] = {}
+        for version in reversed(self._versions()):
+            if (self.folder / f"{version}.refused").exists():
+                statuses[version] = "refused"
+            elif self._rolled_back(version):
+                statuses[version] = "rolled-back"
+            elif not self._sound(version):
+                statuses[version] = "corrupt"
+            else:
+                statuses[version] = "earlier" if "live" in statuses.values() else "live"
+        return statuses
 
     def prune(self, keep: int, days: float) -> list[str]:
         """Delete models that were replaced over `days` ago or are not among the newest `keep`.
@@ -113,7 +119,7 @@ class Registry:
         The model that is being served always stays. Returns the versions that went.
         """
         with locked(self.folder):
-            serving = next((version for version in self._standing() if self.fault(version) is None), None)
+            serving = next(filter(self._sound, self._standing()), None)
             versions = self._versions()
             published = [version for version in versions if (self.folder / version).is_dir()]
             replaced_by = dict(pairwise(published))
@@ -146,8 +152,18 @@ class Registry:
         return [
             version
             for version in reversed(self._versions())
-            if (self.folder / version / MANIFEST).exists() and not self.rolled_back(version)
+            if (self.folder / version / MANIFEST).exists() and not self._rolled_back(version)
         ]
+
+    def _rolled_back(self, version: str) -> bool:
+        return (self.folder / f"{version}.rolled-back").exists()
+
+    def _sound(self, version: str) -> bool:
+        try:
+            verify(self.folder / version)
+        except BadModel:
+            return False
+        return True
 
     def _stamped(self, manifest: Manifest) -> Manifest:
         """Versions are UTC times, and rise even when two share a second or the clock steps back."""

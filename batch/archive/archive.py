@@ -1,0 +1,190 @@
+"""The archive on disk: a folder of Parquet files for each table, named by the time they were written.
+
+Rows are written first and the Kafka offsets after them, so a crash can repeat rows but never lose one.
+Reading and merging drop the repeats, which makes each event count exactly once.
+"""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from batch.archive.tables import ARTICLES, CLICKS, RULES, TABLES, TRADES, Row, Table
+from models.disk import atomically, locked, sync
+from models.errors import InputError
+from models.events.files import Events
+from models.events.keys import key_of
+from models.events.types import Click, News, Trade
+from models.users.controls import Rule
+
+FORMAT = 1
+DAY = 86400
+MERGE_FILES = 8  # So many files of about one size become one, so a row is rewritten only a few times.
+FULL_BYTES = 32 << 20  # A file this large is merged no further.
+
+Offsets = dict[str, dict[int, int]]  # Topic id to partition to the next offset to read.
+
+
+class State(msgspec.Struct):
+    format: int = FORMAT
+    offsets: Offsets = {}
+
+
+class Archive:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._state = folder / "archive.json"
+        self._erasing = folder / "erasing"  # Exists while an erase rule is yet to be carried out.
+        self._erased: pl.DataFrame | None = None
+        self.offsets()
+
+    def offsets(self) -> Offsets:
+        """How far each topic has been archived. Refuses an archive of another format."""
+        if not self._state.exists():
+            return {}
+        try:
+            state = msgspec.json.decode(self._state.read_bytes(), type=State)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{self._state} is not of archive format {FORMAT}: {error}") from error
+        if state.format != FORMAT:
+            raise InputError(
+                f"{self.folder} is in archive format {state.format}, and this release reads {FORMAT}"
+            )
+        return state.offsets
+
+    def append(self, events: Iterable[News | Trade | Click | Rule], offsets: Offsets) -> None:
+        """Write events, but for those that were erased, and then the offsets that they reach."""
+        tables: dict[type, list[Any]] = {table.row: [] for table in TABLES}
+        for event in events:
+            tables[News if isinstance(event, News) else type(event)].append(event)
+        with locked(self.folder):
+            if any(rule.kind == "erase" for rule in tables[Rule]):
+                self._erasing.touch()
+                sync(self.folder)
+                self._erased = None
+            for table in TABLES:
+                if rows := tables[table.row]:
+                    name = datetime.now(UTC).strftime("%Y-%m-%dT%H%M%S.%f.parquet")
+                    self._write(table, self.folder / table.name / name, table.frame(rows).lazy())
+            with atomically(self._state) as draft:
+                draft.write_bytes(msgspec.json.encode(State(offsets=offsets)))
+
+    def tidy(self, keep_days: float) -> None:
+        """Carry out erasures, delete what has expired and merge small files."""
+        with locked(self.folder):
+            if self._erasing.exists():
+                self._erase()
+                self._erasing.unlink()
+            for table in TABLES:
+                for path in self._files(table):
+                    if table.expires and _day_of(path) + DAY < time.time() - keep_days * DAY:
+                        path.unlink()
+                for first, *others in _mergeable(self._files(table)):
+                    self._write(table, first, self._scan(table, [first, *others]))
+                    for path in others:
+                        path.unlink()
+
+    def rules(self) -> list[Rule]:
+        with self._reading(RULES) as frame:
+            return RULES.rows(RULES.distinct(frame).collect())
+
+    def news(self, seconds: float) -> list[News]:
+        """The latest version of each story published within `seconds` of the newest, in time order."""
+        with self._reading(ARTICLES) as frame:
+            newest = frame.select(pl.col("published_at").max()).collect().item() or 0
+            versions = frame.filter(pl.col("published_at") >= newest - seconds)
+            # In the order of `News.supersedes`.
+            latest = versions.sort("updated_at", "title", "body").unique("id", keep="last")
+            return ARTICLES.rows(latest.sort("published_at", "id").collect())
+
+    def events(self, days: float) -> Events:
+        """The last `days` of news with the clicks since, and every trade and rule."""
+        news = self.news(days * DAY)
+        start = news[-1].published_at - days * DAY if news else 0
+        return Events(news, self._since(TRADES, 0), self._since(CLICKS, start), self.rules())
+
+    def stream(self, table: Table[Row]) -> Iterator[Row]:
+        """Every row in the order of arrival, with one day's in memory at a time."""
+        for day in sorted({_day_of(path) for path in self._files(table)}):
+            # A day is read whole, as its files may be merged while the caller works.
+            with self._reading(table, day) as frame:
+                rows = frame.collect()
+            for part in rows.iter_slices(100_000):
+                yield from table.rows(part)
+
+    def size(self) -> int:
+        """In bytes."""
+        with locked(self.folder, shared=True):
+            return sum(path.stat().st_size for table in TABLES for path in self._files(table))
+
+    def _since(self, table: Table[Row], start: float) -> list[Row]:
+        with self._reading(table) as frame:
+            return table.rows(table.distinct(frame.filter(pl.col("at") >= start)).sort("at", "id").collect())
+
+    @contextmanager
+    def _reading(self, table: Table[Any], day: float | None = None) -> Iterator[pl.LazyFrame]:
+        with locked(self.folder, shared=True):
+            yield self._scan(table, [path for path in self._files(table) if day in (None, _day_of(path))])
+
+    def _files(self, table: Table[Any]) -> list[Path]:
+        return sorted((self.folder / table.name).glob("????-??-??T*.parquet"))
+
+    def _scan(self, table: Table[Any], paths: Sequence[Path]) -> pl.LazyFrame:
+        for path in paths:
+            try:
+                pl.scan_parquet(path, glob=False).collect_schema()
+            except pl.exceptions.PolarsError as error:
+                raise InputError(f"{path} is damaged ({error}): restore it or move it away") from error
+        return pl.scan_parquet(list(paths), glob=False) if paths else table.frame([]).lazy()
+
+    def _write(self, table: Table[Any], path: Path, frame: pl.LazyFrame) -> None:
+        """Every file is written here, so an erased row is never written again."""
+        if table.personal:
+            frame = self._marked(frame).filter(~pl.col("erased")).drop("erased", "until")
+        path.parent.mkdir(exist_ok=True)
+        with atomically(path) as draft:
+            table.distinct(frame).collect().write_parquet(draft)
+
+    def _marked(self, frame: pl.LazyFrame) -> pl.LazyFrame:
+        """With a column `erased`: whether the row's user asked to be forgotten at or after its time."""
+        if self._erased is None:
+            rules = self._scan(RULES, self._files(RULES)).filter(pl.col("kind") == "erase")
+            latest = rules.group_by("subject").agg(until=pl.col("at").max()).collect()
+            keys = pl.Series(map(key_of, latest["subject"]), dtype=pl.Int64)
+            self._erased = latest.select("until", user_key=keys)
+        joined = frame.join(self._erased.lazy(), on="user_key", how="left", maintain_order="left")
+        return joined.with_columns(erased=(pl.col("at") <= pl.col("until")).fill_null(False))
+
+    def _erase(self) -> None:
+        self._erased = None
+        for table in (TRADES, CLICKS):
+            # The draft of a writer that was killed may hold such rows too.
+            (self.folder / table.name / ".draft").unlink(missing_ok=True)
+            for path in self._files(table):
+                frame = self._scan(table, [path])
+                if self._marked(frame).select(pl.col("erased").any()).collect().item():
+                    self._write(table, path, frame)
+
+
+def _day_of(path: Path) -> float:
+    """The UTC midnight before a file's rows arrived."""
+    return datetime.fromisoformat(path.name[:10]).replace(tzinfo=UTC).timestamp()
+
+
+def _mergeable(paths: Sequence[Path]) -> Iterator[list[Path]]:
+    """Groups to merge: all of a past day's small files, and today's once enough are of a size."""
+    groups = defaultdict(list)
+    for path in paths:
+        if (size := path.stat().st_size) < FULL_BYTES:
+            is_over = _day_of(path) + DAY < time.time()
+            groups[_day_of(path), None if is_over else int(math.log(size + 1, MERGE_FILES))].append(path)
+    for (_, magnitude), group in groups.items():
+        if len(group) >= (2 if magnitude is None else MERGE_FILES):
+            yield group

@@ -1,0 +1,81 @@
+"""Copies the internal topics to the archive until it is stopped, and waits out any outage."""
+
+import logging
+import time
+from contextlib import closing
+from threading import Event
+
+from kafka.errors import KafkaError
+from polars.exceptions import PolarsError
+
+from batch.archive.archive import Archive
+from batch.archive.reader import Cluster, TopicReader
+from batch.metrics import Metrics
+from batch.settings import BatchSettings
+
+log = logging.getLogger(__name__)
+
+FLUSH_EVENTS = 50_000
+CHECK_SECONDS = 10  # Between looks at the lag and for topics that were made again.
+RETRY_SECONDS = 2
+
+
+class Archiver:
+    def __init__(self, archive: Archive, cluster: Cluster, settings: BatchSettings, metrics: Metrics) -> None:
+        self.ready = Event()  # Set while the archive keeps up with the topics.
+        self._archive = archive
+        self._cluster = cluster
+        self._settings = settings
+        self._metrics = metrics
+        self._tidy_at = 0.0
+
+    def run(self, stop: Event) -> None:
+        while not stop.is_set():
+            try:
+                with closing(TopicReader(self._cluster, self._archive.offsets())) as reader:
+                    self._follow(reader, stop)
+            except (KafkaError, OSError, PolarsError) as error:
+                # Whatever was read and not written is read again, from the archive's offsets.
+                self.ready.clear()
+                self._metrics.archive_errors.inc()
+                log.warning("archiving is held up, and will be tried again: %s", error)
+                stop.wait(RETRY_SECONDS)
+
+    def _follow(self, reader: TopicReader, stop: Event) -> None:
+        check_at = time.monotonic() + CHECK_SECONDS
+        while not stop.is_set():
+            self._metrics.archive_lag.set(lag := reader.lag())
+            copied = self._copy(reader, stop, wait=bool(lag) or self.ready.is_set())
+            self._tidy()
+            self._metrics.archive_last_success.set_to_current_time()
+            if lag <= copied and not self.ready.is_set():
+                self.ready.set()
+                log.info("ready")
+            if time.monotonic() > check_at:
+                check_at = time.monotonic() + CHECK_SECONDS
+                if reader.outdated():
+                    return
+
+    def _copy(self, reader: TopicReader, stop: Event, *, wait: bool) -> int:
+        """Gather one flush of events and write it. Returns how many there were."""
+        before, deadline = reader.offsets(), time.monotonic() + self._settings.flush_seconds * wait
+        events = reader.poll(0)
+        while len(events) < FLUSH_EVENTS and time.monotonic() < deadline and not stop.is_set():
+            events += reader.poll(0.25)
+        if (after := reader.offsets()) != before:
+            self._archive.append(events, after)
+        for counts, metric in (
+            (reader.read, self._metrics.archive_records),
+            (reader.skipped, self._metrics.archive_skipped),
+        ):
+            for topic, count in counts.items():
+                metric.labels(topic).inc(count)
+            counts.clear()
+        return len(events)
+
+    def _tidy(self) -> None:
+        """At most a tenth of the time: in a large archive, erasures gather and share one pass."""
+        if (start := time.monotonic()) >= self._tidy_at:
+            self._archive.tidy(self._settings.archive_days)
+            self._metrics.archive_bytes.set(self._archive.size())
+            self._tidy_at = start + 10 * (time.monotonic() - start)

@@ -1,0 +1,151 @@
+"""Reads the internal topics from given offsets, with no consumer group: the archive keeps its own place."""
+
+import logging
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol
+
+from kafka import KafkaConsumer, TopicPartition
+from kafka.errors import KafkaTimeoutError
+
+from batch.archive.archive import Offsets
+from models.errors import InputError
+from models.events import wire
+from models.events.types import Article, Click, Trade
+from models.users.controls import Rule
+
+log = logging.getLogger(__name__)
+
+Event = Article | Trade | Click | Rule
+DECODERS: dict[str, Callable[[bytes], Event | wire.Refresh]] = {
+    "rules": wire.decode_rule,
+    "articles": wire.decode_article,
+    "activity": wire.decode_activity,
+}
+PATIENCE_SECONDS = 30
+_FORMAT = re.compile(rb"\[(\d{1,3}),[\[{]")
+
+
+class Cluster(Protocol):
+    def topic(self, role: str) -> str: ...
+    def client_options(self) -> dict[str, Any]: ...
+    def ensure_topics(self) -> list[str]: ...
+    def topic_ids(self) -> dict[str, str]: ...
+
+
+class TopicReader:
+    def __init__(self, cluster: Cluster, offsets: Offsets, roles: Sequence[str] = tuple(DECODERS)) -> None:
+        cluster.ensure_topics()
+        self.read: Counter[str] = Counter()  # Events and
+        self.skipped: Counter[str] = Counter()  # unreadable records, by role. The caller may clear them.
+        self._cluster = cluster
+        self._roles = {cluster.topic(role): role for role in roles}
+        self._ids = cluster.topic_ids()
+        self._consumer = KafkaConsumer(
+            **cluster.client_options(),
+            isolation_level="read_committed",
+            auto_offset_reset="earliest",
+            enable_auto_commit=False,
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+            max_poll_records=10_000,
+        )
+        try:
+            self._partitions = self._find_partitions()
+            self._seek(offsets)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=2000)
+
+    def poll(self, seconds: float) -> list[Event]:
+        events = []
+        for partition, records in self._consumer.poll(timeout_ms=seconds * 1000).items():
+            role = self._roles[partition.topic]
+            decode, before = DECODERS[role], len(events)
+            for record in records:
+                try:
+                    if record.value is not None and not isinstance(
+                        event := decode(record.value), wire.Refresh
+                    ):
+                        events.append(event)
+                except InputError:
+                    self._skip(record)
+            self.read[role] += len(events) - before
+        return events
+
+    def drain(self) -> Iterator[Event]:
+        """Everything up to where the topics end now."""
+        ends, last, deadline = self._ends(), None, 0.0
+        while behind := self._behind(ends):
+            if behind != last:
+                last, deadline = behind, time.monotonic() + PATIENCE_SECONDS
+            elif time.monotonic() > deadline:
+                raise KafkaTimeoutError(f"Kafka has sent nothing for {PATIENCE_SECONDS} seconds")
+            yield from (events := self.poll(0.2))
+            last = None if events else last  # The caller's own time is not Kafka's silence.
+
+    def offsets(self) -> Offsets:
+        """Just past the last record that `poll` returned."""
+        offsets: Offsets = {}
+        for partition in self._partitions:
+            offsets.setdefault(self._key(partition), {})[partition.partition] = self._position(partition)
+        return offsets
+
+    def lag(self) -> int:
+        return self._behind(self._ends())
+
+    def outdated(self) -> bool:
+        """Whether a topic has been made again or given more partitions since this reader started."""
+        ids = self._cluster.topic_ids()
+        if any(ids.get(topic) != self._ids[topic] for topic in self._roles):
+            return True
+        return self._find_partitions() != self._partitions
+
+    def _find_partitions(self) -> list[TopicPartition]:
+        self._consumer.topics()  # Refreshes what the client knows of the cluster.
+        found = {topic: self._consumer.partitions_for_topic(topic) for topic in self._roles}
+        if missing := [topic for topic in found if not found[topic] or topic not in self._ids]:
+            raise KafkaTimeoutError(f"the topic {missing[0]} is not there yet")
+        return [TopicPartition(topic, number) for topic in found for number in sorted(found[topic])]
+
+    def _seek(self, offsets: Offsets) -> None:
+        self._consumer.assign(self._partitions)
+        for partition, first in self._consumer.beginning_offsets(self._partitions).items():
+            offset = offsets.get(self._key(partition), {}).get(partition.partition, first)
+            if offset < first:
+                log.error(
+                    "%s partition %d: %d records expired from Kafka before they were archived",
+                    *partition,
+                    first - offset,
+                )
+            self._consumer.seek(partition, max(offset, first))
+
+    def _key(self, partition: TopicPartition) -> str:
+        """A topic that was made again has a new id, so it is read from its start."""
+        return f"{partition.topic} {self._ids[partition.topic]}"
+
+    def _ends(self) -> dict[TopicPartition, int]:
+        return dict(self._consumer.end_offsets(self._partitions, timeout_ms=10_000))
+
+    def _behind(self, ends: dict[TopicPartition, int]) -> int:
+        return sum(max(end - self._position(partition), 0) for partition, end in ends.items())
+
+    def _position(self, partition: TopicPartition) -> int:
+        position: int | None = self._consumer.position(partition, timeout_ms=10_000)
+        if position is None:
+            raise KafkaTimeoutError(f"{partition.topic} partition {partition.partition} has no leader")
+        return position
+
+    def _skip(self, record: Any) -> None:
+        place = f"{record.topic} partition {record.partition} offset {record.offset}"
+        # A newer worker's record is good data: stop short of it, so that an upgrade loses nothing.
+        if (found := _FORMAT.match(record.value)) and int(found[1]) > wire.FORMAT:
+            raise InputError(f"{place} is in record format {int(found[1])}: upgrade Tickerfeed here too")
+        if not self.skipped[self._roles[record.topic]]:
+            log.warning("%s is not a Tickerfeed record, and is skipped", place)
+        self.skipped[self._roles[record.topic]] += 1

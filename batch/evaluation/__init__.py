@@ -1,0 +1,1 @@
+"""Measuring rankers on a log of real clicks."""

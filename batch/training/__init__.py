@@ -1,0 +1,1 @@
+"""The nightly job, its gate and its schedule."""

@@ -1,0 +1,106 @@
+"""The gate: a new model goes live only if it is sound, and no worse than the live one beyond noise."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
+
+import numpy as np
+
+from batch.evaluation.replaying import replay_clicks
+from batch.evaluation.scores import estimate
+from batch.settings import BatchSettings
+from batch.training.sanity import lost_stocks, unsound
+from models.events.types import Log
+from models.graph.master import Master
+from models.ranking.settings import FeedSettings
+from models.registry.model import Model
+
+HELD_OUT_SHARE = 0.2  # At most.
+JUDGED_CLICKS = 5000  # At most: a larger held-out period is sampled evenly.
+FEWEST_USERS = 20  # A bootstrap over fewer says little.
+CONFIDENCE = 0.99  # A false alarm costs a night's learning, and there is a chance of one every night.
+
+
+class Unsound(Exception):
+    """A model failed a sanity check."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reason: str
+    scores: dict[str, float] = field(default_factory=dict)
+    failed_check: str | None = None
+    model: Model | None = None  # The one to publish.
+
+
+@dataclass(frozen=True)
+class Gate:
+    live: Model | None
+    feed: FeedSettings
+    settings: BatchSettings
+
+    def judge(self, master: Master, log: Log, train: Callable[[Log], Model]) -> Verdict:
+        """Train without the latest clicks and compare on those; if that passes, train on everything."""
+        if self.live and (
+            loss := lost_stocks(self.live.graph.master, master, self.settings.gate_lost_stocks)
+        ):
+            return Verdict(f"refused: {loss}", failed_check="master")
+        verdict = Verdict("passed the sanity checks; not compared with a live model")
+        try:
+            if self.live:
+                verdict = self._compare(self.live, log, train)
+            return verdict if verdict.failed_check else replace(verdict, model=_sound(train(log)))
+        except Unsound as error:
+            return Verdict(f"refused: {error}", verdict.scores, failed_check="vectors")
+
+    def _compare(self, live: Model, log: Log, train: Callable[[Log], Model]) -> Verdict:
+        live_until = float(live.space.until[0])
+        start = self._held_out_from(log, live_until)
+        if start is None:
+            return Verdict("passed the sanity checks; too few clicks to compare with the live model")
+        candidate = _sound(train(log.before(start)))
+        if start <= live_until:
+            # The live model has trained on these clicks, and its users' vectors give them away.
+            candidate, live = _core_only(candidate), _core_only(live)
+        new, old = (
+            replay_clicks(model, self.feed, log, start, most=JUDGED_CLICKS).outcomes
+            for model in (candidate, live)
+        )
+        change = estimate(new.gains - old.gains, new.users, CONFIDENCE)
+        scores = {
+            "candidate": float(new.gains.mean()),
+            "live": float(old.gains.mean()),
+            "change_low": change.low,
+            "change_high": change.high,
+            "clicks": len(new.ranks),
+        }
+        figures = (
+            "nDCG@10 {candidate:.3f} against the live model's {live:.3f} on {clicks} held-out clicks"
+            " (the change is from {change_low:+.3f} to {change_high:+.3f})"
+        ).format_map(scores)
+        if change.high < -self.settings.gate_tolerance:
+            return Verdict(f"refused: {figures}", scores, failed_check="scores")
+        return Verdict(f"passed: {figures}", scores)
+
+    def _held_out_from(self, log: Log, live_until: float) -> float | None:
+        """The later half of the clicks since the live model: the candidate learns from the other half."""
+        unseen = len(log.clicks) - bisect_right(log.clicks, live_until, key=attrgetter("at"))
+        most, fewest = int(len(log.clicks) * HELD_OUT_SHARE), self.settings.gate_clicks
+        count = min(max(unseen // 2, fewest), most) if unseen >= fewest else min(JUDGED_CLICKS, most)
+        if count < fewest or len({click.user_id for click in log.clicks[-count:]}) < FEWEST_USERS:
+            return None
+        return log.clicks[-count].at
+
+
+def _sound(model: Model) -> Model:
+    if fault := unsound(model):
+        raise Unsound(fault)
+    return model
+
+
+def _core_only(model: Model) -> Model:
+    """Without the learned vectors of users and articles, which then all come from INNR."""
+    learned = ("article_keys", "articles", "user_keys", "users", "user_activity")
+    emptied = {name: getattr(model.space, name)[:0] for name in learned}
+    return replace(model, space=replace(model.space, **emptied, until=np.zeros(1)))

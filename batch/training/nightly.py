@@ -1,0 +1,100 @@
+"""The nightly job: load, build, train, gate, publish."""
+
+import logging
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+
+from batch.archive.archive import Archive
+from batch.settings import BatchSettings
+from batch.training.gate import Gate
+from batch.training.recipe import Recipe
+from batch.training.unknown_report import write_unknown_companies
+from models.disk import locked
+from models.errors import InputError
+from models.events.files import Events
+from models.events.types import Log
+from models.graph.core import CoreGraph
+from models.graph.master import Master
+from models.linking.linker import Linker
+from models.registry.manifest import DataRange, Manifest
+from models.registry.model import Model
+from models.registry.registry import Registry
+from models.users.controls import Controls
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class NightlyJob:
+    home: Path
+    recipe: Recipe
+    settings: BatchSettings
+    master: Master | None = None  # Else the live model's.
+    events: Events | None = None  # Else the archive's.
+    labelled: Path | None = None
+    force: bool = False  # Skip the comparisons with the live model.
+
+    def run(self) -> Manifest:
+        """Returns what the registry recorded, whether the model was promoted or refused."""
+        registry = Registry(self.home / "models")
+        # Runs take turns, so that each is judged against the model that it would replace.
+        with locked(registry.folder, ".training"):
+            live = _live_model(registry)
+            master, events, controls = self._load(live)
+            graph, linker, log = self._build(master, events, controls, live)
+
+            train = partial(self.recipe.model, graph, linker)
+            verdict = Gate(None if self.force else live, self.recipe.feed, self.settings).judge(
+                master, log, train
+            )
+
+            manifest = Manifest(
+                reason=verdict.reason,
+                failed_check=verdict.failed_check,
+                scores=verdict.scores,
+                data=_range_of(master, log),
+                settings=asdict(self.recipe),
+                linker=linker.summary,
+            )
+            version = (
+                registry.publish(verdict.model, manifest) if verdict.model else registry.refuse(manifest)
+            )
+            logger.log(logging.INFO if verdict.model else logging.ERROR, "%s: %s", version, verdict.reason)
+            registry.prune(self.settings.models_kept, self.settings.model_days)
+            write_unknown_companies(self.home / "reports", linker, log.articles)
+            return registry.manifest(version)
+
+    def _load(self, live: Model | None) -> tuple[Master, Events, Controls]:
+        master = self.master or (live.graph.master if live else None)
+        if master is None:
+            raise InputError(
+                "the first model needs a master: give --securities FILE, or set [master] securities"
+            )
+        archive = Archive(self.home / "archive")
+        events = self.events or archive.events(self.settings.training_days)
+        # The archive's rules hold for files too: an old export must not bring back an erased user.
+        return master, events, Controls([*events.rules, *archive.rules()])
+
+    def _build(
+        self, master: Master, events: Events, controls: Controls, live: Model | None
+    ) -> tuple[CoreGraph, Linker, Log]:
+        """The core graph, a linker for it, and the history that may be learned from, linked afresh."""
+        graph = CoreGraph.build(master)
+        news = [story for story in events.news if story.id not in controls.retracted]
+        linker = self.recipe.linker(graph, news, self.labelled, live.linker if live else None)
+        return graph, linker, controls.for_training(Log(linker.link(news), events.trades, events.clicks))
+
+
+def _live_model(registry: Registry) -> Model | None:
+    try:
+        return registry.live()
+    except InputError:
+        return None
+
+
+def _range_of(master: Master, log: Log) -> DataRange:
+    times = [article.published_at for article in log.articles[:1] + log.articles[-1:]]
+    times += [event.at for kind in (log.trades, log.clicks) for event in (*kind[:1], *kind[-1:])]
+    counts = map(len, (master.securities, log.articles, log.trades, log.clicks))
+    return DataRange(min(times, default=None), max(times, default=None), *counts)

@@ -1,0 +1,22 @@
+"""`tickerfeed batch`."""
+
+import sys
+
+
+def batch() -> None:
+    """Run the batch worker: archive the topics, and train on the nightly schedule."""
+    from batch.archive.archive import Archive
+    from batch.archive.archiver import Archiver
+    from batch.metrics import Metrics
+    from batch.training.scheduler import Scheduler
+    from batch.worker import run_worker
+    from models.registry.registry import Registry
+    from tickerfeed.settings import load_settings
+
+    settings, metrics = load_settings(), Metrics()
+    archiver = Archiver(Archive(settings.home / "archive"), settings.cluster, settings.batch, metrics)
+    # -P keeps a folder named `models` or `batch` in the working directory from shadowing ours.
+    train = [sys.executable, "-P", "-m", "tickerfeed", "train"]
+    registry = Registry(settings.home / "models")
+    scheduler = Scheduler(train, registry, settings.batch, settings.market_time_zone, metrics)
+    run_worker(archiver, scheduler, metrics, settings.batch_http)

@@ -1,0 +1,41 @@
+"""`tickerfeed train`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+REFUSED = 3
+
+
+def train(
+    securities: Annotated[
+        Path | None, typer.Option(help="The master. Default: the one in the settings, else the live model's.")
+    ] = None,
+    relations: Annotated[Path | None, typer.Option(help="Edges to add to the master's graph.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="A folder of event files to use instead of the archive.")
+    ] = None,
+    labelled: Annotated[Path | None, typer.Option(help="Labelled mentions for the tagger.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Do not compare with the live model.")] = False,
+) -> None:
+    """Run the nightly job once: train, gate and publish. Exits with 3 if the gate refuses."""
+    from batch.training.nightly import NightlyJob
+    from models.events.files import read_folder
+    from tickerfeed.settings import load_settings
+    from tickerfeed.training import master_from, recipe_from
+
+    settings = load_settings()
+    manifest = NightlyJob(
+        settings.home,
+        recipe_from(settings, settings.batch.threads or None),
+        settings.batch,
+        master_from(settings, securities, relations),
+        read_folder(data, settings.events) if data else None,
+        labelled,
+        force,
+    ).run()
+    print(json.dumps({"version": manifest.version, "promoted": manifest.promoted, "reason": manifest.reason}))
+    if not manifest.promoted:
+        raise typer.Exit(REFUSED)
