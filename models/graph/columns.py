@@ -36,6 +36,7 @@ RELATION_HEADINGS: Vocabulary = {
     "target": "target to tail object 终点 目标 客体 尾实体",
     "weight": "weight strength 权重",
 }
+_VAGUE = ("code", "ric", "公司代码")  # Beside a better heading, these are something else.
 _SEVERAL = ("aliases", "industry", "concepts")
 
 
@@ -61,16 +62,26 @@ def find_columns(header: Sequence[str], vocabulary: Vocabulary, chosen: Mapping[
 
 
 def best_columns(columns: Columns, header: Sequence[str], rows: Sequence[Sequence[str]]) -> Columns:
-    """Keeps one position for each column that holds one value. Two that are alike must agree."""
+    """Keeps one position for each column that holds one value. Two with an equal claim must agree."""
     for column, (best, *others) in columns.items():
         for other in others if column not in _SEVERAL else ():
-            alike = _plain(header[best]) == _plain(header[other])
-            if alike and any(row[best : best + 1] != row[other : other + 1] for row in rows):
+            pairs = [(row[best], row[other]) for row in rows if len(row) > max(best, other)]
+            if _are_rivals(column, _plain(header[best]), _plain(header[other]), pairs):
                 raise InputError(
-                    f"columns {best + 1} and {other + 1} are both headed {header[best]!r} and they differ; "
-                    f"rename one, and if need be name the other in [master] columns.{column}"
+                    f"{header[best]!r} (column {best + 1}) and {header[other]!r} (column {other + 1}) "
+                    f"differ, and either could be the {column}; choose in [master] columns.{column}"
                 )
     return {column: found if column in _SEVERAL else found[:1] for column, found in columns.items()}
+
+
+def _are_rivals(column: str, heading: str, other: str, pairs: Sequence[tuple[str, str]]) -> bool:
+    if heading == other:
+        return any(a != b for a, b in pairs)
+    if column != "symbol" or other in _VAGUE:
+        return False
+    # Lists often give a symbol twice, as in 000001.SZ and 1.
+    differing = sum(_plain(b).lstrip("0") not in _plain(a) and _plain(a) not in _plain(b) for a, b in pairs)
+    return differing > len(pairs) / 2
 
 
 def _spellings(heading: str) -> set[str]:

@@ -10,6 +10,7 @@ from models.events.files import marked_encoding
 
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 _SAMPLE_BYTES = 1 << 20
+_CANDIDATES = ["big5", "gb18030", "cp932", "cp1251", "cp1252"]
 
 
 def decode_text(data: bytes, configured: str | None) -> tuple[str, str]:
@@ -40,6 +41,6 @@ def _guess(data: bytes) -> str:
     wide = re.sub(r"[\x00-\x7f]", "", data.decode("gb18030", errors="replace"))
     if len(wide.encode("gb2312", errors="ignore")) >= 0.9 * 2 * len(wide):
         return "gb18030"
-    likely = charset_normalizer.from_bytes(data[:_SAMPLE_BYTES]).best()
+    likely = charset_normalizer.from_bytes(data[:_SAMPLE_BYTES], cp_isolation=_CANDIDATES).best()
     hint = f' (it may be "{likely.encoding}")' if likely else ""
-    raise InputError(f"the text is not UTF-8, UTF-16 or GBK; set [master] encoding{hint}")
+    raise InputError(f"its encoding is unclear; save it as UTF-8 text, or set [master] encoding{hint}")

@@ -18,7 +18,8 @@ from models.graph.encoding import decode_text
 
 MAX_FILE_BYTES = 64 << 20
 _MAX_UNPACKED_BYTES = 512 << 20
-_TITLE_ROWS = 50  # How far down the header may be.
+_MAX_COLUMNS = 16_384  # As in Excel.
+_TITLE_ROWS, _TITLE_CHARACTERS = 50, 50_000  # How far down the header may be.
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars", "，": "full-width commas"}
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _INVISIBLE = re.compile(
@@ -79,13 +80,14 @@ def _header_index(rows: Sequence[Row], is_header: IsHeader) -> int | None:
 
 def _from_text(text: str, is_header: IsHeader) -> tuple[str, list[Row]]:
     """The right separator is the one that gives a header."""
-    top = list(islice(io.StringIO(text, newline=None), _TITLE_ROWS))
+    top = list(islice(io.StringIO(text[:_TITLE_CHARACTERS], newline=None), _TITLE_ROWS))
 
     def merit(separator: str) -> tuple[bool, int]:
         lines = [[_text(cell).strip('"') for cell in line.split(separator)] for line in top]
         return any(map(is_header, lines)), sum(map(len, lines))
 
     separator = max(_SEPARATORS, key=merit)
+    text = re.sub(f'" +(?=[{separator}\\r\\n]|$)', '"', text)  # Columns that were aligned by hand.
     return f"text with {_SEPARATORS[separator]}", _filled(_split(text, separator))
 
 
@@ -137,7 +139,8 @@ def _sheets(data: bytes) -> dict[str, list[Row]]:
 
 
 def _filled(rows: Iterator[tuple[int, Sequence[object]]]) -> list[Row]:
-    return [row for line, cells in rows if any((row := Row(line, list(map(_text, cells)))).cells)]
+    tidied = (Row(line, list(map(_text, cells[:_MAX_COLUMNS]))) for line, cells in rows if any(cells))
+    return [row for row in tidied if any(row.cells)]
 
 
 def _text(cell: object) -> str:

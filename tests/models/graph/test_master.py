@@ -104,6 +104,10 @@ def test_codes_as_spreadsheets_protect_them(read):
     assert symbols(master) == ["000001.SZ", "000002.SZ", "600519.SH"]
 
 
+def test_quoted_cells_that_were_aligned_by_hand(read):
+    assert symbols(read('"symbol" , "name"\n"KO"     , "Coca-Cola" \n')) == ["KO"]
+
+
 def test_industry_columns_become_levels_from_broad_to_narrow(read):
     master = read("GICS Sub-Industry,Symbol,Security,GICS Sector\nChips,AMD,AMD,Tech\nN/A,X,X,Materials")
     assert [security.industry for security in master.securities] == [("Tech", "Chips"), ("Materials",)]
@@ -133,6 +137,7 @@ BIG5 = "代號,名稱\n0700,騰訊控股\n0005,匯豐控股\n0388,香港交易�
         ("代码,名称\n700,腾讯控股\n9988,阿里巴巴", {"market": "HK"}, ["0700.HK", "9988.HK"]),
         ("code,name\n2,Vanke", {"market": "CN"}, ["000002.SZ"]),
         ("Id,Label\nAAPL,Apple", {"columns": {"symbol": "id", "name": "Label"}}, ["AAPL"]),
+        ("symbol,ticker,name\nX1,AAPL,Apple", {"columns": {"symbol": "ticker"}}, ["AAPL"]),
         (BIG5, {"encoding": "big5"}, ["0700.HK", "0005.HK", "0388.HK"]),
     ],
 )
@@ -161,7 +166,7 @@ def test_two_sheets_with_lists_need_the_setting(read, workbook):
         ("symbol,name\n苹果,Apple", "line 2: '苹果': not a symbol"),
         ("symbol,name\nAAPL,Apple, Inc.", "line 2: more cells than the header"),
         ('symbol,name\nAAPL,"Apple\nMSFT,Microsoft', "line 2 has a stray quote"),
-        ("symbol,name,symbol\nAAPL,Apple,MSFT", "both headed 'symbol'"),
+        ("symbol,name,symbol\nAAPL,Apple,MSFT", "either could be the symbol"),
         ("symbol,name\n600519,贵州茅台酒股份有限公司\n".encode() + b"1,\xff", "line 3 is not utf-8"),
         (b"PK\x03\x04 cut short", "not a workbook"),
     ],
