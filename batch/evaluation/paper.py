@@ -12,13 +12,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from batch.evaluation.cold_starts import PaperResult, Scorer, Split
-from batch.evaluation.scores import Numbers
 from batch.training.recipe import Recipe
 from models.arrays import Floats, Indices
 from models.embedding.innr import innr_vectors
 from models.embedding.space import Space
 from models.embedding.whole_graph import train_space
-from models.events.keys import key_of
 from models.events.types import Log
 from models.graph.core import CoreGraph
 
@@ -73,16 +71,14 @@ def _most_popular(split: Split) -> Scorer:
 def _by_cosine(split: Split, space: Space, strategy: int, trim: float) -> Scorer:
     """A node that training saw has its learned vector, and any other an INNR vector."""
 
-    def vectors(items: Iterable[Mapping[str, float]], rows: Numbers, learned: Floats) -> Floats:
+    def vectors(items: Iterable[Mapping[str, float]], rows: Indices, learned: Floats) -> Floats:
         built = innr_vectors(space.entities, *_packed(split.graph, items), strategy, trim)
         built[rows >= 0] = learned[rows[rows >= 0]]
         return built
 
     traded, places = split.traded(), {user: place for place, user in enumerate(split.reads)}
-    keys = np.array([key_of(article.id) for article in split.known.articles], np.int64)
-    articles = vectors(
-        (each.entities for each in split.known.articles), space.find_articles(keys), space.articles
-    )
+    news = split.known.articles
+    articles = vectors((each.entities for each in news), space.find_articles(news), space.articles)
     readers = vectors((traded.get(user, {}) for user in places), space.find_users(list(places)), space.users)
     return lambda users, pool: readers[[places[user] for user in users]] @ articles[pool].T
 

@@ -103,13 +103,7 @@ class Report:
                 ],
             )
         if self.paper:
-            yield Table(
-                "The paper's protocol: top 3, by industry",
-                ("trained on", "cold start", "method", "users", "RPI", "precision", "recall", "seconds"),
-                list(
-                    map(_paper_row, sorted(self.paper, key=lambda each: (each.trained_on, each.cold_start)))
-                ),
-            )
+            yield paper_table(self.paper)
         if self.trials:
             best = best_of(self.trials)
             yield Table(
@@ -117,6 +111,14 @@ class Report:
                 ("p", "q", "trim", "nDCG@10"),
                 [(f"{each.p:g}", f"{each.q:g}", f"{each.trim:g}", _cell(each.ndcg)) for each in self.trials],
             )
+
+
+def paper_table(results: Sequence[PaperResult]) -> Table:
+    return Table(
+        "The paper's protocol: top 3, by industry",
+        ("trained on", "cold start", "method", "users", "RPI", "precision", "recall", "seconds"),
+        list(map(_paper_row, sorted(results, key=lambda each: (each.trained_on, each.cold_start)))),
+    )
 
 
 def _flat(figures: Figures) -> dict[str, Any]:
