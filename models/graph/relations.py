@@ -76,14 +76,14 @@ def _is_note(cells: Sequence[str], values: dict[str, str]) -> bool:
 
 
 def _relation(values: dict[str, str], entities: "_Entities") -> Relation:
-    weight = _weight(values.get("weight", ""))
+    weight = weight_of(values.get("weight", ""))
     source, target = (entities.id_of(values.get(end, ""), end) for end in ("source", "target"))
     if source == target or weight == 0:
         raise _Skipped("its weight is 0" if weight == 0 else "it joins an entity to itself")
     return Relation(source, values.get("relation") or "related_to", target, weight)
 
 
-def _weight(text: str) -> float:
+def weight_of(text: str) -> float:
     if is_blank(text):
         return 1.0
     number = text.removesuffix("%").strip()

@@ -53,7 +53,21 @@ class NoHeader(InputError):
 
 
 def read_table(path: Path, is_header: IsHeader, encoding: str | None, sheet: str | None = None) -> Table:
-    """The content tells the format, since brokers export text and web pages under the name .xls."""
+    form, rows = read_rows(path, is_header, encoding, sheet)
+    start = _header_index(rows, is_header)
+    if start is None:
+        raise NoHeader(rows)
+    header = rows[start]
+    return Table(form, header, [row for row in rows[start + 1 :] if row.cells != header.cells])
+
+
+def read_rows(
+    path: Path, is_header: IsHeader, encoding: str | None, sheet: str | None = None
+) -> tuple[str, list[Row]]:
+    """How the file was stored, and every row that is not blank. A header only helps to find them.
+
+    The content tells the format, since brokers export text and web pages under the name .xls.
+    """
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -62,16 +76,10 @@ def read_table(path: Path, is_header: IsHeader, encoding: str | None, sheet: str
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"the file is over the limit of {MAX_FILE_BYTES >> 20} MiB")
     if data.startswith((_ZIP, _OLE)):
-        form, rows = _from_workbook(data, sheet, is_header)
-    else:
-        text, encoding = decode_text(data, encoding)
-        form, rows = _from_page(text) if text.lstrip().startswith("<") else _from_text(text, is_header)
-        form = f"{form}, {encoding}"
-    start = _header_index(rows, is_header)
-    if start is None:
-        raise NoHeader(rows)
-    header = rows[start]
-    return Table(form, header, [row for row in rows[start + 1 :] if row.cells != header.cells])
+        return _from_workbook(data, sheet, is_header)
+    text, encoding = decode_text(data, encoding)
+    form, rows = _from_page(text) if text.lstrip().startswith("<") else _from_text(text, is_header)
+    return f"{form}, {encoding}", rows
 
 
 def _header_index(rows: Sequence[Row], is_header: IsHeader) -> int | None:
@@ -119,9 +127,8 @@ def _from_workbook(data: bytes, chosen: str | None, is_header: IsHeader) -> tupl
     lists = [name for name, rows in sheets.items() if _header_index(rows, is_header) is not None]
     if len(lists) > 1:
         raise InputError(f"the sheets {lists} each hold a list; set [master] sheet to one of them")
-    if not lists:
-        raise NoHeader(max(sheets.values(), key=len, default=[]))
-    return f"workbook, sheet {lists[0]!r}", sheets[lists[0]]
+    name = lists[0] if lists else max(sheets, key=lambda name: len(sheets[name]), default="")
+    return f"workbook, sheet {name!r}", sheets.get(name, [])
 
 
 def _sheets(data: bytes) -> dict[str, list[Row]]:
@@ -144,6 +151,8 @@ def _filled(rows: Iterator[tuple[int, Sequence[object]]]) -> list[Row]:
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, str) and cell.isalnum():
+        return cell
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
     text = " ".join(_INVISIBLE.sub("", str(cell)).split())
