@@ -73,7 +73,8 @@ class _Market:
     def peers(self, stocks: Keys, random: Generator) -> Keys:
         """A stock from the industry of each."""
         industry = self.industry[stocks]
-        return self.by_industry[self.starts[industry] + _skewed(self.sizes[industry], random)]
+        places: Keys = self.starts[industry] + _skewed(self.sizes[industry], random)
+        return self.by_industry[places]
 
     def portfolios(self, users: int, seed: int) -> Keys:
         """(users, _PORTFOLIO) stocks."""

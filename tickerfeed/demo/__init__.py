@@ -1,0 +1,1 @@
+"""A simulated trading day with a nightly swap, in one process or on a local stack of its own."""

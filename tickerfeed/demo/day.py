@@ -1,0 +1,68 @@
+"""The demo's events. The day is the same on every run, moved so that it has just ended."""
+
+import time
+from collections.abc import Iterator
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from models.events.files import Events
+from models.events.types import Activity, Click, News, Trade
+from models.graph.master import Master
+from tickerfeed.sample import simulate
+from tickerfeed.sample.stories import SOURCE
+
+Event = News | Activity
+
+USERS = 400
+# Stocks with little news of their own, so that the feeds show the graph at work.
+INVESTORS = {"demo-us": "TSM", "demo-cn": "002466.SZ"}
+HOLDER = "demo-us"
+
+_HOURS = 8
+_QUIET_SECONDS = 20 * 60  # Since the day's last story, so that none of them is still due an alert.
+_TICKS_A_SECOND = 5
+
+
+def trading_day(master: Master) -> Events:
+    day = simulate(master, users=USERS, articles=400, trades=1600, clicks=1500, start=0, hours=_HOURS)
+    start = int(time.time()) - _QUIET_SECONDS - _HOURS * 3600
+    return Events(
+        [replace(s, published_at=s.published_at + start, updated_at=s.updated_at + start) for s in day.news],
+        [replace(trade, at=trade.at + start) for trade in day.trades],
+        [replace(click, at=click.at + start) for click in day.clicks],
+    )
+
+
+def purchase(user_id: str, symbol: str) -> Trade:
+    return Trade(user_id, symbol, "buy", time.time(), f"demo-{symbol}", 100)
+
+
+def breaking_story() -> News:
+    title = "[Simulated] TSMC halts a production line after a power cut"
+    body = "TSMC expects to resume within days. This story is simulated and none of it happened."
+    now = time.time()
+    return News("demo-breaking", now, title, body, source=SOURCE, updated_at=now)
+
+
+def reading(user_id: str, story: News) -> Click:
+    return Click(user_id, story.id, time.time(), f"demo-{story.id}")
+
+
+def live_market(master: Master) -> Iterator[tuple[float, list[Event]]]:
+    """The events from now on, without end, in small batches. Each comes with the time when it is due."""
+    while True:
+        sizes = {"articles": 200, "trades": 3000, "clicks": 18_000}
+        ahead = simulate(master, users=USERS, **sizes, start=time.time(), hours=0.25)
+        events: list[Event] = [*ahead.news, *ahead.trades, *ahead.clicks]
+        events.sort(key=_time_of)
+        for tick, batch in groupby(events, key=lambda event: int(_time_of(event) * _TICKS_A_SECOND)):
+            yield (tick + 1) / _TICKS_A_SECOND, list(batch)
+
+
+def _time_of(event: Event) -> float:
+    return event.published_at if isinstance(event, News) else event.at
+
+
+def topic_of(event: Event) -> str:
+    return "news" if isinstance(event, News) else "trades" if isinstance(event, Trade) else "clicks"

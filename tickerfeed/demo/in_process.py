@@ -1,0 +1,107 @@
+"""The demo with no servers: the same engine, with memory in the place of Kafka and Redis."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from models.alerts.audience import Audience
+from models.alerts.policy import Alert, AlertPolicy, encode_alert
+from models.engine import Engine
+from models.events.keys import key_of
+from models.events.types import Activity, Article, News
+from models.ranking.feeds import Feed
+from models.registry.registry import Registry
+from models.replay import Replay
+from tickerfeed.demo.day import Event, topic_of
+from tickerfeed.demo.venue import Market
+from tickerfeed.settings import Settings
+
+
+class InProcess:
+    """A `Venue`, and the `Source` of its own HTTP routes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.registry = Registry(settings.home / "models")
+        self._settings = settings
+        self._replay = Replay(self.registry.live(), settings.feed)
+        self._policy = AlertPolicy(settings.alerts, settings.market_time_zone)
+        self._alerts: dict[tuple[str, str], bytes] = {}  # Those of the latest batch.
+
+    @property
+    def engine(self) -> Engine:
+        return self._replay.engine
+
+    def send(self, events: Sequence[Event]) -> None:
+        self._replay.now = time.time()
+        articles = self.engine.model.linker.link([event for event in events if isinstance(event, News)])
+        for event in (*articles, *(event for event in events if not isinstance(event, News))):
+            self._replay.add(event)
+        self._alerts = {}
+        for article in articles:
+            if self._policy.is_due(article, self._replay.now):
+                self._announce(article)
+
+    def feed_after(self, event: Activity) -> Feed:
+        self.send([event])
+        return self._replay.feeds([event.user_id]).decoded()[0]
+
+    def alert(self, user_id: str, article_id: str) -> Alert:
+        return msgspec.json.decode(self._alerts[user_id, article_id], type=Alert)
+
+    def swap(self, version: str) -> None:
+        self._replay.swap(self.registry.load(version))
+
+    def serve(self, market: Market, on_listening: Callable[[], None]) -> None:
+        asyncio.run(self._serve(market, on_listening))
+
+    def waiting_for(self) -> list[str]:
+        return []
+
+    async def profile(self, user_id: str) -> bytes:
+        self._replay.readers([user_id])  # Joins the articles that they have read.
+        return self._replay.profiles.get(user_id, b"")
+
+    async def symbols(self, keys: Sequence[int]) -> dict[int, str]:
+        return {key_of(each.symbol): each.symbol for each in self.engine.model.graph.master.securities}
+
+    def _announce(self, article: Article) -> None:
+        story = self.engine.story(article.id)
+        if story is None:
+            return
+        everyone = list(self._replay.profiles)
+        readers, audience = self._replay.readers(everyone), Audience(len(story.vector), self._settings.alerts)
+        audience.update(everyone, readers.vectors, readers)
+        holders, neighbours = audience.match(story.stocks, story.vector)
+        if user_ids := holders + neighbours:
+            reasons = self.engine.reasons(self._replay.readers(user_ids), article.id)
+            for user_id, reason in zip(user_ids, reasons, strict=True):
+                alert = encode_alert(user_id, article, reason, self.engine.model.version)
+                self._alerts[user_id, article.id] = alert
+
+    async def _serve(self, market: Market, on_listening: Callable[[], None]) -> None:
+        from streams.web import serve
+
+        token = self._settings.token
+        runner = await serve(self, self._settings.http, token.get_secret_value() if token else None)
+        try:
+            on_listening()
+            for due, events in market:
+                await asyncio.sleep(due - time.time())
+                self._work(events, due)
+        finally:
+            await runner.cleanup()
+
+    def _work(self, events: Sequence[Event], due: float) -> None:
+        """One batch, done and counted as a worker would."""
+        from streams import metrics
+
+        self.send(events)
+        acts = [event for event in events if not isinstance(event, News)]
+        if user_ids := list({event.user_id for event in acts}):
+            metrics.FEEDS.labels("activity").inc(len(self._replay.feeds(user_ids).encode(seq=0)))
+            metrics.EVENT_TO_FEED.observe([time.time() - due] * len(acts))
+        metrics.ALERTS.inc(len(self._alerts))
+        for event in events:
+            metrics.EVENTS.labels(topic_of(event)).inc()

@@ -1,0 +1,105 @@
+"""The demo, scene by scene: a first model, a day's feeds, a breaking story, and the nightly swap."""
+
+import os
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from batch.training.nightly import NightlyJob
+from models.events.files import Events
+from models.graph.master import Master, read_master
+from models.registry.manifest import Manifest
+from tickerfeed.demo import day
+from tickerfeed.demo.in_process import InProcess
+from tickerfeed.demo.narrator import Narrator
+from tickerfeed.demo.venue import Venue
+from tickerfeed.sample import RELATIONS, SECURITIES
+from tickerfeed.settings import Settings, load_settings
+from tickerfeed.stack.server import free_port
+from tickerfeed.training import recipe_from
+
+# Sized for a small market and a short wait. The tagger learns little from a day of templates.
+_SETTINGS = """
+[linking]
+tagger = false
+[embedding]
+dim = 64
+length = 40
+"""
+_FROM_THE_USER = ("TICKERFEED_HTTP", "TICKERFEED_TOKEN")
+
+
+def run_demo(*, kafka: bool, serve: bool) -> None:
+    say = Narrator()
+    say.title("Tickerfeed demo", "The companies are real. Every story, user and trade is simulated.")
+    with TemporaryDirectory(prefix="tickerfeed-demo-") as folder, ExitStack() as exits:
+        settings = _settings(Path(folder), serve)
+        master = read_master(SECURITIES, RELATIONS, settings.master)
+        events = day.trading_day(master)
+
+        say.scene("Before the open", f"A first model, from a list of {len(master.securities)} stocks alone.")
+        say.working("Training (the first run also compiles its kernels)")
+        say.line(f"Model {_train(settings, master, Events()).version} is live.")
+        venue = _on_kafka(settings, exits, say) if kafka else InProcess(settings)
+
+        _trading_day(venue, master, events, say)
+        _breaking_news_and_night(venue, settings, master, events, say)
+        if serve:
+            link = f"http://{settings.http}/console/#user={day.HOLDER}"
+            announce = partial(say.scene, "Console", f"{link}\n  The market keeps trading. Ctrl-C ends it.")
+            with suppress(KeyboardInterrupt):
+                venue.serve(day.live_market(master), announce)
+        else:
+            say.scene("Next", "`tickerfeed demo --serve` opens the console on this market.")
+
+
+def _trading_day(venue: Venue, master: Master, events: Events, say: Narrator) -> None:
+    counts = f"{len(events.news)} stories, {len(events.trades):,} trades and {len(events.clicks):,} clicks"
+    say.scene("The trading day", f"{counts} by {day.USERS} users. Then two newcomers:")
+    venue.send([*events.news, *events.trades, *events.clicks])
+    names = {security.symbol: security.name for security in master.securities}
+    for user_id, symbol in day.INVESTORS.items():
+        say.feed(venue.feed_after(day.purchase(user_id, symbol)), f"{user_id} buys {names[symbol]}")
+
+
+def _breaking_news_and_night(
+    venue: Venue, settings: Settings, master: Master, events: Events, say: Narrator
+) -> None:
+    say.scene("Breaking news", "A story with no ticker on it finds a holder who did nothing.")
+    story = day.breaking_story()
+    venue.send([story])
+    say.alert(venue.alert(day.HOLDER, story.id))
+
+    say.scene("Overnight", "The whole graph is retrained on the day, and must pass the gate.")
+    say.working("Training")
+    manifest = _train(settings, master, events)
+    say.line(f"Gate {manifest.reason}")
+    if manifest.promoted:
+        venue.swap(manifest.version)
+        say.line(f"Model {manifest.version} is swapped in, with no restart.")
+    say.feed(venue.feed_after(day.reading(day.HOLDER, story)), f"{day.HOLDER} opens the alert", items=2)
+
+
+def _settings(folder: Path, serve: bool) -> Settings:
+    """Nothing of the user's is read but, for serving, the address and the token if they have set them."""
+    (folder / "tickerfeed.toml").write_text(_SETTINGS)
+    ours = {"TICKERFEED_HOME": str(folder), "TICKERFEED_HTTP": f"127.0.0.1:{free_port()}"}
+    theirs = {name: os.environ[name] for name in _FROM_THE_USER if serve and os.environ.get(name)}
+    return load_settings(folder, ours | theirs)
+
+
+def _train(settings: Settings, master: Master, events: Events) -> Manifest:
+    # On one thread, training repeats exactly.
+    return NightlyJob(settings.home, recipe_from(settings, threads=1), settings.batch, master, events).run()
+
+
+def _on_kafka(settings: Settings, exits: ExitStack, say: Narrator) -> Venue:
+    from tickerfeed.demo.on_kafka import OnKafka
+    from tickerfeed.stack.local import LocalStack
+
+    say.working("Starting Kafka, Redis and a worker")
+    stack = exits.enter_context(LocalStack.on_free_ports(settings.home / "stack"))
+    venue = OnKafka(settings, stack, exits)
+    say.line(f"A Faust worker is ready, on Kafka at {stack.kafka.address} and Redis at {stack.redis.url}.")
+    return venue
