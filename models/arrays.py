@@ -16,9 +16,16 @@ Records = NDArray[Any]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Every fast-math flag but the two that assume there is no NaN or infinity.
+_FAST_MATH = {"arcp", "afn", "contract", "nsz", "reassoc"}
 
-def kernel(function: Function) -> Function:
+
+def kernel(function: Function, **options: Any) -> Function:
     """Compile with numba, cached on disk. It releases the GIL, so threads run kernels side by side."""
-    # Every fast-math flag but the two that assume there is no NaN or infinity.
-    fast = {"arcp", "afn", "contract", "nsz", "reassoc"}
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=fast, error_model="numpy")(function))
+    compiled = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", **options)
+    return cast(Function, compiled(function))
+
+
+def leaf(function: Function) -> Function:
+    """A kernel that makes no array, and so can skip the reference counting that dominates a short one."""
+    return kernel(function, _nrt=False)

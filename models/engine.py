@@ -12,7 +12,7 @@ from models.events.types import Article
 from models.ranking.catalogue import Catalogue, Changes
 from models.ranking.default import Default
 from models.ranking.entries import ABOUT
-from models.ranking.feeds import Feeds, Writer
+from models.ranking.feeds import Feeds, Heads, Tails
 from models.ranking.grounds import grounds_of
 from models.ranking.heat import Heat
 from models.ranking.keytable import key_table
@@ -52,7 +52,7 @@ class Engine:
         self.ranker = ranker_of(settings, model, self.ties)
         self._heat = Heat()
         self._reasons = Reasons(model.graph, self.ties)
-        self._writer = Writer(model.version, self._reasons)
+        self._heads, self._tails = Heads([]), Tails(self._reasons)
         self._marks = np.zeros(len(self.ties), MARK)
         symbols = np.array([key_of(entity.removeprefix("stock:")) for entity in model.graph.ids], np.int64)
         self._stocks = key_table(symbols, len(symbols))
@@ -145,17 +145,10 @@ class Engine:
         rules = isinstance(ranker, Default | Reranked)
         rows, scores = select(shortlist, readers.tastes, entries, len(self.ties), self.settings.size, rules)
         keys = np.where(rows >= 0, entries["key"][rows], -1)
-        grounds = self._grounds(rows, readers)
-        return Feeds(
-            readers.user_ids,
-            keys,
-            rows,
-            scores,
-            grounds,
-            self.catalogue.articles,
-            self._clock(),
-            self._writer,
-        )
+        if self._heads.articles is not self.catalogue.articles:  # The rows have moved.
+            self._heads = Heads(self.catalogue.articles)
+        items = keys, rows, scores, self._grounds(rows, readers), self._heads, self._tails
+        return Feeds(readers.user_ids, self.model.version, self._clock(), *items)
 
     def reasons(self, readers: Readers, article_id: str) -> list[Reason]:
         """What each of the users would be told about an article that the engine holds."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Floats, Indices, kernel
+from models.arrays import Floats, Indices, kernel, leaf
 
 
 @kernel
@@ -34,7 +34,7 @@ def innr_vector(
     normalise(out)
 
 
-@kernel
+@leaf
 def strategy_1(vectors: Floats, entities: Indices, weights: Floats, out: Floats) -> None:
     """The weighted mean of the entities, up to its length."""
     for i in range(len(entities)):
@@ -85,7 +85,7 @@ def _summed_distances(vectors: Floats, entities: Indices) -> Floats:
     return sums
 
 
-@kernel
+@leaf
 def dot(a: Floats, b: Floats) -> np.float32:
     total = np.float32(0)
     for d in range(len(a)):
@@ -93,7 +93,7 @@ def dot(a: Floats, b: Floats) -> np.float32:
     return total
 
 
-@kernel
+@leaf
 def normalise(vector: Floats) -> None:
     length = np.sqrt(dot(vector, vector))
     if length > 0:

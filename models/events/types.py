@@ -31,7 +31,7 @@ class News(Struct, frozen=True, gc=False, omit_defaults=True):
 class Article(News, frozen=True, gc=False, omit_defaults=True):
     """A story that has been linked to the graph."""
 
-    entities: dict[str, float] = {}  # noqa: RUF012  Entity id to salience in (0, 1], most salient first.
+    entities: dict[str, float] = {}
     linker: str = ""  # The version of the linker that found them.
 
     def trace(self) -> "Article":

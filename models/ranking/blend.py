@@ -27,15 +27,15 @@ class Network:
         return cls(weights, *(np.zeros(shape, np.float32) for shape in ((SIGNALS, HIDDEN), HIDDEN, HIDDEN)))
 
     def activations(self, signals: Floats) -> Floats:
-        """Shape (candidates, HIDDEN)."""
-        active = signals @ self.hidden
-        active += self.bias
+        """Shape (HIDDEN, candidates): numpy is much faster along long rows."""
+        active = self.hidden.T @ signals.T
+        active += self.bias[:, None]
         return np.maximum(active, 0, out=active)
 
     def score(self, signals: Floats, activations: Floats | None = None) -> Floats:
         """From shape (candidates, SIGNALS) to (candidates,)."""
         active = self.activations(signals) if activations is None else activations
-        return signals @ self.weights + active @ self.output
+        return signals @ self.weights + self.output @ active
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
-"""The first stage of the default ranker: a hundred or two articles that are worth scoring for a user."""
+"""The first stage of the default ranker: a hundred or so articles that are worth scoring for a user."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Records, kernel
+from models.arrays import Indices, Records, kernel, leaf
 from models.ranking.entries import ABOUT, ENTITIES, TAGS
 from models.ranking.heat import COMPANIONS, slot_of
 from models.ranking.keytable import row_of
@@ -12,13 +12,13 @@ from models.ranking.readers import HOLDS
 from models.ranking.ties import WIDTH
 
 # How many articles each source may add.
-LEADERS, PER_INTEREST, PER_TIE, PER_REGION = 40, 48, 32, 8
-MOST_FOR_ONE_STOCK = 16  # Among the leaders, so that a burst of news on one stock leaves room for others.
-CO_READS = 8  # So many of the user's last reads lead to what was read beside them.
-BUDGET = 256
+CO_READ_CANDIDATES, LEADERS, PER_INTEREST, PER_TIE, PER_REGION = 16, 24, 32, 16, 4
+MOST_FOR_ONE_STOCK = 12  # Among the leaders, so that a burst of news on one stock leaves room for others.
+CO_READS = 6  # So many of the user's last reads lead to what was read beside them.
+BUDGET = 160
 
 # Scratch space, one to a row of the catalogue.
-NOTE = np.dtype([("taken_by", "i8"), ("co_read", "f8")])
+NOTE = np.dtype([("taken_by", "i8"), ("counted_for", "i8"), ("co_read", "f8")])
 
 
 class Lists(NamedTuple):
@@ -61,7 +61,7 @@ def lists_of(
     return np.concatenate((ranked[~crowded], ranked[crowded])), starts, rows
 
 
-@kernel
+@leaf
 def gather(
     user: int,
     interests: Records,
@@ -98,26 +98,28 @@ def gather(
     return found
 
 
-@kernel
+@leaf
 def co_read(
     user: int, reads: Records, heat: Records, rows: Records, entries: Records, notes: Records, out: Indices
 ) -> int:
-    """Start the candidates with what others read beside the user's last reads, and count how often."""
+    """Count what others read beside the user's last reads. What comes up twice starts the candidates."""
     found = 0
     for read in reads[:CO_READS]:
         slot = slot_of(heat, entries[read["row"]]["key"])
         for i in range(min(heat[slot]["written"], COMPANIONS) if slot >= 0 else 0):
             row = row_of(rows, heat[slot]["companions"][i])
-            if row < 0 or not entries[row]["live"]:
+            if row < 0:
                 continue
-            if notes[row]["taken_by"] != user and found < len(out):
-                notes[row]["taken_by"], notes[row]["co_read"] = user, 0
-                out[found], found = row, found + 1
-            notes[row]["co_read"] += read["weight"]
+            note = notes[row]
+            if note["counted_for"] != user:
+                note["counted_for"], note["co_read"] = user, 0
+            elif note["taken_by"] != user and found < len(out) and entries[row]["live"]:
+                note["taken_by"], out[found], found = user, row, found + 1
+            note["co_read"] += read["weight"]
     return found
 
 
-@kernel
+@leaf
 def _take(
     user: int, rows: Indices, start: int, end: int, quota: int, notes: Records, out: Indices, found: int
 ) -> int:
@@ -127,12 +129,12 @@ def _take(
             break
         note = notes[rows[i]]
         if note["taken_by"] != user:
-            note["taken_by"], note["co_read"] = user, 0
+            note["taken_by"] = user
             out[found], found = rows[i], found + 1
     return found
 
 
-@kernel
+@leaf
 def _first_about(
     entity: int, rows: Indices, start: int, end: int, user: int, entries: Records, notes: Records
 ) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from models.arrays import Indices, Records
 from models.events.keys import key_of
 from models.events.types import Article
-from models.ranking.entries import ENTRY, entries_of
+from models.ranking.entries import ENTRY, SKETCH_SCALE, entries_of
 from models.ranking.keytable import key_table, put, row_of
 from models.ranking.settings import FeedSettings
 from models.ranking.stories import Stories
@@ -25,7 +25,7 @@ class Changes(NamedTuple):
 
 
 class Catalogue:
-    """Row i is `articles[i]`, `entries[i]` and `vectors[i]`. Rows are only ever added, until `_make_room`."""
+    """Row i is `articles[i]`, `entries[i]`, and so on. Rows are only ever added, until `_make_room`."""
 
     def __init__(self, model: Model, ties: Records, settings: FeedSettings, controls: Controls) -> None:
         self._model, self._ties, self._settings, self._controls = model, ties, settings, controls
@@ -33,6 +33,7 @@ class Catalogue:
         self.articles: list[Article | None] = []  # None: a click named it, but it never came.
         self.entries = np.zeros(1, ENTRY)
         self.vectors = np.zeros((1, model.space.entities.shape[1]), np.float32)
+        self.sketches = self.vectors.astype(np.int8)
         self.rows = key_table(np.zeros(0, np.int64), 1)
         self.window: Indices = np.zeros(0, np.int32)  # Newest first, barred ones included.
         self.end = 0.0
@@ -112,6 +113,7 @@ class Catalogue:
                 entry["story"] = self._stories.story_of(article, title)
         rows = np.arange(len(self.articles), len(self.articles) + len(articles), dtype=np.int32)
         self.entries[rows], self.vectors[rows] = entries, vectors
+        self.sketches[rows] = np.rint(vectors * SKETCH_SCALE)
         self.articles += articles
         put(self.rows, entries["key"].copy(), rows)
         return rows
@@ -133,10 +135,16 @@ class Catalogue:
         current = self.rows["row"][self.rows["row"] >= 0]
         kept = np.concatenate((self.window, np.setdiff1d(current, self.window)[-PAST_ROWS:]))
         capacity = (len(kept) + extra) * 3 // 2 + 256
-        entries, vectors = np.zeros(capacity, ENTRY), np.zeros((capacity, self.vectors.shape[1]), np.float32)
-        entries[: len(kept)], vectors[: len(kept)] = self.entries[kept], self.vectors[kept]
-        self.entries, self.vectors = entries, vectors
+        self.entries, self.vectors, self.sketches = (
+            _moved(array, kept, capacity) for array in (self.entries, self.vectors, self.sketches)
+        )
         self.articles = [self.articles[row] for row in kept.tolist()]
-        self.rows = key_table(entries["key"][: len(kept)].copy(), capacity)
+        self.rows = key_table(self.entries["key"][: len(kept)].copy(), capacity)
         self.window = np.arange(len(self.window), dtype=np.int32)
         return True
+
+
+def _moved(array: Records, kept: Records, capacity: int) -> Records:
+    moved = np.zeros((capacity, *array.shape[1:]), array.dtype)
+    moved[: len(kept)] = array[kept]
+    return moved

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Indices, Records, kernel
-from models.ranking.candidates import BUDGET, NOTE, Lists, co_read, gather, lists_of
+from models.ranking.candidates import BUDGET, CO_READ_CANDIDATES, NOTE, Lists, co_read, gather, lists_of
 from models.ranking.marks import MARK, mark, wipe
-from models.ranking.matching import match_entities, match_text, match_user, match_vector
+from models.ranking.matching import match_co_reading, match_entities, match_text, match_user, match_vector
 from models.ranking.readers import Readers, Tastes
 from models.ranking.signals import ARTICLE_SIGNALS, SIGNALS
 from models.ranking.view import Shortlist, View
@@ -58,7 +58,7 @@ class Default:
             counts, rows = _candidates(
                 first, min(first + CHUNK, users), self._served, self._budget, view.now,
                 readers.tastes, readers.vectors, regions,
-                lists, catalogue.entries, catalogue.vectors, catalogue.rows, view.heat.table, self._ties,
+                lists, catalogue.entries, catalogue.sketches, catalogue.rows, view.heat.table, self._ties,
                 self._scratch,
             )  # fmt: skip
             self._served += len(counts)
@@ -89,7 +89,7 @@ def _candidates(
     regions: Indices,
     lists: Lists,
     entries: Records,
-    vectors: Floats,
+    sketches: Records,
     rows_by_key: Records,
     heat: Records,
     ties: Records,
@@ -106,15 +106,16 @@ def _candidates(
             notes[read["row"]]["taken_by"] = ticket
 
         own = rows[total : total + budget]
-        found = co_read(ticket, reads, heat, rows_by_key, entries, notes, own[: budget // 4])
+        found = co_read(ticket, reads, heat, rows_by_key, entries, notes, own[:CO_READ_CANDIDATES])
         region = regions[user] if len(interests) else -1
         found = gather(ticket, interests, region, lists, entries, ties, notes, own, found)
 
         own, out = own[:found], signals[total : total + found]
         mark(marks, interests, ties)
-        match_user(tastes.users[user], now, own, entries, notes, out)
+        match_user(tastes.users[user], reads, now, own, entries, out)
+        match_co_reading(ticket, notes, own, out)
         match_entities(marks, ties, own, entries, out)
-        match_vector(user_vectors[user], vectors, own, out)
+        match_vector(user_vectors[user], sketches, own, out)
         match_text(reads, terms, own, entries, out)
         wipe(marks, interests, ties)
         counts[user - first], total = found, total + found

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Records, kernel
+from models.arrays import Floats, Indices, Records, kernel, leaf
 from models.embedding.innr import innr_vectors, normalise
 from models.events.keys import key_of
 from models.events.types import Article
@@ -16,6 +16,7 @@ from models.registry.model import Model
 
 ENTITIES, TAGS, TERMS = 8, 12, 16
 MOST_ENTITIES = 64  # For the vector: strategy 3 is quadratic in them.
+SKETCH_SCALE = 127  # A sketch is a unit vector in bytes, which is a quarter of the memory to wait for.
 ABOUT = 0.5  # From this salience up, a story is about the entity rather than mentioning it.
 
 # Each list is heaviest first, and ends at -1 or at its width.
@@ -77,7 +78,7 @@ def entries_of(
     return entries, vectors
 
 
-@kernel
+@leaf
 def keep_heaviest(items: Indices, weights: Floats, item: int, weight: float) -> None:
     """Insert into a list that is heaviest first, pushing out the lightest if it is full."""
     place = len(items)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Keys, Records, kernel
+from models.arrays import Floats, Indices, Keys, Records, kernel, leaf
 from models.embedding.innr import dot
 from models.ranking.entries import ENTITIES
 from models.ranking.heat import COMPANIONS, slot_of
@@ -68,7 +68,7 @@ def grounds_of(
     return grounds
 
 
-@kernel
+@leaf
 def _best_route(entry: Records, marks: Records, ties: Records) -> int:
     """0 if there is none. Naming an interest beats being tied to one, which beats sharing a tie with one."""
     best = (FAINT, 0)  # Strength, and route.
@@ -95,7 +95,7 @@ def _best_route(entry: Records, marks: Records, ties: Records) -> int:
     return best[1]
 
 
-@kernel
+@leaf
 def _stronger(
     best: tuple[float, int], strength: float, bond: int, interest: int, through: int, subject: int
 ) -> tuple[float, int]:
@@ -104,7 +104,7 @@ def _stronger(
     return strength, ((bond << _BITS | interest) << _BITS | through) << _BITS | subject
 
 
-@kernel
+@leaf
 def _read_beside(key: int, reads: Records, entries: Records, heat: Records) -> bool:
     slot = slot_of(heat, key)
     for i in range(min(heat[slot]["written"], COMPANIONS) if slot >= 0 else 0):

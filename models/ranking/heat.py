@@ -6,7 +6,7 @@ takes the place of one that has gone cold.
 
 import numpy as np
 
-from models.arrays import Records, kernel
+from models.arrays import Records, leaf
 from models.users.reads import FIRST_READ
 
 FADES = (300.0, 3600.0, 12 * 3600.0)  # In seconds: each sum of readers falls by e in this time.
@@ -21,18 +21,25 @@ WARMTH = np.dtype(
         ("companions", "i8", (COMPANIONS,)),  # A ring of the articles last read beside this one.
     ]
 )
+LATEST = 4096
 SLOTS, WAYS = 1 << 17, 4
 
 
 class Heat:
     def __init__(self) -> None:
         self.table = np.zeros(SLOTS, WARMTH)
+        self._latest = b""
 
     def add(self, reads: bytes) -> None:
         _add(self.table, np.frombuffer(reads, FIRST_READ))
+        self._latest = (self._latest + reads)[-LATEST * FIRST_READ.itemsize :]
+
+    def latest(self) -> Records:
+        """The last few thousand first reads."""
+        return np.frombuffer(self._latest, FIRST_READ)
 
 
-@kernel
+@leaf
 def slot_of(table: Records, key: int) -> int:
     """-1 if nobody has read the article."""
     first = key % (SLOTS // WAYS) * WAYS
@@ -42,7 +49,7 @@ def slot_of(table: Records, key: int) -> int:
     return -1
 
 
-@kernel
+@leaf
 def _add(table: Records, reads: Records) -> None:
     for read in reads:
         warmth = table[_claim(table, read["key"])]
@@ -59,13 +66,13 @@ def _add(table: Records, reads: Records) -> None:
                 _accompany(warmth, earlier)
 
 
-@kernel
+@leaf
 def _accompany(warmth: Records, key: int) -> None:
     warmth["companions"][warmth["written"] % COMPANIONS] = key
     warmth["written"] += 1
 
 
-@kernel
+@leaf
 def _claim(table: Records, key: int) -> int:
     slot = slot_of(table, key)
     if slot < 0:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Indices, Keys, Records, kernel
+from models.arrays import Indices, Keys, Records, leaf
 
 SLOT = np.dtype([("key", "i8"), ("row", "i8")])
 
@@ -15,21 +15,21 @@ def key_table(keys: Keys, capacity: int) -> Records:
     return table
 
 
-@kernel
+@leaf
 def put(table: Records, keys: Keys, rows: Indices) -> None:
     for i in range(len(keys)):
         slot = table[_slot(table, keys[i])]
         slot["key"], slot["row"] = keys[i], rows[i]
 
 
-@kernel
+@leaf
 def row_of(table: Records, key: int) -> int:
     """-1 if the key is not there."""
     row: int = table[_slot(table, key)]["row"]
     return row
 
 
-@kernel
+@leaf
 def _slot(table: Records, key: int) -> int:
     mask = len(table) - 1
     slot = key & mask

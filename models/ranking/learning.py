@@ -63,5 +63,5 @@ def _gradients(network: Network, signals: Floats, base: Floats) -> tuple[Floats,
     error /= error.sum(axis=1, keepdims=True)
     error[:, 0] -= 1
     error = error.ravel() / len(base)
-    back = (active > 0) * error[:, None] * network.output
-    return error @ flat, flat.T @ back, back.sum(axis=0), error @ active
+    back = (active > 0) * error * network.output[:, None]
+    return error @ flat, (back @ flat).T, back.sum(axis=1), active @ error

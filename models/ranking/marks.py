@@ -5,7 +5,7 @@ The table is scratch space: marked for a user, used, and wiped for the next.
 
 import numpy as np
 
-from models.arrays import Records, kernel
+from models.arrays import Records, leaf
 from models.ranking.readers import FOLLOWS, HOLDS
 from models.ranking.ties import LEVELS, WIDTH
 
@@ -23,7 +23,7 @@ MARK = np.dtype(
 SPREAD = 32  # So many of the strongest interests lead on to other entities.
 
 
-@kernel
+@leaf
 def mark(marks: Records, interests: Records, ties: Records) -> None:
     traded = read = square = 1e-9
     for interest in interests:
@@ -47,7 +47,7 @@ def mark(marks: Records, interests: Records, ties: Records) -> None:
                 tied["source"], tied["closeness"] = interest["entity"], interest["bond"] * tie["strength"][j]
 
 
-@kernel
+@leaf
 def wipe(marks: Records, interests: Records, ties: Records) -> None:
     for interest in interests:
         _clear(marks[interest["entity"]])
@@ -56,6 +56,6 @@ def wipe(marks: Records, interests: Records, ties: Records) -> None:
                 _clear(marks[tied])
 
 
-@kernel
+@leaf
 def _clear(own: Records) -> None:
     own["bond"] = own["traded"] = own["read"] = own["tag"] = own["industry"] = own["closeness"] = 0

@@ -2,35 +2,38 @@
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Records, kernel
+from models.arrays import Floats, Indices, Records, leaf
 from models.ranking import signals
-from models.ranking.entries import ENTITIES, TAGS, TERMS
+from models.ranking.entries import ENTITIES, SKETCH_SCALE, TAGS, TERMS
 from models.ranking.readers import HOLDS, RECENT_READS
 from models.ranking.ties import LEVELS
 
+GAP = 3 * 3600.0
 KINSHIP = (0.9, 0.5, 0.25)  # Of two stocks that share their narrowest industry, the one above, or the next.
 
 
-@kernel
+@leaf
 def match_user(
-    user: Records, now: float, rows: Indices, entries: Records, notes: Records, out: Floats
+    user: Records, reads: Records, now: float, rows: Indices, entries: Records, out: Floats
 ) -> None:
-    reads, trades = np.log1p(user["reads"]), np.log1p(user["trades"])
+    read, traded = np.log1p(user["reads"]), np.log1p(user["trades"])
     idle = np.log1p(max(now - user["last"], 0) / 3600) if user["last"] else 0.0
+    last_read = entries[reads[0]["row"]]["published"] if len(reads) else 0.0
     for i, row in enumerate(rows):
         entry = entries[row]
         for j in range(signals.ARTICLE_SIGNALS):
             out[i, j] = entry["signals"][j]
-        out[i, signals.CO_READ] = np.log1p(notes[row]["co_read"]) if notes[row]["co_read"] else 0
+        gap = abs(entry["published"] - last_read)
+        out[i, signals.GAP_TO_LAST_READ] = gap / (gap + GAP) if last_read else 1.0
         out[i, signals.SINCE_LAST_VISIT] = 0 < user["last"] < entry["published"]
         out[i, signals.USER_READS], out[i, signals.USER_TRADES], out[i, signals.USER_IDLE] = (
-            reads,
-            trades,
+            read,
+            traded,
             idle,
         )
 
 
-@kernel
+@leaf
 def match_entities(marks: Records, ties: Records, rows: Indices, entries: Records, out: Floats) -> None:
     for i, row in enumerate(rows):
         entry = entries[row]
@@ -63,16 +66,22 @@ def match_entities(marks: Records, ties: Records, rows: Indices, entries: Record
         )
 
 
-@kernel
-def match_vector(vector: Floats, vectors: Floats, rows: Indices, out: Floats) -> None:
+@leaf
+def match_co_reading(ticket: int, notes: Records, rows: Indices, out: Floats) -> None:
     for i, row in enumerate(rows):
-        cosine = np.float32(0)
+        out[i, signals.CO_READ] = np.sqrt(notes[row]["co_read"]) if notes[row]["counted_for"] == ticket else 0
+
+
+@leaf
+def match_vector(vector: Floats, sketches: Records, rows: Indices, out: Floats) -> None:
+    for i, row in enumerate(rows):
+        sketch, product = sketches[row], np.float32(0)
         for d in range(len(vector)):
-            cosine += vector[d] * vectors[row, d]
-        out[i, signals.COSINE] = cosine
+            product += vector[d] * np.float32(sketch[d])
+        out[i, signals.COSINE] = product / np.float32(SKETCH_SCALE)
 
 
-@kernel
+@leaf
 def match_text(reads: Records, profile: Floats, rows: Indices, entries: Records, out: Floats) -> None:
     """`profile` is scratch space, one to a term, and is left as zeros."""
     square = np.float32(1e-9)

@@ -16,6 +16,10 @@ log = logging.getLogger(__name__)
 def ranker_of(settings: FeedSettings, model: Model, ties: Records) -> Ranker:
     if settings.ranker in SCORERS:
         return Simple(SCORERS[settings.ranker], model.space)
+    if settings.ranker.startswith("kg-"):
+        from models.ranking.kg import knowledge_ranker  # It brings scipy, which is slow to import.
+
+        return knowledge_ranker(settings.ranker, model, ties)
     default = Default(model, ties)
     if settings.reranker is None:
         return default

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Records, kernel
+from models.arrays import Floats, Indices, Records, kernel, leaf
 from models.embedding.innr import innr_vectors
 from models.embedding.space import Space
 from models.embedding.whole_graph import unit
@@ -167,7 +167,7 @@ def _tastes(
     return users, interest_starts, interests[:found], read_starts, reads[:read]
 
 
-@kernel
+@leaf
 def _begin(interest: Records, entity: int, bond: int) -> None:
     interest["entity"], interest["bond"] = entity, bond
     interest["traded"] = interest["read"] = interest["untrained"] = 0

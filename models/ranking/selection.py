@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Records, kernel
+from models.arrays import Floats, Indices, Records, kernel, leaf
 from models.ranking.entries import ABOUT, ENTITIES
 from models.ranking.readers import HOLDS, Tastes
 from models.ranking.view import Shortlist
@@ -92,7 +92,7 @@ def _favour_holdings(
         best_of[interests[nth]["entity"]] = -1
 
 
-@kernel
+@leaf
 def _by_score(picks: Indices, rows: Indices, scores: Floats, feed: Indices, feed_scores: Floats) -> None:
     for count, pick in enumerate(picks):
         place = count
@@ -101,13 +101,13 @@ def _by_score(picks: Indices, rows: Indices, scores: Floats, feed: Indices, feed
         feed[place], feed_scores[place] = rows[pick], scores[pick]
 
 
-@kernel
+@leaf
 def _lower(standing: Floats, groups: Records, group: int, by: np.float32) -> None:
     for i in range(len(standing)):
         standing[i] += by if groups[i] == group else np.float32(0)
 
 
-@kernel
+@leaf
 def _best(standing: Floats) -> int:
     best, most = 0, standing[0]
     for i in range(1, len(standing)):

@@ -18,14 +18,21 @@ _HAN = "\u3400-\u9fff"
 _WORD = re.compile(rf"(?=([{_HAN}]{{2}}))|(\d+(?:[.,]\d+)*|[^\W\d_{_HAN}]+)")
 
 
+def word_list(text: str) -> list[str]:
+    return [pair or word for pair, word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold())]
+
+
 def words_of(text: str) -> frozenset[str]:
-    plain = unicodedata.normalize("NFKC", text[:LONGEST_TITLE]).casefold()
-    return frozenset(pair or word for pair, word in _WORD.findall(plain))
+    return frozenset(word_list(text[:LONGEST_TITLE]))
+
+
+def term_of(word: str) -> int:
+    return crc32(word.encode()) % TERMS
 
 
 def terms_of(texts: Sequence[frozenset[str]]) -> tuple[Indices, Indices]:
     """Where each text's terms start, shape (texts + 1,), and the terms."""
-    terms = [sorted({crc32(word.encode()) % TERMS for word in words}) for words in texts]
+    terms = [sorted(set(map(term_of, words))) for words in texts]
     starts = np.cumsum([0, *map(len, terms)], dtype=np.int32)
     return starts, np.array([term for own in terms for term in own], np.int32)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from models.arrays import Indices, Records, kernel
+from models.arrays import Indices, Records, kernel, leaf
 from models.users.profile import BUY, CLOSE, FACT, OLD_READS, OPEN, READ, SELL, compact, facts_of
 
 POSITION = np.dtype([("key", "i8"), ("last", "f8"), ("trades", "i8"), ("held", "?")], align=True)
@@ -77,7 +77,7 @@ def _add_up(facts: Records, starts: Indices) -> tuple[Indices, Records, Indices,
     return position_starts, positions[:traded], reading_starts, readings[:read]
 
 
-@kernel
+@leaf
 def _position(facts: Records, group: Records, position: Any) -> bool:
     """Fold the trades among the facts about one key. False if there are none."""
     net = trades = 0
@@ -103,7 +103,7 @@ def _position(facts: Records, group: Records, position: Any) -> bool:
     return trades > 0
 
 
-@kernel
+@leaf
 def _reading(facts: Records, group: Records, reading: Any) -> bool:
     """Fold the clicks among the facts about one key. False if there are none."""
     last = -np.inf
