@@ -7,7 +7,9 @@ const TONES = { live: "good", refused: "bad", corrupt: "bad" };
 export const showModels = (models) => show("#models", models, () => models.map(row));
 
 function row({ version, status, data, scores, reason }) {
-  const sizes = ["stock", "article", "trade", "click"].map((kind) => counted(data[`${kind}s`], kind));
+  const sizes = ["stock", "article", "trade", "click"]
+    .filter((kind) => data[`${kind}s`])
+    .map((kind) => counted(data[`${kind}s`], kind));
   const chips = Object.entries(scores).map(([name, score]) =>
     html("span", { class: "chip" }, name.replaceAll("_", " "), html("small", {}, `${+score?.toFixed(3)}`)));
   return html("tr", {},

@@ -13,11 +13,12 @@ export function showPulse(status) {
   const last = (series) => (series.length ? count(series.at(-1)) : "–");
   const [events, feeds] = [rate("events"), rate("feeds")];
   const latency = (share) => duration(quantile(samples[0], status, share), status.latency_bounds);
+  const medians = steps((before, after) => quantile(before, after, 0.5)).filter(Number.isFinite);
 
   find("#tiles").replaceChildren(
     tile("Events a second", last(events), `${count(status.events)} on this worker`, events),
     tile("Feeds a second", last(feeds), `${counted(status.alerts, "alert")} sent`, feeds),
-    tile("Event to feed, median", latency(0.5), `99% ${latency(0.99)}`, []),
+    tile("Event to feed, median", latency(0.5), `99% ${latency(0.99)}`, medians),
     tile("Lag", count(status.lag), counted(status.dead_letters, "dead letter"), steps((_, now) => now.lag)),
   );
 }

@@ -36,7 +36,7 @@ const row = (item, isChosen, choose) =>
   html("li", {},
     html("button", { "aria-pressed": isChosen, click: () => choose(item.article_id) },
       html("span", { class: "item" },
-        html("span", { class: "title" }, item.title),
+        html("span", { class: "title", title: item.title }, item.title),
         html("span", { class: "quiet" }, html("span", { class: "badge" }, item.reason.kind), item.reason.text)),
       html("span", { class: "score quiet" }, item.score.toFixed(2))));
 
