@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class BatchSettings:
     schedule: str = "0 2 * * *"  # When to train: cron, in the market's time zone.
-    training_days: float = 365.0  # Of articles and clicks to train on, counted back from the newest story.
+    training_days: float = 180.0  # Of articles and clicks to train on, counted back from the newest story.
     training_hours: float = 6.0  # A scheduled run that takes longer is stopped, and counts as failed.
     threads: int = 0  # For training; 0 is every core.
     flush_seconds: float = 2.0  # The longest that a record waits before it is written to the archive.

@@ -37,12 +37,15 @@ class Cluster(Protocol):
 
 class TopicReader:
     def __init__(self, cluster: Cluster, offsets: Offsets, roles: Sequence[str] = tuple(DECODERS)) -> None:
-        cluster.ensure_topics()
-        self.read: Counter[str] = Counter()  # Events and
-        self.skipped: Counter[str] = Counter()  # unreadable records, by role. The caller may clear them.
+        # Counts by role, which the caller may clear.
+        self.read: Counter[str] = Counter()
+        self.skipped: Counter[str] = Counter()
         self._cluster = cluster
         self._roles = {cluster.topic(role): role for role in roles}
         self._ids = cluster.topic_ids()
+        if not self._ids.keys() >= self._roles.keys():
+            cluster.ensure_topics()
+            self._ids = cluster.topic_ids()
         self._consumer = KafkaConsumer(
             **cluster.client_options(),
             isolation_level="read_committed",
@@ -63,7 +66,7 @@ class TopicReader:
         self._consumer.close(autocommit=False, timeout_ms=2000)
 
     def poll(self, seconds: float) -> list[Event]:
-        events = []
+        events: list[Event] = []
         for partition, records in self._consumer.poll(timeout_ms=seconds * 1000).items():
             role = self._roles[partition.topic]
             decode, before = DECODERS[role], len(events)

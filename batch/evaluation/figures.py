@@ -64,7 +64,7 @@ def _coverage(
     shown = {article_id for feed in feeds for article_id in feed}
     published = np.array([article.published_at for article in articles])
     live = np.flatnonzero(np.searchsorted(times, published) < np.searchsorted(times, published + window))
-    return estimate(np.array([articles[place].id in shown for place in live], np.float64), live)
+    return estimate(np.array([articles[place].id in shown for place in live.tolist()], np.float64), live)
 
 
 def _diversities(feeds: Sequence[list[str]], articles: Sequence[Article]) -> Values:

@@ -23,7 +23,11 @@ def page_of(report: Report, data: str) -> str:
 
 
 def _plots(report: Report) -> Iterator[str]:
-    rankers = report.rankers
+    # The best first, as a line plot has room for only so many.
+    by_ndcg = sorted(
+        report.rankers.items(), key=lambda item: -item[1].groups["all"].estimates["ndcg@10"].value
+    )
+    rankers = dict(by_ndcg)
     for group in report.groups:
         ndcg = {name: each.groups[group].estimates["ndcg@10"] for name, each in rankers.items()}
         yield interval_plot(f"nDCG@10, {group} users", ndcg)

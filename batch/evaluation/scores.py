@@ -34,7 +34,8 @@ class Outcomes:
     @property
     def gains(self) -> Values:
         """nDCG@K: with one right answer, the ideal gain is 1."""
-        return self.hits / np.log2(np.maximum(self.ranks, 1) + 1)
+        gains: Values = self.hits / np.log2(np.maximum(self.ranks, 1) + 1)
+        return gains
 
     @property
     def reciprocal_ranks(self) -> Values:

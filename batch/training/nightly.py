@@ -96,5 +96,5 @@ def _live_model(registry: Registry) -> Model | None:
 def _range_of(master: Master, log: Log) -> DataRange:
     times = [article.published_at for article in log.articles[:1] + log.articles[-1:]]
     times += [event.at for kind in (log.trades, log.clicks) for event in (*kind[:1], *kind[-1:])]
-    counts = map(len, (master.securities, log.articles, log.trades, log.clicks))
+    counts = len(master.securities), len(log.articles), len(log.trades), len(log.clicks)
     return DataRange(min(times, default=None), max(times, default=None), *counts)
