@@ -1,8 +1,8 @@
 """What `doctor` looks at. It changes nothing."""
 
+import asyncio
 import os
 from collections.abc import Iterator
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,8 +10,11 @@ from redis import Redis, ResponseError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from models.registry.registry import Registry
 from streams.kafka.inspection import data_losses, describe_topics, weaknesses
 from streams.kafka.settings import ROLES
+from streams.state.connection import Connection
+from streams.web import is_loopback
 from tickerfeed.failures import explain
 from tickerfeed.settings import Settings
 
@@ -43,7 +46,7 @@ def check_settings(settings: Settings) -> Iterator[Finding]:
     for name, path in (("securities", settings.master.securities), ("relations", settings.master.relations)):
         if path and not Path(path).is_file():
             yield Finding("FAILED", "settings", f"there is no file {path}: correct master.{name}")
-    if settings.token is None and not is_loopback(settings.http.rpartition(":")[0]):
+    if settings.token is None and not is_loopback(settings.http.rpartition(":")[0].strip("[]")):
         yield Finding("warning", "settings", f"on {settings.http} the user routes need TICKERFEED_TOKEN")
     if settings.kafka_client.protocol == "SASL_PLAINTEXT":
         yield Finding("warning", "settings", "SASL_PLAINTEXT does not encrypt what it sends: use SASL_SSL")
@@ -69,6 +72,7 @@ def check_redis(settings: Settings) -> Iterator[Finding]:
     options = {"socket_timeout": 5, "socket_connect_timeout": 5, "retry": Retry(NoBackoff(), 0)}
     with Redis.from_url(settings.redis, **options) as redis:
         redis.ping()
+        asyncio.run(check_state_format(settings))
         yield Finding("ok", "redis", f"answers at {settings.redis_address}")
         try:
             info = redis.info()
@@ -85,9 +89,15 @@ def check_redis(settings: Settings) -> Iterator[Finding]:
         yield Finding("warning", "redis", "would need `tickerfeed rebuild` after a crash: set appendonly yes")
 
 
-def check_model(settings: Settings) -> Iterator[Finding]:
-    from models.registry.registry import Registry
+async def check_state_format(settings: Settings) -> None:
+    connection = Connection(settings.redis, settings.prefix, settings.worker)
+    try:
+        await connection.state()
+    finally:
+        await connection.close()
 
+
+def check_model(settings: Settings) -> Iterator[Finding]:
     registry = Registry(settings.home / "models")
     model = registry.live()
     if model.version == registry.live_version():
@@ -95,10 +105,3 @@ def check_model(settings: Settings) -> Iterator[Finding]:
     else:
         text = f"{registry.live_version()} is damaged, so workers use {model.version}: run `tickerfeed train`"
         yield Finding("FAILED", "model", text)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"

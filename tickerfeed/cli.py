@@ -6,6 +6,7 @@ import pkgutil
 import signal
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -51,6 +52,8 @@ def start_logging(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Results are JSON or users' text, whatever the locale.
     try:
         try:
             app(prog_name="tickerfeed")

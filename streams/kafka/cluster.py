@@ -1,8 +1,6 @@
 """One description of the cluster, in the words of each client library that connects to it."""
 
 import ssl
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +10,6 @@ from streams.kafka.topics import topic_plan
 
 if TYPE_CHECKING:
     from kafka import KafkaAdminClient
-
-
-class KafkaUnavailable(ConnectionError):
-    """The brokers do not answer, or will not have us. The message says which, on one line."""
 
 
 @dataclass(frozen=True)
@@ -51,22 +45,11 @@ class Cluster:
             options["sasl_plain_password"] = self.settings.password
         return options
 
-    @contextmanager
-    def admin(self) -> Iterator["KafkaAdminClient"]:
-        """A connected admin client. Raises KafkaUnavailable if there is none to be had."""
-        from kafka import KafkaAdminClient
-        from kafka.errors import KafkaError
+    def admin(self) -> "KafkaAdminClient":
+        """A connected admin client, for a `with` block. Raises ConnectionError if there is none to be had."""
+        from streams.kafka.connecting import connect_admin
 
-        try:
-            client = KafkaAdminClient(**self.client_options())
-        except KafkaError as error:
-            raise KafkaUnavailable(
-                f"cannot reach Kafka at {self.servers} over {self.settings.protocol}"
-                f" ({type(error).__name__}): check TICKERFEED_KAFKA and [kafka_client],"
-                " or start a local one with `tickerfeed up`"
-            ) from error
-        with client:
-            yield client
+        return connect_admin(self.client_options())
 
     def ensure_topics(self) -> list[str]:
         """Makes the topics that are missing and returns their names. The others are left as they are."""

@@ -1,7 +1,7 @@
 import pytest
 from kafka.admin import ConfigResource
 
-from streams.kafka.cluster import Cluster, KafkaUnavailable
+from streams.kafka.cluster import Cluster
 from streams.kafka.settings import ROLES, KafkaSettings, TopicSettings
 from streams.kafka.topics import MAX_INPUT_BYTES, MAX_RECORD_BYTES, topic_plan
 from tests.harness import wait_until
@@ -50,5 +50,5 @@ def test_a_topic_that_is_made_again_has_a_new_id(site):
 
 def test_an_unreachable_broker_is_named():
     cluster = Cluster(f"127.0.0.1:{free_port()}", settings=KafkaSettings(connect_seconds=0.2))
-    with pytest.raises(KafkaUnavailable, match=cluster.servers):
+    with pytest.raises(ConnectionError, match=f"{cluster.servers} .*nothing listens"):
         cluster.ensure_topics()
