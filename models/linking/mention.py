@@ -1,6 +1,6 @@
-"""A stretch of a story that names something."""
+"""Stretches of a story that name something."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -13,3 +13,11 @@ class Mention(Struct, frozen=True, gc=False):
     text: str
     kind: Kind
     entity: str | None  # None for a name that the graph lacks.
+
+
+class Span(NamedTuple):
+    """What the tagger learns and finds. Offsets are into the plain text."""
+
+    start: int
+    end: int
+    kind: Kind | Literal["other"]  # Other names, of people or places, are taught only by human labels.

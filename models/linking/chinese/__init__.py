@@ -1,0 +1,1 @@
+"""What is particular to names in Chinese."""

@@ -1,0 +1,124 @@
+"""What the characters around a Chinese name say of it."""
+
+import re
+
+from models.linking.chinese import words
+from models.linking.lexicon import Lexicon, Sort
+from models.linking.names import Candidate
+from models.linking.text import HAN, has_han
+
+REACH = 40  # Characters on each side that count as a name's surroundings.
+DISTINCT = 4.0  # A name with this prior is not made by chance.
+
+_MARK = re.compile(r"\*?ST ?$")
+_TAKES_A_COMPANY = re.compile(f"{words.TAKE_A_COMPANY}$")
+_SUFFIX = re.compile(words.LEGAL_SUFFIX)
+# The first that matches counts.
+_CUES = (
+    (re.compile(f" ?{words.WHEN}{{0,4}}{words.COMPANY_AFFAIRS}"), 4.5),
+    (re.compile(f":[^。]{{0,30}}?(?:公司|{words.COMPANY_AFFAIRS})"), 4.5),
+    (re.compile(f"{words.WHEN}{{0,4}}{words.MOVES}"), 2.0),
+    (re.compile(f"{words.WHEN}{{0,4}}{words.DEEDS}|:"), 1.8),
+    (re.compile(f"的?{words.TRADE_AFFAIRS}"), 0.5),
+)
+_INSTITUTION = re.compile(f"(?:(?![的在向对为等了是将已出席参加])[{HAN}]){{0,7}}?{words.INSTITUTIONS}")
+_OTHER_THING = re.compile(words.OTHER_THINGS)
+_COMPANY_TAIL = re.compile(words.COMPANY_TAILS)
+# Where a story came from, or the title of a work: what may stand before the name, and what after it.
+_ASIDES = (
+    (("据", "来源:", "来自"), re.compile("[A-Za-z]{0,8}(?:的?(?:数据|统计|报道|监测)|[)\n]|$)")),
+    (
+        ("",),
+        re.compile(f"[A-Za-z]{{0,8}}(?:数据显示|记者)|[{HAN}]{{0,3}}\\d+月\\d+日[电讯]|[电讯](?![{HAN}])"),
+    ),
+    (("。(", "。 ("), re.compile(r"\)\s{0,9}$")),
+    (("《",), re.compile("[^》]{0,8}》")),
+)
+_BUSINESS = re.compile(words.BUSINESS)
+
+
+def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
+    """Add the context to the candidate's score, and take an ST mark or a legal suffix into its span."""
+    name, start, end = candidate.name, candidate.start, candidate.end
+    if mark := _MARK.search(text, max(start - 4, 0), start):
+        candidate.start = mark.start()
+        candidate.score += 7.0
+        return
+    if text[start - 1 : start] == "*" and name.spelling.startswith("ST"):
+        candidate.start -= 1
+    if name.form == "listed" and (suffix := _SUFFIX.match(text, end)):
+        candidate.end = suffix.end()
+        candidate.score += 3.0
+        return
+    if any(text.endswith(before, 0, start) and after.match(text, end) for before, after in _ASIDES):
+        candidate.score -= 12.0
+        return
+    cue = cue_after(text, end)
+    if (
+        cue < 4
+        and _INSTITUTION.match(text, end)
+        and (name.prior < DISTINCT or name.spelling.startswith("中国"))
+    ):
+        candidate.score -= 6.0
+    if name.prior >= DISTINCT and not name.common:
+        candidate.score += cue
+        return
+    candidate.score += (
+        cue + _from_the_left(candidate, text, lexicon) - 1.5 * broken_words(text, start, end, lexicon)
+    )
+    if cue < 4:
+        candidate.score += _from_the_right(candidate, text, lexicon, cued=cue > 0)
+    if _BUSINESS.search(text, max(start - REACH, 0), end + REACH):
+        candidate.score += 0.5
+
+
+def cue_after(text: str, end: int) -> float:
+    """How much the words from `end` on are what is said of a company."""
+    return next((gain for cue, gain in _CUES if cue.match(text, end)), 0.0)
+
+
+def broken_words(text: str, start: int, end: int, lexicon: Lexicon) -> float:
+    """Powers of ten by which the text reads better with a word across an edge of the span, as in 完美|的."""
+    known = lexicon.frequencies
+    crossings = (
+        (edge - back, edge + on) for edge in (start, end) for back, on in ((1, 1), (2, 1), (1, 2), (2, 2))
+    )
+    if not any(text[left:right] in known for left, right in crossings if left >= 0 and right <= len(text)):
+        return 0.0
+    left, inside, right = text[max(start - 3, 0) : start], text[start:end], text[end : end + 3]
+    # As a name the span is one word, and not a very rare one.
+    apart = (
+        lexicon.phrase_zipf(left) + max(lexicon.phrase_zipf(inside), 3.0) + lexicon.phrase_zipf(right) - 18
+    )
+    return max(lexicon.phrase_zipf(left + inside + right) - apart, 0.0)
+
+
+def _from_the_left(candidate: Candidate, text: str, lexicon: Lexicon) -> float:
+    start, short = candidate.start, candidate.name.form == "short"
+    previous = text[start - 1 : start]
+    if _TAKES_A_COMPANY.search(text, max(start - 4, 0), start):
+        return 1.5
+    if short and previous in ("", "\n", "。", "】", ":", "|"):  # Headlines lead with short forms.
+        return 1.3
+    if not has_han(previous) or previous in words.JOINERS or text[start - 2 : start - 1].isdigit():
+        return 0.3 if short else 0.7
+    if short and lexicon.sort(text[max(start - 2, 0) : start]) not in (Sort.WORD, Sort.NOUN):
+        return -3.5  # After a place or a surname, it is the end of some other name.
+    return -1.2 if short or candidate.name.common else 0.0  # It is modified.
+
+
+def _from_the_right(candidate: Candidate, text: str, lexicon: Lexicon, *, cued: bool) -> float:
+    name, end = candidate.name, candidate.end
+    if name.form == "short" and _COMPANY_TAIL.match(text, end):
+        return -8.0
+    if _OTHER_THING.match(text, end):
+        return -5.0
+    following = lexicon.word_at(text, end)
+    if cued or not has_han(following) or following[0] in words.PARTICLES:
+        return 0.0
+    modifies_a_noun = len(following) > 1 and lexicon.sort(following) is not Sort.WORD
+    if name.form != "short":
+        return -3.2 * name.common * modifies_a_noun
+    if len(name.spelling) > 2 or lexicon.zipf(name.spelling) > 2.6:
+        return -0.7 * (modifies_a_noun or len(following) == 1)
+    return -3.5 if modifies_a_noun or len(following) == 1 else -0.7  # Two rare characters start many names.

@@ -1,0 +1,65 @@
+"""Small general lexicons of Chinese business news. The entries of `any_of` are patterns."""
+
+
+def any_of(text: str) -> str:
+    return f"(?:{'|'.join(text.split())})"
+
+
+# Marks that the exchanges put around a short name: special treatment, share reform, class, voting rights.
+MARK_BEFORE = r"(?:[SGN]?\*?ST|PT|XD|XR|DR|[SGNC])"
+MARK_AFTER = r"(?:[AB]|-[UWD]{1,3}|退)"
+LEGAL_SUFFIX = r"(?:\(集团\)|集团)?(?:股份有限|有限责任|有限|股份)公司"
+# After a short form, these make it the name of a parent, a subsidiary or a stranger.
+COMPANY_TAILS = any_of("""
+    集团 控股 公司 股份 有限 投资 资本 资管 资产 实业 科技 国际 银行 证券 基金 保险 信托 期货 租赁
+    金融 金控 地产 置业 能源 电子 电气 医药 药业 生物 汽车 传媒 物流 贸易 系
+""")
+# After a place, these can only be a company.
+FIRMS = ("银行", "证券", "股份", "集团", "控股", "实业", "发展")
+
+# Before a name.
+JOINERS = tuple("和与及或同对向在是由为从将被把给以于了称如据但而因让比像即跟至")
+TAKE_A_COMPANY = any_of("""
+    增持 减持 收购 入股 参股 控股 持有 买入 卖出 加仓 减仓 重仓 举牌 调研 龙头 巨头 上市公司 股票 个股
+    起诉 牵手 携手 联手 给予 维持 推荐 看好 其中 包括
+""")
+
+# After a name.
+PARTICLES = "的和与及或等在是为将已也都还仍却又要会能有没不被把对向从就才曾正这那今去一二两三四五六七八九十"
+WHEN = any_of(r"""
+    \d{1,4}[年月日] [今昨近当][日天年] 日前 [晚早午]间 [今昨]晚 盘[中后前] 午后 [早尾开收]盘 周[一二三四五]
+    同日 去年 此前 最新 再度? 再次 [均也已将又则都正] 正式 率先 双双 相继 先后 紧急 继续 一度 直线 逆[势市]
+    连续 累计 集体 的
+""")
+COMPANY_AFFAIRS = any_of(r"""
+    公告 披露 [发公]布[^,。;]{0,10}?(?:公告|[年季中财快]报|业绩|预告|预案) [年季中财]报 半年[报度] 业绩
+    [一二三四]季报 (?:前三季度|[上下]半年|第?[一二三四]季度|全年)(?:净|营|业绩|实现|亏|扣非|归母|预)
+    净利 营收 营业收入 归母 扣非 预[增亏减盈] 扭亏 股价 股票 总?市值 [AH]股 [涨跌]停 封板 [停复]牌
+    [\d一二两三四五六七八九十]{1,2}连板 董事 监事 行长 董秘 总裁 总经理 高管 创始人 实控人 实际控制人
+    控股股东 大?股东 [全控][资股]子公司 子公司 回购 定增 增发 配股 分红 派息 [遭获被]?[增减]持 解禁 质押
+    重组 并购 IPO 拟(?!人) 收到?[^,。]{0,6}[问关警][询注示]函 [遭被][^,。]{0,4}立案 在?互动平台 证券部
+    获[^,。]{0,6}净[买卖] [登上]{1,2}龙虎榜
+""")
+TRADE_AFFAIRS = any_of("""
+    员工 客户 用户 门店 工厂 订单 合同 经销商 供应商 品牌 方面 官方 官网 总部 高层 内部 相关 有关 负责人
+""")
+DEEDS = any_of("""
+    宣布 发布 推出 回应 表示 称 否认 澄清 确认 透露 上调 下调 调整 提价 涨价 降价 收购 出售 入股 投资 斥资
+    出资 增资 中标 签署 签约 签订 达成 合作 携手 联手 牵手 成立 设立 启动 完成 计划 预计 实现 获得? 加码
+    布局 进军 起诉 召回 裁员 发行 召开 举行 旗下 官宣 开通 新增 引进 订购 申请 交付 换帅 聘任 任命 研报
+    认为 指出 遭 被罚 公布 拿下
+""")
+MOVES = any_of(r"""
+    [大领跟收微]?[涨跌](?:[超逾近幅]|\d) [大暴领跟][涨跌] 走[强弱高低] 拉升 跳水 [高低]开 [上下][涨跌] 重挫
+    反弹 创[历新年]
+""")
+# These end the name of an institution, which may begin with a company's.
+INSTITUTIONS = any_of("""
+    协会 联合会 学会 商会 联盟 委员会 基金会 大学 学院 中学 小学 管理局 博物馆 博览会 交易所
+""")
+# These show the words before them to be a place, a trade or an occasion.
+OTHER_THINGS = any_of("""
+    [省县镇村乡州](?!长) 市(?![值盈净占]) 区(?!块) 地区 景区 街道 大街 路(?!演) 大厦 广场 商圈 沿岸 海域 上空
+    两岸 政府 警方 [夜节](?!能) 业(?![绩务]) 行业 产业 板块 概念 领域 市场 指数 ETF 类 间 等领域 大会 论坛 峰会
+""")
+BUSINESS = any_of("股价 净利 营收 业绩 涨停 跌停 市值 股东 公告 个股 财报 年报 季报 板块 净[买卖][入出]")

@@ -1,0 +1,1 @@
+"""The BiLSTM-CRF tagger. Only its `network`, `model` and `training` import torch."""
