@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Indices, Keys, Records
-from models.embedding.sampling import alias_table
+from models.embedding.leaf import leaf
+from models.embedding.sampling import alias_table, uniform
 from models.errors import InputError
 
 
@@ -15,6 +16,7 @@ class Adjacency(NamedTuple):
     shares: Floats  # (edges,) The edge's part of its node's total weight.
     back_shares: Floats  # (edges,) Its part of the neighbour's total weight.
     alias: Records  # (edges,) For drawing one of a node's edges by weight.
+    sieve: Records  # (edges,) bytes. Each edge sets one bit, so a clear bit rules out a pair of nodes.
 
 
 def adjacency(nodes: int, sources: Indices, targets: Indices, weights: Floats) -> Adjacency:
@@ -32,4 +34,37 @@ def adjacency(nodes: int, sources: Indices, targets: Indices, weights: Floats) -
     starts = np.searchsorted(tails, np.arange(nodes + 1))
     shares = (summed / totals[tails]).astype(np.float32)
     back_shares = (summed / totals[heads]).astype(np.float32)
-    return Adjacency(starts, heads.astype(np.int32), shares, back_shares, alias_table(shares, starts))
+    sieve = np.zeros(len(pairs), np.uint8)
+    _fill(sieve, tails, heads)
+    return Adjacency(starts, heads.astype(np.int32), shares, back_shares, alias_table(shares, starts), sieve)
+
+
+@leaf
+def may_be_joined(graph: Adjacency, a: int, b: int) -> bool:
+    """True for every edge, and for about one other pair in 16."""
+    bit = _bit(graph.sieve, a, b)
+    return bool(graph.sieve[bit >> 3] >> (bit & 7) & 1)
+
+
+@leaf
+def edge_towards(graph: Adjacency, a: int, b: int) -> int:
+    """The edge from `a` to `b`, or another of `a`'s if there is none. A bisection without branches."""
+    edge: int = graph.starts[a]
+    left = graph.starts[a + 1] - edge
+    while left > 1:
+        half = left >> 1
+        edge += half * (graph.neighbours[edge + half] <= b)
+        left -= half
+    return edge
+
+
+@leaf
+def _bit(sieve: Records, a: int, b: int) -> int:
+    return int(uniform(min(a, b) << 32 | max(a, b)) * (8 * len(sieve)))
+
+
+@leaf
+def _fill(sieve: Records, tails: Keys, heads: Keys) -> None:
+    for edge in range(len(tails)):
+        bit = _bit(sieve, tails[edge], heads[edge])
+        sieve[bit >> 3] |= 1 << (bit & 7)

@@ -1,4 +1,4 @@
-"""node2vec: skip-gram over biased random walks."""
+"""node2vec: skip-gram over biased random walks, which are drawn a batch at a time and then dropped."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -7,15 +7,19 @@ import numpy as np
 
 from models.arrays import Floats, Indices
 from models.embedding.adjacency import adjacency
-from models.embedding.products import aligned_zeros
-from models.embedding.sampling import alias_table
 from models.embedding.settings import EmbeddingSettings
-from models.embedding.simd import LANES
-from models.embedding.skipgram import SkipGram, train
+from models.embedding.skipgram import train, untrained
 from models.embedding.walks import walks_from
+from models.errors import InputError
 from models.progress import progress
 
-K = dict(rate=0.05, shared=16, span=32, cap_c=1.0, cap_t=1.0, sample=1e-3, init=1.0, out=1.0)
+RATE = 0.05  # At the start. It falls in a straight line to zero.
+BATCH_STEPS = 40_000  # About 20 ms of work.
+LONGEST_VECTOR = 100.0  # Sound ones stay under 25.
+
+
+class Diverged(InputError):
+    """Training ran away, and its vectors mean nothing."""
 
 
 def node2vec(
@@ -28,59 +32,47 @@ def node2vec(
     threads: int | None = None,
     seed: int = 0,
 ) -> Floats:
+    """Shape (nodes, dim). Edges are undirected, and a node without any gets zeros.
+
+    It runs on all cores unless told how many. With one thread, a seed repeats exactly.
+    """
     graph = adjacency(nodes, sources, targets, weights)
     origins = np.flatnonzero(np.diff(graph.starts)).astype(np.int32)
     if not len(origins):
         return np.zeros((nodes, settings.dim), np.float32)
-    random = np.random.default_rng(seed)
-    p, q = float(settings.p), float(settings.q)
-    size = max(1, min(512, len(origins) // 4))
-    visits = np.zeros(nodes)
-    for i in range(0, len(origins), size):
-        np.add.at(
-            visits,
-            walks_from(
-                graph, origins[i : i + size], settings.length, p, q, int(random.integers(2**62))
-            ).ravel(),
-            1.0,
-        )
-    width = -(-settings.dim // LANES) * LANES
-    inputs, outputs = aligned_zeros(nodes + 1, width), aligned_zeros(nodes + 1, width)
-    inputs[origins, : settings.dim] = (random.random((len(origins), settings.dim), np.float32) - 0.5) * (
-        2 * K["init"] / settings.dim
-    )
-    ratio = max(K["sample"], 1 / len(origins)) * visits.sum() / np.maximum(visits, 1)
-    model = SkipGram(
-        inputs,
-        outputs,
-        alias_table((visits**0.75).astype(np.float32), np.array([0, nodes])),
-        (np.sqrt(ratio) + ratio).astype(np.float32),
-    )
-    rounds = settings.walks * settings.epochs
+    random, rounds = np.random.default_rng(seed), settings.walks * settings.epochs
+
+    def batches() -> tuple[list[Indices], list[int]]:
+        """A walk from every node: each batch's origins, and its place in the random sequence."""
+        count = min(len(origins), 1 + len(origins) * settings.length // BATCH_STEPS)
+        return np.array_split(random.permutation(origins), count), random.integers(2**56, size=count).tolist()
+
+    def walk(batch: Indices, counter: int) -> Indices:
+        return walks_from(graph, batch, settings.length, settings.p, settings.q, counter)
+
+    # One round of walks, only to see how often each node is visited.
+    visits = np.zeros(nodes, np.float32)
+    for walks in map(walk, *batches()):
+        np.add.at(visits, walks.ravel(), np.float32(1))
+    model = untrained(visits, settings.dim, random)
+
+    def learn(batch: Indices, counter: int, rate: float) -> int:
+        train(model, walk(batch, counter), settings.window, rate, counter + 2**56)
+        return len(batch)
+
     with (
         ThreadPoolExecutor(threads or os.cpu_count()) as pool,
         progress("node2vec", rounds * len(origins)) as advance,
     ):
-        for r in range(rounds):
-            order = random.permutation(origins)
-            base = int(random.integers(2**62))
+        for round_ in range(rounds):
+            parts, counters = batches()
+            rates = RATE * (1 - (round_ + np.arange(len(parts)) / len(parts)) / rounds)
+            for done in pool.map(learn, parts, counters, rates):
+                advance(done)
 
-            def job(i):
-                walks = walks_from(graph, order[i : i + size], settings.length, p, q, base + (i << 32))
-                rate = K["rate"] * max(1e-3, 1 - (r + i / len(order)) / rounds)
-                train(
-                    model,
-                    walks,
-                    settings.window,
-                    rate,
-                    base + (i << 32) + 2**31,
-                    K["shared"],
-                    K["span"],
-                    K["cap_c"],
-                    K["cap_t"],
-                )
-                advance(len(walks))
-
-            list(pool.map(job, range(0, len(order), size)))
-    K["parts"] = inputs[:nodes], outputs[:nodes]
-    return inputs[:nodes, : settings.dim] + outputs[:nodes, : settings.dim]
+    # The sum of a node's two vectors serves better than either.
+    vectors = model.inputs[:, : settings.dim] + model.outputs[:, : settings.dim]
+    longest = np.sqrt(np.einsum("ij,ij->i", vectors, vectors).max())
+    if not longest < LONGEST_VECTOR:
+        raise Diverged(f"node2vec diverged: a vector grew to length {longest:.3g}; try a smaller window")
+    return vectors

@@ -3,27 +3,35 @@
 import numpy as np
 
 from models.arrays import Floats, Indices, Keys, Records, kernel
+from models.embedding.leaf import leaf
 
 # A draw lands on one slot, and takes its own item with probability `keep`, or else the `other`.
 ALIAS_SLOT = np.dtype([("keep", np.float32), ("other", np.int32)])
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio.
 
 
-@kernel
+@leaf
 def uniform(counter: int) -> float:
     """The number in [0, 1) at this place of the SplitMix64 sequence."""
-    bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    bits = np.uint64(counter) * GOLDEN
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
 
 
-@kernel
+@leaf
+def evenly(counter: int) -> float:
+    """Steps round [0, 1) by the golden ratio, which leaves none of the gaps and clumps that chance does."""
+    return float(np.int64(np.uint64(counter) * GOLDEN >> np.uint64(11))) * 2.0**-53
+
+
+@leaf
 def draw(table: Records, start: int, stop: int, chance: float) -> int:
     """An index from `start` up to `stop`, in proportion to its weight. `chance` is uniform in [0, 1)."""
     spot = chance * (stop - start)
     slot = start + int(spot)
     other: int = table[slot].other
-    return slot if spot - int(spot) < table[slot].keep else other
+    return other + (slot - other) * int(spot - int(spot) < table[slot].keep)  # No branch to mispredict.
 
 
 def alias_table(weights: Floats, starts: Keys) -> Records:
