@@ -3,15 +3,30 @@
 Once per story and the daily cap need memory that outlives a worker, so the speed layer enforces those.
 """
 
-from datetime import UTC, datetime
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from models.alerts.settings import AlertSettings
+from models.events.times import rfc3339
 from models.events.types import Article
 from models.ranking.entries import ABOUT
+from models.ranking.reasons import Reason
+
+
+class Alert(msgspec.Struct, frozen=True, gc=False):
+    """A record of the `alerts` topic."""
+
+    id: str
+    user_id: str
+    article_id: str
+    title: str
+    reason: Reason
+    published_at: str
+    url: str  # Empty if the story has none.
+    model: str
 
 
 class AlertPolicy:
@@ -46,16 +61,8 @@ def alert_id(user_id: str, article_id: str) -> str:
     return xxh3_128_hexdigest(msgspec.json.encode((user_id, article_id)))
 
 
-def encode_alert(user_id: str, article: Article, reason: object, model: str) -> bytes:
+def encode_alert(user_id: str, article: Article, reason: Reason, model: str) -> bytes:
+    id_, published_at = alert_id(user_id, article.id), rfc3339(article.published_at)
     return msgspec.json.encode(
-        {
-            "id": alert_id(user_id, article.id),
-            "user_id": user_id,
-            "article_id": article.id,
-            "title": article.title,
-            "reason": reason,
-            "published_at": datetime.fromtimestamp(article.published_at, UTC),
-            "url": article.url or None,
-            "model": model,
-        }
+        Alert(id_, user_id, article.id, article.title, reason, published_at, article.url, model)
     )

@@ -6,6 +6,9 @@ import pytest
 from models.alerts.policy import AlertPolicy, alert_id, encode_alert
 from models.alerts.settings import AlertSettings
 from models.events.types import Article
+from models.ranking.reasons import Reason
+
+REASON = Reason("holding", "You hold 贵州茅台", ["stock:600519.SH"])
 
 
 def at(clock):
@@ -61,10 +64,10 @@ def test_a_bad_setting_is_refused_by_name(bad):
 
 
 def test_an_alert_keeps_its_id_under_another_model():
-    first, again = (json.loads(encode_alert("u1", story(0.0), {"kind": "holding"}, v)) for v in ("v1", "v2"))
+    first, again = (json.loads(encode_alert("u1", story(0.0), REASON, v)) for v in ("v1", "v2"))
     assert first["id"] == again["id"]
     assert (first["user_id"], first["article_id"], first["title"]) == ("u1", "n1", '茅台 "提价"')
-    assert first["reason"] == {"kind": "holding"}
+    assert first["reason"] == {"kind": "holding", "text": "You hold 贵州茅台", "path": ["stock:600519.SH"]}
 
 
 def test_ids_do_not_collide_when_their_parts_run_together():
