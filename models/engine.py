@@ -1,4 +1,4 @@
-"""The recommender: articles, reads and profiles in, feeds out. Workers, `replay` and `evaluate` all drive it."""
+"""The recommender: articles, reads and profiles in, feeds out. Workers and replays both drive it."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -72,7 +72,8 @@ class Engine:
     def add_articles(self, articles: Sequence[Article]) -> Changes:
         """Take in stories and corrections, and relink any that another linker had linked."""
         linker, start = self.model.linker, self.newest - self.settings.window
-        ready, stale = [], []
+        ready: list[Article] = []
+        stale: list[Article] = []
         for article in articles:
             (ready if article.linker == linker.version or article.published_at <= start else stale).append(
                 article

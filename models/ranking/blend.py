@@ -30,7 +30,8 @@ class Network:
         """Shape (HIDDEN, candidates): numpy is much faster along long rows."""
         active = self.hidden.T @ signals.T
         active += self.bias[:, None]
-        return np.maximum(active, 0, out=active)
+        np.maximum(active, 0, out=active)
+        return active
 
     def score(self, signals: Floats, activations: Floats | None = None) -> Floats:
         """From shape (candidates, SIGNALS) to (candidates,)."""

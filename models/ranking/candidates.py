@@ -12,10 +12,11 @@ from models.ranking.readers import HOLDS
 from models.ranking.ties import WIDTH
 
 # How many articles each source may add.
-CO_READ_CANDIDATES, LEADERS, PER_INTEREST, PER_TIE, PER_REGION = 16, 24, 32, 16, 4
+CO_READ_CANDIDATES, PER_INTEREST, PER_TIE, PER_REGION = 16, 32, 16, 4
+LEADERS = 0.15  # As a share of the budget, which grows with the size of a feed.
 MOST_FOR_ONE_STOCK = 12  # Among the leaders, so that a burst of news on one stock leaves room for others.
 CO_READS = 6  # So many of the user's last reads lead to what was read beside them.
-BUDGET = 160
+BUDGET_PER_ITEM = 16
 
 # Scratch space, one to a row of the catalogue.
 NOTE = np.dtype([("taken_by", "i8"), ("counted_for", "i8"), ("co_read", "f8")])
@@ -40,6 +41,7 @@ def lists_of(
     starts = np.zeros(entities + regions + 2, np.int32)
     subjects = np.full((len(ranked), TAGS + 1), -1, np.int32)
     of_stock, crowded = np.zeros(entities + 1, np.int32), np.zeros(len(ranked), np.bool_)
+    told = np.full(1024, -1, np.int64)  # Stories seen lately, by their lowest bits.
     for i, row in enumerate(ranked):
         entry = entries[row]
         for j in range(TAGS):
@@ -48,8 +50,10 @@ def lists_of(
             subjects[i, TAGS] = entities + entry["region"]
         for subject in subjects[i]:
             starts[subject + 2] += subject >= 0
-        of_stock[entry["subject"]] += 1
-        crowded[i] = entry["subject"] >= 0 and of_stock[entry["subject"]] > MOST_FOR_ONE_STOCK
+        stock, story = entry["subject"], entry["story"]
+        of_stock[stock] += 1
+        crowded[i] = told[story % len(told)] == story or (stock >= 0 and of_stock[stock] > MOST_FOR_ONE_STOCK)
+        told[story % len(told)] = story
     # Counted two places up and filled one place up, so that the filling leaves the starts behind.
     starts = np.cumsum(starts).astype(np.int32)
     rows = np.empty(starts[-1], np.int32)
@@ -77,7 +81,7 @@ def gather(
     leaders, starts, rows = lists
     if len(leaders) <= len(out):
         return _take(user, leaders, 0, len(leaders), len(out), notes, out, found)
-    found = _take(user, leaders, 0, len(leaders), LEADERS, notes, out, found)
+    found = _take(user, leaders, 0, len(leaders), int(LEADERS * len(out)), notes, out, found)
 
     share = 1e-9
     for interest in interests:

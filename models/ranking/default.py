@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Indices, Records, kernel
-from models.ranking.candidates import BUDGET, CO_READ_CANDIDATES, NOTE, Lists, co_read, gather, lists_of
+from models.ranking.candidates import CO_READ_CANDIDATES, NOTE, Lists, co_read, gather, lists_of
 from models.ranking.marks import MARK, mark, wipe
 from models.ranking.matching import match_co_reading, match_entities, match_text, match_user, match_vector
 from models.ranking.readers import Readers, Tastes
@@ -32,8 +32,8 @@ class Scratch(NamedTuple):
 
 
 class Default:
-    def __init__(self, model: Model, ties: Records, budget: int = BUDGET) -> None:
-        """A window of at most `budget` articles is scored whole."""
+    def __init__(self, model: Model, ties: Records, budget: int) -> None:
+        """`budget` is the most candidates for one feed. A window that fits in it is scored whole."""
         self._network, self._regions = model.blend.network, model.space.regions
         self._ties, self._budget = ties, budget
         self._scratch = Scratch(

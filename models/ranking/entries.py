@@ -99,7 +99,7 @@ def _fill_entities(
         for i in range(starts[row], starts[row + 1]):
             keep_heaviest(entry["entities"], entry["salience"], entities[i], salience[i])
         entry["subject"] = -1
-        spread = dict()  # noqa: C408  numba infers the types only of a call.
+        spread: dict[int, np.float32] = dict()  # noqa: C408  numba infers the types only of a call.
         for i in range(min(ENTITIES, starts[row + 1] - starts[row])):
             entity, weight = entry["entities"][i], entry["salience"][i]
             if entry["subject"] < 0 and ties[entity]["is_stock"]:

@@ -82,7 +82,7 @@ class Feeds:
     def encode(self, seq: int, users: Sequence[int] | None = None) -> list[bytes]:
         """Each user's Feed as JSON, or only those at the given places.
 
-        It is joined from pieces that are already encoded, which takes a third of the time of encoding it whole.
+        It is joined from pieces that are already encoded, which is about twice as fast as encoding it whole.
         """
         places = np.arange(len(self.user_ids)) if users is None else np.array(users, int)
         rows = self.rows[places]

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Floats, Indices, Keys, Records, kernel, leaf
 from models.embedding.innr import dot
-from models.ranking.entries import ENTITIES
+from models.ranking.entries import ABOUT, ENTITIES
 from models.ranking.heat import COMPANIONS, slot_of
 from models.ranking.marks import mark, wipe
 from models.ranking.readers import Tastes
@@ -20,11 +20,13 @@ BUSY = np.log1p(1.5)  # More than one reader in about the last hour.
 FAINT = 0.35  # A route weaker than this, such as sharing an index of hundreds, explains nothing.
 _BITS = 20
 MOST_ENTITIES = 1 << _BITS
+_IN_PASSING = 1 << 3 * _BITS + 2
 
 
 class Route(NamedTuple):
     """From an interest of the user's, through an entity, to one in the article. Any two may be the same."""
 
+    in_passing: bool  # The article mentions its end of the route, but is about something else.
     bond: int
     interest: int
     through: int
@@ -32,7 +34,8 @@ class Route(NamedTuple):
 
     @classmethod
     def unpack(cls, ground: int) -> "Route":
-        return cls(*(ground >> _BITS * place & MOST_ENTITIES - 1 for place in (3, 2, 1, 0)))
+        entities = (ground >> _BITS * place & MOST_ENTITIES - 1 for place in (2, 1, 0))
+        return cls(bool(ground & _IN_PASSING), ground >> 3 * _BITS & 3, *entities)
 
 
 @kernel
@@ -76,6 +79,7 @@ def _best_route(entry: Records, marks: Records, ties: Records) -> int:
         subject, salience = entry["entities"][i], entry["salience"][i]
         if subject < 0:
             break
+        before = best[1]
         bond, source, closeness = (
             marks[subject]["bond"],
             marks[subject]["source"],
@@ -92,6 +96,8 @@ def _best_route(entry: Records, marks: Records, ties: Records) -> int:
             best = _stronger(
                 best, tie * marks[through]["closeness"], marks[source]["bond"], source, through, subject
             )
+        if best[1] != before and salience < ABOUT:
+            best = (best[0], best[1] | _IN_PASSING)
     return best[1]
 
 

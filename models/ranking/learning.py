@@ -22,7 +22,7 @@ class Choices(NamedTuple):
 
 
 def learn(choices: Choices, seed: int = 0) -> Network:
-    """Softmax regression by Adam, from the prior. A signal that the log never varies keeps its prior weight."""
+    """Softmax regression by Adam, from the prior. A signal that never varies keeps its prior weight."""
     rng, count = np.random.default_rng(seed), len(choices.signals)
     seen = choices.signals[np.isfinite(choices.offsets)]
     mean, spread = seen.mean(axis=0), seen.std(axis=0)
@@ -31,7 +31,7 @@ def learn(choices: Choices, seed: int = 0) -> Network:
     prior = Network.prior()
     base = choices.signals @ prior.weights + choices.offsets
 
-    shapes = (SIGNALS, (SIGNALS, HIDDEN), HIDDEN, HIDDEN)
+    shapes = (SIGNALS,), (SIGNALS, HIDDEN), (HIDDEN,), (HIDDEN,)
     parts = [
         rng.normal(0, size, shape).astype(np.float32)
         for size, shape in zip((0, 0.2, 0, 0.05), shapes, strict=True)

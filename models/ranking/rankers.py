@@ -3,6 +3,7 @@
 import logging
 
 from models.arrays import Records
+from models.ranking.candidates import BUDGET_PER_ITEM
 from models.ranking.default import Default
 from models.ranking.reranked import Reranked
 from models.ranking.settings import FeedSettings
@@ -20,7 +21,7 @@ def ranker_of(settings: FeedSettings, model: Model, ties: Records) -> Ranker:
         from models.ranking.kg import knowledge_ranker  # It brings scipy, which is slow to import.
 
         return knowledge_ranker(settings.ranker, model, ties)
-    default = Default(model, ties)
+    default = Default(model, ties, BUDGET_PER_ITEM * max(settings.size, 10))
     if settings.reranker is None:
         return default
     if model.reranker is None or model.reranker.name != settings.reranker:

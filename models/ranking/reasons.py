@@ -3,8 +3,9 @@
 from msgspec import Struct
 
 from models.arrays import Records
+from models.errors import InputError
 from models.graph.core import CoreGraph
-from models.ranking.grounds import CO_READ, LATEST, SIMILAR, TRENDING, Route
+from models.ranking.grounds import CO_READ, LATEST, MOST_ENTITIES, SIMILAR, TRENDING, Route
 from models.ranking.readers import FOLLOWS, HOLDS, READ_ABOUT
 from models.ranking.ties import LEVELS
 
@@ -30,6 +31,8 @@ _BONDS = {
 
 class Reasons:
     def __init__(self, graph: CoreGraph, ties: Records) -> None:
+        if len(graph.ids) > MOST_ENTITIES:
+            raise InputError(f"the graph has {len(graph.ids):,} entities, and the limit is {MOST_ENTITIES:,}")
         self._ids, self._names = graph.ids, graph.names
         self._industries: list[list[int]] = ties["to"][:, :LEVELS].tolist()
         edges = zip(graph.sources.tolist(), graph.targets.tolist(), strict=True)
@@ -38,12 +41,14 @@ class Reasons:
     def of(self, ground: int) -> Reason:
         if ground in _PLAIN:
             return _PLAIN[ground]
-        bond, interest, through, subject = Route.unpack(ground)
+        in_passing, bond, interest, through, subject = Route.unpack(ground)
         kind, opening = _BONDS[bond]
         text = f"{opening} {self._names[interest]}"
         if interest != subject:
             kind, link = self._link(interest, through, subject)
-            text = f"{text}; this is about {link}"
+            text += f"; this {'mentions' if in_passing else 'is about'} {link}"
+        elif in_passing:
+            text += ", which this mentions"
         path = self._steps(interest, through) + self._steps(subject, through)[-2::-1]
         return Reason(kind, text, [self._ids[step] for step in path])
 

@@ -26,16 +26,20 @@ PRIOR = {
     "text": 2.0,  # The cosine of the headline and those that the user read
     "co_read": 0.4,  # The root of how often it was read beside what the user read
     "since_last_visit": 0.0,  # 1 if it came out after the user last acted
-    "gap_to_last_read": 0.0,  # From 0 to 1: how far from the last one they read it was published
+    "gap_to_last_read": 0.0,  # 0 to 1: how far apart it and their last read were published
     # Of the user. These only change how much the others count.
     "user_reads": 0.0,
     "user_trades": 0.0,
     "user_idle": 0.0,  # log(1 + hours since they last acted)
 }
 SIGNALS = len(PRIOR)
+
+# Their columns, for the kernels.
 (
-    AGE, NEWER_ARTICLES, READERS_IN_MINUTES, READERS_IN_HOUR, READERS_IN_DAY, READERS, SINCE_LAST_READ, APPEAL,
-    BREADTH, HELD, TRADED, READ_ABOUT, KNOWN_SHARE, INDUSTRY, TAGS, COSINE, TEXT, CO_READ, SINCE_LAST_VISIT,
-    GAP_TO_LAST_READ, USER_READS, USER_TRADES, USER_IDLE,
+    AGE, NEWER_ARTICLES, READERS_IN_MINUTES, READERS_IN_HOUR, READERS_IN_DAY, READERS, SINCE_LAST_READ,
+    APPEAL, BREADTH,
+    HELD, TRADED, READ_ABOUT, KNOWN_SHARE, INDUSTRY, TAGS, COSINE, TEXT, CO_READ, SINCE_LAST_VISIT,
+    GAP_TO_LAST_READ,
+    USER_READS, USER_TRADES, USER_IDLE,
 ) = range(SIGNALS)  # fmt: skip
 ARTICLE_SIGNALS = HELD

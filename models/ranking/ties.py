@@ -10,7 +10,7 @@ WIDTH = 8
 TIES = np.dtype(
     [
         ("is_stock", "?"),
-        # First the LEVELS industries above the entity, narrowest first; then concepts and relations. -1: none.
+        # The LEVELS industries above the entity, narrowest first; then concepts and relations. -1: none.
         ("to", "i4", (WIDTH,)),
         ("strength", "f4", (WIDTH,)),
     ],
@@ -29,7 +29,7 @@ def ties_of(graph: CoreGraph) -> Records:
 
     above = np.full(count + 1, -1, np.int32)  # The spare last place makes -1 its own parent.
     above[graph.sources[upward]] = graph.targets[upward]
-    level = np.arange(count)
+    level = np.arange(count, dtype=np.int32)
     for step in range(LEVELS):
         level = ties["to"][:, step] = above[level]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Records, kernel
+from models.arrays import Floats, Indices, Records, kernel, leaf
 from models.ranking import signals
 from models.ranking.catalogue import Catalogue
 from models.ranking.heat import FADES, Heat, slot_of
@@ -24,7 +24,7 @@ class View:
 
 
 class Shortlist(NamedTuple):
-    """User i's candidates are `rows[starts[i]:starts[i + 1]]`, in any order. Of equal scores the first wins."""
+    """User i's candidates are `rows[starts[i]:starts[i + 1]]`. Of equal scores the first wins."""
 
     starts: Indices
     rows: Indices
@@ -38,7 +38,10 @@ class Ranker(Protocol):
 
 def view_of(catalogue: Catalogue, heat: Heat, now: float) -> View:
     live = catalogue.window[catalogue.entries["live"][catalogue.window]]
-    return View(now, catalogue, heat, live, _article_signals(catalogue.entries, live, heat.table, now))
+    table = _measures(catalogue.entries, live, heat.table, now)
+    np.log1p(table, out=table)  # Here, because numpy's logarithm is vectorised and numba's is not.
+    _complete(table, catalogue.entries, live)
+    return View(now, catalogue, heat, live, table)
 
 
 def whole_window(view: View, scores: Floats) -> Shortlist:
@@ -49,22 +52,27 @@ def whole_window(view: View, scores: Floats) -> Shortlist:
 
 
 @kernel
-def _article_signals(entries: Records, live: Indices, heat: Records, now: float) -> Floats:
-    """Also left in each entry, where scoring finds them beside the rest of the article."""
+def _measures(entries: Records, live: Indices, heat: Records, now: float) -> Floats:
+    """The article signals that change with time, before their logarithms are taken."""
     table = np.zeros((len(live), signals.ARTICLE_SIGNALS), np.float32)
     for i, row in enumerate(live):
-        entry, own = entries[row], table[i]
-        last_read, slot = entry["published"], slot_of(heat, entry["key"])
+        published, slot = entries[row]["published"], slot_of(heat, entries[row]["key"])
+        quiet = max(now - (heat[slot]["last"] if slot >= 0 else published), 0)
+        table[i, signals.AGE], table[i, signals.NEWER_ARTICLES] = max(now - published, 0) / 3600, i
+        table[i, signals.SINCE_LAST_READ] = quiet / 60
         if slot >= 0:
-            last_read = heat[slot]["last"]
-            own[signals.READERS] = np.log1p(heat[slot]["readers"])
+            table[i, signals.READERS] = heat[slot]["readers"]
             for j, fade in enumerate(FADES):
-                faded = heat[slot]["faded"][j] * np.exp(min(last_read - now, 0) / fade)
-                own[signals.READERS_IN_MINUTES + j] = np.log1p(faded)
-        own[signals.AGE] = np.log1p(max(now - entry["published"], 0) / 3600)
-        own[signals.NEWER_ARTICLES] = np.log1p(i)
-        own[signals.SINCE_LAST_READ] = np.log1p(max(now - last_read, 0) / 60)
-        own[signals.APPEAL], own[signals.BREADTH] = entry["appeal"], entry["breadth"]
-        for j in range(len(own)):
-            entry["signals"][j] = own[j]
+                if quiet < 30 * fade:
+                    table[i, signals.READERS_IN_MINUTES + j] = heat[slot]["faded"][j] * np.exp(-quiet / fade)
     return table
+
+
+@leaf
+def _complete(table: Floats, entries: Records, live: Indices) -> None:
+    """Add the fixed signals, and leave a copy in each entry, where scoring has the rest of the article."""
+    for i, row in enumerate(live):
+        entry = entries[row]
+        table[i, signals.APPEAL], table[i, signals.BREADTH] = entry["appeal"], entry["breadth"]
+        for j in range(signals.ARTICLE_SIGNALS):
+            entry["signals"][j] = table[i, j]

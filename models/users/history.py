@@ -1,12 +1,12 @@
 """What a profile's facts add up to: a position in each symbol, and the articles read."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from models.arrays import Indices, Records, kernel, leaf
+from models.events.times import rfc3339
 from models.users.profile import BUY, CLOSE, FACT, OLD_READS, OPEN, READ, SELL, compact, facts_of
 
 POSITION = np.dtype([("key", "i8"), ("last", "f8"), ("trades", "i8"), ("held", "?")], align=True)
@@ -36,7 +36,9 @@ def describe(user_id: str, profile: bytes, symbols: Mapping[int, str]) -> dict[s
     facts = np.frombuffer(profile, FACT)
     clicked = np.isin(facts["kind"], (READ, OLD_READS))
     history = histories_of([compact(profile)])
-    positions = sorted((symbols[key], *rest) for key, *rest in history.positions.tolist())
+    positions = sorted(
+        (symbols[key], last, trades, held) for key, last, trades, held in history.positions.tolist()
+    )
     return {
         "user_id": user_id,
         "events": {
@@ -45,15 +47,11 @@ def describe(user_id: str, profile: bytes, symbols: Mapping[int, str]) -> dict[s
         },
         "holdings": [symbol for symbol, _, _, held in positions if held],
         "symbols": {
-            symbol: {"trades": trades, "last_at": _iso(last)} for symbol, last, trades, _ in positions
+            symbol: {"trades": trades, "last_at": rfc3339(last)} for symbol, last, trades, _ in positions
         },
         "articles_read": len(history.readings),
-        "last_active_at": _iso(facts["last"].max()) if len(facts) else None,
+        "last_active_at": rfc3339(facts["last"].max()) if len(facts) else None,
     }
-
-
-def _iso(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")
 
 
 @kernel
