@@ -26,7 +26,9 @@ from tickerfeed.training import recipe_from
 TEST_FROM = 1_427_846_400  # 2015-04-01. The linker learns from the news before it, as in `evaluate`.
 UNTRADED = 4  # Stocks rated as of no interest, for each one traded. Without any, all would be rated high.
 ALGORITHMS = {
-    "KNN": lambda: surprise.KNNBasic(sim_options={"name": "cosine", "user_based": False}, verbose=False),
+    "KNN": lambda: surprise.KNNBaseline(
+        sim_options={"name": "pearson_baseline", "user_based": False}, verbose=False
+    ),
     "SVD": lambda: surprise.SVD(random_state=0),
     "SVD++": lambda: surprise.SVDpp(random_state=0, cache_ratings=True),
     "NMF": lambda: surprise.NMF(random_state=0),

@@ -58,12 +58,7 @@ def by_stocks(split: Split, rate: Callable[[Sequence[str]], Floats]) -> Scorer:
 
 def _most_popular(split: Split) -> Scorer:
     """New articles have no readers yet, so what counts is how many traded or read about their stocks."""
-    entities = {article.id: article.entities for article in split.known.articles}
-    pairs = {(user, stock) for user, stocks in split.traded().items() for stock in stocks}
-    pairs |= {
-        (click.user_id, each) for click in split.known.clicks for each in entities.get(click.article_id, ())
-    }
-    followed = np.array([split.graph.index[entity] for _, entity in pairs], np.int32)
+    followed = [split.graph.index[entity] for entities in split.interests().values() for entity in entities]
     followers = np.bincount(followed, minlength=len(split.graph.ids)).astype(np.float32)
     return by_stocks(split, lambda users: np.tile(followers, (len(users), 1)))
 
@@ -76,10 +71,12 @@ def _by_cosine(split: Split, space: Space, strategy: int, trim: float) -> Scorer
         built[rows >= 0] = learned[rows[rows >= 0]]
         return built
 
-    traded, places = split.traded(), {user: place for place, user in enumerate(split.reads)}
+    interests, places = split.interests(), {user: place for place, user in enumerate(split.hidden)}
     news = split.known.articles
     articles = vectors((each.entities for each in news), space.find_articles(news), space.articles)
-    readers = vectors((traded.get(user, {}) for user in places), space.find_users(list(places)), space.users)
+    readers = vectors(
+        (interests.get(user, {}) for user in places), space.find_users(list(places)), space.users
+    )
     return lambda users, pool: readers[[places[user] for user in users]] @ articles[pool].T
 
 

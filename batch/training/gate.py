@@ -11,6 +11,7 @@ from batch.evaluation.replaying import replay_clicks
 from batch.evaluation.scores import estimate
 from batch.settings import BatchSettings
 from batch.training.sanity import lost_stocks, unsound
+from models.embedding.node2vec import Diverged
 from models.events.types import Log
 from models.graph.master import Master
 from models.ranking.settings import FeedSettings
@@ -20,10 +21,6 @@ HELD_OUT_SHARE = 0.2  # At most.
 JUDGED_CLICKS = 5000  # At most: a larger held-out period is sampled evenly.
 FEWEST_USERS = 20  # A bootstrap over fewer says little.
 CONFIDENCE = 0.99  # A false alarm costs a night's learning, and there is a chance of one every night.
-
-
-class Unsound(Exception):
-    """A model failed a sanity check."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Gate:
             if self.live:
                 verdict = self._compare(self.live, log, train)
             return verdict if verdict.failed_check else replace(verdict, model=_sound(train(log)))
-        except Unsound as error:
+        except Diverged as error:
             return Verdict(f"refused: {error}", verdict.scores, failed_check="vectors")
 
     def _compare(self, live: Model, log: Log, train: Callable[[Log], Model]) -> Verdict:
@@ -95,7 +92,7 @@ class Gate:
 
 def _sound(model: Model) -> Model:
     if fault := unsound(model):
-        raise Unsound(fault)
+        raise Diverged(fault)
     return model
 
 
