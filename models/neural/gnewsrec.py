@@ -77,12 +77,17 @@ class GNewsRec(Network):
         self.lift = nn.Linear(dim, dim)  # From a gist to the space of articles.
         self.first, self.second = Aggregate(dim), Aggregate(dim)
 
+        # Not in the paper, whose LSTM has far more clicks from which to learn that later ones count more.
+        self.recency = nn.Parameter(torch.linspace(0.2, 1.5, RECENT)[:, None])
         self.content_attention = Attention(dim)
         self.lstm = nn.LSTM(dim, dim, batch_first=True)
         self.state_attention = Attention(dim)
         self.sequence_cnn = MaxConvolution(dim, dim, (3,))
 
-        self.fuse = nn.Linear((self.has("gnn") + 2 * self.has("short-term")) * dim, dim)
+        interests = self.has("gnn") + 2 * self.has("short-term")
+        self.fuse = nn.Linear(interests * dim, dim)
+        # It starts as their mean, which keeps users in the space of articles and saves several epochs.
+        self.fuse.weight = nn.Parameter(torch.eye(dim).repeat(1, interests) / interests)
         self.click = ClickNetwork(dim)
 
     def read(self, texts: Texts, moments: Tensor) -> Tensor:
@@ -126,7 +131,7 @@ class GNewsRec(Network):
         latest = functional.pad(batch.history, (RECENT, 0))[:, -RECENT:]
         present = latest > 0
         clicked = rows(batch.articles, latest)[..., : self.dim] * present[..., None]
-        content = self.content_attention(candidates, clicked, present[:, None])
+        content = self.content_attention(candidates, clicked * self.recency, present[:, None])
         states, _ = self.lstm(clicked)
         so_far = present[:, None].expand(-1, RECENT, -1).tril()
         sequence = self.sequence_cnn(self.state_attention(states, states, so_far), present)

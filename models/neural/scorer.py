@@ -17,6 +17,7 @@ from models.neural.network import Batch, Network
 from models.neural.reranker import Request
 from models.neural.texts import Lexicon
 from models.neural.words import Vocabulary
+from models.threads import torch_threads
 
 NETWORKS: dict[str, type[Network]] = {"dkn": DKN, "gnewsrec": GNewsRec, "eeg": EEG}
 REMEMBERED = 100_000  # Articles. Past this, all are forgotten and read again as they come.
@@ -47,6 +48,7 @@ class Scorer:
         return cls(network, Lexicon(Vocabulary(words), graph))
 
     @torch.inference_mode()
+    @torch_threads(1)  # A worker is one core.
     def _score(self, requests: Sequence[Request]) -> list[Floats]:
         if len(self._rows) > REMEMBERED:
             self._forget()

@@ -8,7 +8,7 @@ TRANSLATIONS = ("transe", "transh", "transr", "transd")
 @dataclass(frozen=True)
 class NeuralSettings:
     dim: int = 64  # Of word, entity and hidden vectors.
-    epochs: int = 6  # At most: training stops when later clicks stop improving.
+    epochs: int = 5  # At most: training stops when later clicks stop improving.
     learning_rate: float = 0.002
     negatives: int = 4  # Live articles set against each click.
     max_clicks: int = 200_000  # Only the latest so many are trained on.

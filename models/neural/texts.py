@@ -14,7 +14,7 @@ from models.neural.words import Vocabulary, words_of
 
 TITLE, ABSTRACT, BODY = 32, 32, 96  # Words read of each. The abstract is the opening of the body.
 ENTITIES = 6  # The most salient.
-_CHARACTERS = 2000  # More than enough for those words.
+_CHARACTERS = 4000  # Enough for those words and their markup.
 
 
 class Texts(NamedTuple):

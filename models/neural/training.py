@@ -27,6 +27,7 @@ from models.neural.weight import best_weight
 from models.neural.words import Vocabulary, word_vectors
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
+from models.threads import torch_threads
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ def with_reranker(
     seed: int = 0,
 ) -> Model:
     """The model, with a reranker trained on the same log. InputError if there are too few clicks."""
-    with threadpool_limits(threads):
+    with threadpool_limits(threads), torch_threads(threads):
         impressions, held_from = training_impressions(log, settings, feed, seed)
         scorer = train_scorer(name, model.graph, log, impressions, settings, seed)
         # The model's own first stage has seen the held-out clicks, and would leave a reranker nothing to add.

@@ -1,7 +1,6 @@
 """Words, and word2vec vectors for them from the user's own news."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -9,16 +8,17 @@ import numpy as np
 
 from models.arrays import Floats
 from models.events.keys import key_of
+from models.linking.text import HAN, Normaliser
 
 MAX_WORDS = 100_000
 BUCKETS = 4096
-# Chinese and Japanese are read a character at a time: the convolutions put the words together.
-_HAN = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_HAN}]|[^\W_{_HAN}]+")
+# Chinese is read a character at a time: the convolutions put the words together.
+_WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
+_NORMALISER = Normaliser({})
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    return _WORD.findall(_NORMALISER.plain(text).text.casefold())
 
 
 class Vocabulary:
