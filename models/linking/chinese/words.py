@@ -60,6 +60,7 @@ INSTITUTIONS = any_of("""
 # These show the words before them to be a place, a trade or an occasion.
 OTHER_THINGS = any_of("""
     [省县镇村乡州](?!长) 市(?![值盈净占]) 区(?!块) 地区 景区 街道 大街 路(?!演) 大厦 广场 商圈 沿岸 海域 上空
-    两岸 政府 警方 [夜节](?!能) 业(?![绩务]) 行业 产业 板块 概念 领域 市场 指数 ETF 类 间 等领域 大会 论坛 峰会
+    两岸 政府 警方 [夜节](?!能) 业(?![绩务]) 行业 产业 板块 概念 领域 市场 指数 ETF 类 间 等领域
+    大会 论坛 峰会
 """)
 BUSINESS = any_of("股价 净利 营收 业绩 涨停 跌停 市值 股东 公告 个股 财报 年报 季报 板块 净[买卖][入出]")

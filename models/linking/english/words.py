@@ -108,8 +108,8 @@ SPEECH = any_of("says said warns warned sees expects expected tells told denies 
 MOVES = any_of("""
     rises? rose falls? fell gain(?:s|ed)? jump(?:s|ed)? drop(?:s|ped)? surge[sd]? soar(?:s|ed)? plunge[sd]?
     slip(?:s|ped)? slides? slid climb(?:s|ed)? sinks? sank tumble[sd]? slump(?:s|ed)? dip(?:s|ped)? edge[sd]
-    add(?:s|ed) sheds? loses lost close[sd] end(?:s|ed) open(?:s|ed) pops tanks rebound(?:s|ed)? rall(?:ies|ied)
-    up down
+    add(?:s|ed) sheds? loses lost close[sd] end(?:s|ed) open(?:s|ed) pops tanks rebound(?:s|ed)?
+    rall(?:ies|ied) up down
 """)
 # These make the words before them the name of something that is no company.
 OTHER_THINGS = any_of("""

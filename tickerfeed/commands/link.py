@@ -1,0 +1,31 @@
+"""`tickerfeed link`."""
+
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def link(
+    news: Annotated[Path, typer.Argument(help="Stories as JSON lines.", exists=True, dir_okay=False)],
+) -> None:
+    """Print what the live model finds in each story: its mentions, and how salient each entity is."""
+    from msgspec import json
+
+    from models.events.decode import Decoder
+    from models.events.files import _decoded as decoded
+    from models.events.types import News
+    from models.linking.linker import BATCH
+    from models.registry.registry import Registry
+    from tickerfeed.settings import load_settings
+
+    settings = load_settings()
+    linker = Registry(settings.home / "models").live().linker
+    stories = (story for story in decoded(news, Decoder(settings.events).news) if isinstance(story, News))
+    while batch := list(islice(stories, BATCH)):
+        for reading in linker.read(batch):
+            mentions, entities = linker.mentions_in(reading), linker.article(reading).entities
+            row = {"id": reading.story.id, "mentions": mentions, "entities": entities}
+            sys.stdout.buffer.write(json.encode(row) + b"\n")
