@@ -59,8 +59,8 @@ class Decoder:
         record = self._read_news(value)
         if record.retracted:
             return Retraction(self._news_id(record), self._time_or(None, received, "updated_at"))
-        if record.title is None or not (record.title.strip() or record.body):
-            raise InputError("title: missing or empty")
+        if record.title is None:
+            raise InputError("title: missing")
         return News(
             id=self._news_id(record),
             published_at=self._time(record.published_at, "published_at"),

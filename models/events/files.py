@@ -39,13 +39,13 @@ def read_folder(folder: Path, settings: EventSettings) -> Events:
         raise InputError(f"{folder}: not a folder; expected one with {', '.join(FILE_NAMES.values())}")
     decoder = Decoder(settings)
     # A file has no Kafka timestamps. Stories get theirs below, and a control takes effect now.
-    stories = list(_decoded(folder / FILE_NAMES["news"], decoder.news))
-    controls = _decoded(folder / FILE_NAMES["controls"], decoder.control, received=time.time())
+    stories = list(decoded(folder / FILE_NAMES["news"], decoder.news))
+    controls = decoded(folder / FILE_NAMES["controls"], decoder.control, received=time.time())
     rules = [rule_of(story) for story in stories if isinstance(story, Retraction)]
     return Events(
         _latest_versions(story for story in stories if isinstance(story, News)),
-        _once_each(_decoded(folder / FILE_NAMES["trades"], decoder.trade)),
-        _once_each(_decoded(folder / FILE_NAMES["clicks"], decoder.click)),
+        _once_each(decoded(folder / FILE_NAMES["trades"], decoder.trade)),
+        _once_each(decoded(folder / FILE_NAMES["clicks"], decoder.click)),
         sorted([*rules, *map(rule_of, controls)], key=attrgetter("at")),
     )
 
@@ -88,9 +88,10 @@ def marked_encoding(start: bytes) -> str | None:
     return "utf-16-be" if zeros == [True, False, True, False] else None
 
 
-def _decoded(
+def decoded(
     path: Path, decode: Callable[[bytes, str, float], Event], received: float = 0.0
 ) -> Iterator[Event]:
+    """The file's events in the order of its lines, or none if it is absent. A bad line raises InputError."""
     if not path.exists():
         return
     name = path.name

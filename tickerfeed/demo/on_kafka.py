@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
@@ -35,7 +36,8 @@ class OnKafka:
     def __init__(self, settings: Settings, stack: LocalStack, exits: ExitStack) -> None:
         self._settings = settings.model_copy(update={"kafka": stack.kafka.address, "redis": stack.redis.url})
         self._cluster = cluster = self._settings.cluster
-        self._stack, self._log, self._sent = stack, settings.home / "worker.log", 0
+        self._stack, self._log = stack, settings.home / "worker.log"
+        self._sent: Counter[str] = Counter()
         cluster.ensure_topics()
         self._worker = exits.enter_context(self._running_worker())
         self._producer = exits.enter_context(closing(KafkaProducer(**cluster.client_options(), linger_ms=5)))
@@ -45,7 +47,10 @@ class OnKafka:
 
     def send(self, events: Sequence[Event]) -> None:
         self._produce(events)
-        self._wait_for("the events to be read", lambda: self._metric("events_total") >= self._sent)
+        sent = self._sent
+        self._wait_for("the events to be read", lambda: self._metric("events_total") >= sent.total())
+        # Stories take a second trip, through the `articles` topic.
+        self._wait_for("the stories to arrive", lambda: self._metric("window_articles") >= sent["news"])
 
     def feed_after(self, event: Activity) -> Feed:
         for _ in up_to_now(self._feeds):
@@ -72,7 +77,7 @@ class OnKafka:
         sends = [self._producer.send(self._cluster.topic(topic_of(each)), record_of(each)) for each in events]
         for send in sends:
             send.get(_PATIENCE_SECONDS)
-        self._sent += len(events)
+        self._sent.update(map(topic_of, events))
 
     def _next(self, consumer: KafkaConsumer, kind: type[Result], wanted: Callable[[Result], bool]) -> Result:
         def poll() -> Result | None:

@@ -25,6 +25,7 @@ _SETTINGS = """
 tagger = false
 [embedding]
 dim = 64
+walks = 5
 length = 40
 """
 _FROM_THE_USER = ("TICKERFEED_HTTP", "TICKERFEED_TOKEN")

@@ -94,7 +94,7 @@ def test_a_byte_order_mark_is_skipped():
     ("kind", "fields", "cause"),
     [
         ("news", {"id": None}, "id: missing"),
-        ("news", {"title": " "}, "title: missing"),
+        ("news", {"title": None}, "title: missing"),
         ("news", {"title": 5}, "title"),
         ("news", {"published_at": None}, "published_at: missing"),
         ("news", {"updated_at": NOW + 301}, "updated_at: over 5 minutes"),

@@ -8,9 +8,9 @@ from models.events.symbols import canonical
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
 SPELLINGS = {
-    "600519.SH": "600519|600519.SH|SH600519|600519.ss|sh.600519|SSE:600519|600519.XSHG|600519 CH|６００５１９",
+    "600519.SH": "600519|600519.SH|SH600519|600519.ss|sh.600519|SSE:600519|600519.XSHG|600519 CH",
     "000001.SZ": "000001|1|sz000001|000001.XSHE|SZSE: 000001|1.SZ",
-    "300750.SZ": "300750|SHE:300750",
+    "300750.SZ": "300750|SHE:300750|３００７５０",
     "000001.SH": "SH000001|000001.SS",  # The index, which only its exchange tells from Ping An Bank.
     "830799.BJ": "830799|BJ830799|830799.bj",
     "920002.BJ": "920002",
