@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Keys, Records
-from models.embedding.leaf import leaf
+from models.arrays import Floats, Indices, Keys, Records, leaf
 from models.embedding.sampling import alias_table, uniform
 from models.errors import InputError
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Keys, Records
-from models.embedding.leaf import leaf
+from models.arrays import Floats, Keys, Records, leaf
 from models.embedding.products import TILE, Rows, aligned_zeros
 from models.embedding.sampling import draw, evenly, uniform
 from models.embedding.simd import LANES, splat, store

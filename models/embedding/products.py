@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Floats, Records
-from models.embedding.leaf import leaf
+from models.arrays import Floats, Records, leaf
 from models.embedding.simd import LANES, load, prefetch, splat, store
 
 Rows = NDArray[np.uint32]  # Unsigned, which spares numba its check for negative indices.

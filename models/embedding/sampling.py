@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Keys, Records, kernel
-from models.embedding.leaf import leaf
+from models.arrays import Floats, Indices, Keys, Records, kernel, leaf
 
 # A draw lands on one slot, and takes its own item with probability `keep`, or else the `other`.
 ALIAS_SLOT = np.dtype([("keep", np.float32), ("other", np.int32)])

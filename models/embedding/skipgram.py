@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Records
+from models.arrays import Floats, Indices, Records, leaf
 from models.embedding.blocks import CENTRES, Block, cut, empty_block
-from models.embedding.leaf import leaf
 from models.embedding.products import TILE, Rows, add_product, aligned_zeros
 from models.embedding.sampling import alias_table, uniform
 from models.embedding.simd import LANES, greatest, least, load, splat, store, total, transpose

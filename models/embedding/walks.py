@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Indices, Records
+from models.arrays import Indices, Records, leaf
 from models.embedding.adjacency import Adjacency, edge_towards, may_be_joined
-from models.embedding.leaf import leaf
 from models.embedding.sampling import draw, uniform
 
 WALKER = np.dtype(

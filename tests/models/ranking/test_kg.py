@@ -14,8 +14,8 @@ def scores(desk, user):
 
 
 def test_text_rank_puts_the_word_that_meets_most_others_first():
-    ranks = text_rank(["a", "b", "c", "d", "lithium", "e", "f", "g", "h", "lithium", "i", "j", "k", "l", "lithium", "m", "n", "o", "p"])
-    assert max(ranks, key=ranks.get) == "lithium"
+    ranks = text_rank(list("abcdXefghXijklXmnop"))
+    assert max(ranks, key=ranks.get) == "X"
     assert sum(ranks.values()) == pytest.approx(len(ranks))
     assert text_rank([]) == {}
 
