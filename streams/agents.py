@@ -14,7 +14,7 @@ That is when the batch is acked. The work between batches is started in `worker.
 
 from typing import Any
 
-from faust import StreamT
+from faust import Stream
 
 from models.events.settings import EventSettings
 from models.events.types import News, Retraction
@@ -28,7 +28,7 @@ from streams.setup import Servers
 
 def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, events: EventSettings) -> None:
     @app.agent_on("news")
-    async def link(stream: StreamT[Any]) -> None:
+    async def link(stream: Stream[Any]) -> None:
         """Finds the stocks, industries and concepts in each story."""
         intake, forward = Intake(servers, events), Forwarder(servers, live)
         async for batch in batches(stream):
@@ -37,7 +37,7 @@ def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, eve
             await forward.articles([event for event in news if isinstance(event, News)])
 
     @app.agent_on("trades", "clicks")
-    async def route(stream: StreamT[Any]) -> None:
+    async def route(stream: Stream[Any]) -> None:
         """Keys trades and clicks by user, so that producers need not."""
         intake, forward = Intake(servers, events), Forwarder(servers, live)
         async for batch in batches(stream):
@@ -45,7 +45,7 @@ def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, eve
             await forward.activity(activity, timestamps)
 
     @app.agent_on("controls")
-    async def control(stream: StreamT[Any]) -> None:
+    async def control(stream: Stream[Any]) -> None:
         """Turns controls into rules, which are kept for good."""
         intake, forward = Intake(servers, events), Forwarder(servers, live)
         async for batch in batches(stream):
@@ -53,7 +53,7 @@ def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, eve
             await forward.rules(controls)
 
     @app.agent_on("activity")
-    async def feed(stream: StreamT[Any]) -> None:
+    async def feed(stream: Stream[Any]) -> None:
         """Counts each event once in its user's profile, and publishes the user's new feed."""
         async for batch in batches(stream):
             await owner.feeder.on_activity(owner.tenure, batch)

@@ -16,8 +16,11 @@ from typing import Any
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
+from faust import Stream
+from faust.app.base import BootStrategy
+from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
-from faust.types import TP, AgentT, Message, StreamT, TopicT
+from faust.types import TP, AgentT, Message, TopicT
 from faust.types.agents import AgentFun
 from mode.utils.futures import maybe_async, notify
 
@@ -29,6 +32,7 @@ from streams.settings import WorkerSettings
 log = logging.getLogger(__name__)
 
 BUFFERED_BATCHES = 4  # With more than this waiting for an agent, its topics are not fetched.
+BATCH_BYTES = 1 << 20
 
 
 @dataclass(eq=False)
@@ -37,9 +41,10 @@ class Batch:
     ends: dict[TopicPartition, int] = field(default_factory=dict)  # The offsets to commit once it is done.
     rewound: bool = False  # A partition starts here or went back, as it does when a topic is made again.
     taken: bool = False
+    weight: int = 0  # In bytes.
 
 
-async def batches(stream: StreamT[Any]) -> AsyncIterator[Batch]:
+async def batches(stream: Stream[Any]) -> AsyncIterator[Batch]:
     """An agent's batches. Each is acked when the agent comes back for the next, so never after an error."""
     async for event in stream.noack().events():
         batch: Any = event.value
@@ -48,9 +53,19 @@ async def batches(stream: StreamT[Any]) -> AsyncIterator[Batch]:
         event.ack()
 
 
+class _WithoutProducer(BootStrategy):
+    enable_kafka_producer = False  # Faust's is not idempotent, and cannot send whole batches.
+
+
+class _WithoutTables(TableManager):
+    async def on_start(self) -> None:
+        """Faust would first wait a second for tables to be declared."""
+        await self._update_channels()
+        await self.recovery.start()
+
+
 class BatchingApp(faust.App):
-    class BootStrategy(faust.App.BootStrategy):
-        enable_kafka_producer = False  # Faust's is not idempotent, and cannot send whole batches.
+    BootStrategy = _WithoutProducer
 
     def __init__(self, cluster: Cluster, kafka: Service, settings: WorkerSettings) -> None:
         self.cluster, self.kafka, self.settings = cluster, kafka, settings
@@ -61,6 +76,7 @@ class BatchingApp(faust.App):
             topic_allow_declare=False,
             topic_disable_leader=True,
             web_enabled=False,
+            TableManager=_WithoutTables,
             loop=asyncio.get_running_loop(),
         )
 
@@ -112,7 +128,9 @@ class _SameThread(driver.AIOKafkaConsumerThread):
             group_id=self.app.conf.id,
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=session_ms // 12,
+            rebalance_timeout_ms=30_000,  # To finish the batches in hand. A death is noticed sooner.
             max_poll_interval_ms=2**31 - 1,
+            metadata_max_age_ms=3000,  # How soon a topic that was made again, or has grown, is noticed.
             fetch_max_wait_ms=100,  # A resumed partition is not fetched until the open request returns.
             max_partition_fetch_bytes=256 << 10,
         )
@@ -137,6 +155,7 @@ class BatchingConsumer(driver.Consumer):
         self._waiting: Counter[str] = Counter()  # Records fetched and not yet acked, by topic.
         self._fetched: dict[TopicPartition, int] = {}
         self._done: dict[TopicPartition, int] = {}
+        self._paused: set[str] = set()
 
     def _new_consumer_thread(self) -> _SameThread:
         return _SameThread(self, loop=self.loop, thread_loop=self.loop, beacon=self.beacon)
@@ -179,29 +198,30 @@ class BatchingConsumer(driver.Consumer):
         self._waiting[partition.topic] += len(records)
         while records:
             batch = self._newest.get(channel)
-            if batch is None or batch.taken or len(batch.records) == size:
+            if batch is None or batch.taken or len(batch.records) == size or batch.weight >= BATCH_BYTES:
                 batch = self._newest[channel] = Batch()
                 channel.queue.put_nowait(self._event(batch, records[0]))
             room = size - len(batch.records)
             part, records = records[:room], records[room:]
             batch.records += part
+            batch.weight += sum([record.serialized_value_size for record in part])
             batch.rewound |= part[0].offset < self._fetched.get(partition, 2**63)
             batch.ends[partition] = self._fetched[partition] = part[-1].offset + 1
-        self._throttle(partition.topic)
+        self._throttle()
 
     def _event(self, batch: Batch, first: ConsumerRecord) -> faust.Event:
         message = self._to_message(TP(first.topic, first.partition), first)
         message.value, message.refcount = batch, 1  # type: ignore[assignment]
         return faust.Event(self.app, None, batch, None, message)
 
-    def _throttle(self, topic: str) -> None:
-        """Only the topic whose agent is behind stops being fetched, so no topic can starve another."""
-        if self._waiting[topic] > BUFFERED_BATCHES * self.app.settings.batch_size:
-            self.kafka.pause(
-                *(partition for partition in self.kafka.assignment() if partition.topic == topic)
-            )
-        else:
-            self.kafka.resume(*(partition for partition in self.kafka.paused() if partition.topic == topic))
+    def _throttle(self) -> None:
+        """Only the topics whose agent is behind stop being fetched, so none can starve another."""
+        behind = [channel for channel in self._newest if channel.queue.qsize() > BUFFERED_BATCHES]
+        paused = {topic for channel in behind for topic in channel.topics}
+        if paused != self._paused:
+            self._paused = paused
+            for partition in self.assigned():
+                (self.kafka.pause if partition.topic in paused else self.kafka.resume)(partition)
 
     def ack(self, message: Message) -> bool:
         batch: Any = message.value
@@ -210,8 +230,7 @@ class BatchingConsumer(driver.Consumer):
         notify(self._waiting_for_ack)
         self._done |= batch.ends
         self._waiting.subtract(Counter(record.topic for record in batch.records))
-        for topic in {partition.topic for partition in batch.ends}:
-            self._throttle(topic)
+        self._throttle()
         return True
 
     async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
@@ -219,8 +238,8 @@ class BatchingConsumer(driver.Consumer):
         if not offsets:
             return False
         try:
-            await self.kafka.commit(offsets)
-        except KafkaError as error:
+            await asyncio.wait_for(self.kafka.commit(offsets), self.app.settings.session_seconds)
+        except (KafkaError, TimeoutError) as error:
             # Faust would crash. The worst that follows is a redelivery, which counts once.
             log.info("offsets were not committed (%s)", type(error).__name__)
             return False

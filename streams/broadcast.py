@@ -97,7 +97,7 @@ async def _partitions(consumer: AIOKafkaConsumer, cluster: Cluster, *roles: str)
     return [
         TopicPartition(topic, number)
         for topic in map(cluster.topic, roles)
-        for number in await consumer._client._wait_on_metadata(topic)
+        for number in await consumer._client._wait_on_metadata(topic)  # The public call does not wait.
     ]
 
 

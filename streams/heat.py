@@ -8,7 +8,7 @@ from models.users.reads import first_reads
 from streams.live import Live
 from streams.setup import Servers
 
-POLL_SECONDS = 0.5
+POLL_SECONDS = 1.0
 
 
 class Heat:

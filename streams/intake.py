@@ -26,6 +26,19 @@ SHORT_VALUE_BYTES = 700_000  # In base64, still under Kafka's default limit.
 LOG_SECONDS = 10.0
 
 
+class DeadLetter(msgspec.Struct):
+    """A record of the `dead-letters` topic."""
+
+    topic: str
+    partition: int
+    offset: int
+    error: str
+    value: bytes  # In base64.
+    truncated: bool
+    place: str  # The record's identity, which `redrive` sends along so that it counts once.
+    timestamp: int  # Kafka's, in milliseconds.
+
+
 class Refusal(NamedTuple):
     record: ConsumerRecord
     place: str
@@ -98,15 +111,14 @@ class Intake:
 
 def _letter(refusal: Refusal, limit: int) -> bytes:
     record = refusal.record
-    return msgspec.json.encode(
-        {
-            "topic": record.topic,
-            "partition": record.partition,
-            "offset": record.offset,
-            "error": refusal.error,
-            "value": record.value[:limit],  # Bytes are written as base64.
-            "truncated": len(record.value) > limit,
-            "place": refusal.place,
-            "timestamp": record.timestamp,
-        }
+    letter = DeadLetter(
+        record.topic,
+        record.partition,
+        record.offset,
+        refusal.error,
+        record.value[:limit],
+        len(record.value) > limit,
+        refusal.place,
+        record.timestamp,
     )
+    return msgspec.json.encode(letter)

@@ -34,12 +34,6 @@ class Outbox:
             times = stamps or [round(time.time() * 1000)] * len(keys)
             await self._kafka.insist(lambda: self._send(self._cluster.topic(role), keys, values, times))
 
-    async def partitions(self, role: str) -> int:
-        async def count() -> int:
-            return len(await (await self._connected()).partitions_for(self._cluster.topic(role)))
-
-        return await self._kafka.insist(count)
-
     async def close(self) -> None:
         producer, self._producer = self._producer, None
         if producer is not None:

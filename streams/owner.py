@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 
 from faust.types import TP
 
@@ -11,22 +12,23 @@ from streams.heat import Heat
 from streams.live import Live
 from streams.refresh import Refresher
 from streams.setup import Servers, Setup
+from streams.tasks import Tasks
 from streams.tenure import Tenure
 
 log = logging.getLogger(__name__)
+
+CLOCK_SKEW_SECONDS = 10.0
 
 
 class Owner:
     """All that it knows of users is in Redis too. It forgets them at each rebalance, and reads them again."""
 
-    def __init__(
-        self, setup: Setup, servers: Servers, live: Live, heat: Heat, tasks: asyncio.TaskGroup
-    ) -> None:
+    def __init__(self, setup: Setup, servers: Servers, live: Live, heat: Heat, tasks: Tasks) -> None:
         self._setup, self._servers, self._live, self._tasks = setup, servers, live, tasks
         self.feeder = Feeder(servers, live, heat, setup.worker)
         self.tenure = Tenure(set(), 1, setup.feed.size, setup.alerts)
         self._alerter = Alerter(setup, servers, live, self.feeder.lock)
-        self._duties: asyncio.Task[None] | None = None
+        self._duties: asyncio.Task[object] | None = None
         self._turn = asyncio.Lock()
 
     async def take(self, assigned: set[TP], count: int) -> None:
@@ -37,17 +39,17 @@ class Owner:
         async with self._turn:
             await self._stop_duties()
             self.tenure = Tenure(partitions, count, self._setup.feed.size, self._setup.alerts)
-            self._duties = self._tasks.create_task(self._look_after(self.tenure))
+            self._duties = self._tasks.spawn(self._look_after(self.tenure))
 
     async def release(self) -> None:
         async with self._turn:
             await self._stop_duties()
 
-    async def reload(self) -> None:
+    async def reload(self, began: float) -> None:
         """After a rebuild, which changes profiles behind the worker's back."""
         async with self._turn:
             if await self._stop_duties():
-                self._duties = self._tasks.create_task(self._look_after(self.tenure))
+                self._duties = self._tasks.spawn(self._look_after(self.tenure, began - CLOCK_SKEW_SECONDS))
 
     async def _stop_duties(self) -> bool:
         """Never in the middle of publishing. False if there were none."""
@@ -55,10 +57,9 @@ class Owner:
             duties, self._duties = self._duties, None
             return duties is not None and duties.cancel()
 
-    async def _look_after(self, tenure: Tenure) -> None:
+    async def _look_after(self, tenure: Tenure, doubted_from: float = math.inf) -> None:
         refresher = Refresher(self._servers, self._live, self.feeder, tenure, self._setup.worker)
-        await refresher.take_over()
-        async with asyncio.TaskGroup() as duties:
-            duties.create_task(refresher.follow_withdrawals())
-            duties.create_task(refresher.follow_news())
-            duties.create_task(self._alerter.follow_stories(tenure))
+        await refresher.take_over(doubted_from)
+        await asyncio.gather(
+            refresher.follow_withdrawals(), refresher.follow_news(), self._alerter.follow_stories(tenure)
+        )

@@ -19,9 +19,12 @@ def run_worker(setup: Setup) -> NoReturn:
     # They log every retry of an outage, which the worker reports once.
     for library in ("aiokafka", "kafka"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
-    # A full collection walks every object of numba and Faust, which stalls the loop.
-    gc.freeze()
+    for narrator in ("faust", "mode", "streams.batching"):
+        logging.getLogger(narrator).setLevel(logging.ERROR)
+    # A batch makes thousands of short-lived objects and no cycles.
     gc.set_threshold(50_000, 10, 100)
+    # While a thread loads a model, the loop waits this long for the GIL after each system call.
+    sys.setswitchinterval(0.0001)
 
     async def main() -> None:
         await Worker(setup).run()
@@ -37,8 +40,6 @@ def run_worker(setup: Setup) -> NoReturn:
 
 
 def _report(error: BaseException) -> int:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
     if isinstance(error, InputError):
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -25,14 +25,19 @@ class Refresher:
         self._servers, self._live, self._feeder, self._tenure = servers, live, feeder, tenure
         self._settings = settings
 
-    async def take_over(self) -> None:
-        """Stamps the partitions as this worker's, and learns what has been published on them."""
+    async def take_over(self, doubted_from: float) -> None:
+        """Stamps the partitions as this worker's, and learns what has been published on them.
+
+        Feeds sent from `doubted_from` on may have come from half-rebuilt profiles, and are sent again.
+        """
         redis, store, tenure = self._servers.redis, self._servers.profiles, self._tenure
         async with self._feeder.lock:
             await redis.insist(partial(store.update, {}, tenure.partitions))
         async for (shard,) in self._servers.pace.turns(tenure.shards, 1):
             async with self._feeder.lock:
                 tenure.published.adopt(await redis.insist(partial(store.feeds, shard)))
+        sent = tenure.published.rows["sent"]
+        sent[sent >= doubted_from] = 0
         self._live.audit_due.set()
         self._live.refresh_due.set()
 

@@ -1,23 +1,22 @@
 """Hot swap: the next model's engine is filled in the background, and takes over between two batches."""
 
 import asyncio
+import gc
 import logging
 import time
 from collections.abc import Sequence
 
 from models.engine import Engine
 from models.errors import InputError
-from models.events.types import Article, Click, News, Trade
+from models.events.types import Article
 from models.ranking.settings import FeedSettings
 from models.registry.manifest import MANIFEST, read_manifest
 from models.registry.model import Model
 from models.registry.registry import Registry
-from models.users.controls import Controls
-from models.users.profile import fact_of
-from models.users.reads import first_reads
 from streams import metrics
 from streams.live import Live
 from streams.pace import Pace
+from streams.warm import warmed
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ class Swapper:
         told = False
         while True:
             try:
-                return await asyncio.to_thread(lambda: self._warmed(self._registry.live()))
+                return await asyncio.to_thread(lambda: warmed(self._registry.live(), self._settings))
             except InputError as error:
                 if not told:
                     log.warning("waiting for a model: %s", error)
@@ -68,27 +67,20 @@ class Swapper:
                 retry_at = time.monotonic() + RETRY_SECONDS
 
     async def _swap_to(self, version: str) -> None:
+        began = time.monotonic()
         try:
-            model = await asyncio.to_thread(lambda: self._warmed(self._registry.load(version)))
-        except InputError as error:
+            model = await asyncio.to_thread(lambda: warmed(self._registry.load(version), self._settings))
+        except Exception as error:  # Whatever is wrong with it, the old one works.
             if version != self._refused:
-                log.error("%s; still serving %s", error, self._live.engine.model.version)
+                serving, unexpected = self._live.engine.model.version, not isinstance(error, InputError)
+                log.error("refused %s, still serving %s: %s", version, serving, error, exc_info=unexpected)
                 metrics.MODELS_REFUSED.inc()
             self._refused = version
             return
         await self.install(model, self._live.engine.articles())
+        gc.collect()  # The old engine has cycles, and full collections are otherwise rare.
         metrics.MODEL_SWAPS.inc()
-
-    def _warmed(self, model: Model) -> Model:
-        """Serves one made-up user from a spare engine, so that nothing is compiled or loaded on the loop."""
-        engine, now = Engine(model, self._settings, Controls()), time.time()
-        security = model.graph.master.securities[0]
-        engine.add_articles(model.linker.link([News(name, now, f"{name} {security.name}") for name in "ab"]))
-        profile = fact_of(Trade("", security.symbol, "buy", now, "")) + fact_of(Click("", "a", now, ""))
-        engine.add_reads(first_reads([profile], [2]))
-        engine.missing([profile])
-        engine.recommend(engine.readers([""], [profile])).encode(0)
-        return model
+        log.info("the swap took %.1f s", time.monotonic() - began)
 
     def _report(self, version: str) -> None:
         try:

@@ -1,6 +1,7 @@
 """Asking Kafka and Redis something every second, so that /readyz is right even when no event comes."""
 
 import asyncio
+from typing import Any
 
 from aiokafka import TopicPartition
 
@@ -21,7 +22,7 @@ async def watch_kafka(servers: Servers, app: BatchingApp) -> None:
     rules = TopicPartition(servers.cluster.topic("rules"), 0)  # Asked about even with nothing assigned.
     async with reader(servers.cluster, servers.kafka) as probe:
 
-        async def ends() -> dict[TopicPartition, int]:
+        async def ends() -> Any:
             return await asyncio.wait_for(
                 probe.end_offsets([rules, *app.batcher.assigned()]), PATIENCE_SECONDS
             )
@@ -39,6 +40,6 @@ async def watch_redis(servers: Servers, owner: Owner) -> None:
     while True:
         await asyncio.sleep(POLL_SECONDS)
         state = await servers.redis.insist(servers.connection.state)
-        if state.restores and state.restores != known.restores:
-            await owner.reload()
+        if state.restored and state.restored != known.restored:
+            await owner.reload(state.restored)
         known = state

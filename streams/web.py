@@ -15,6 +15,7 @@ from models.engine import Engine
 from models.errors import InputError
 from models.registry.registry import Registry
 from models.users.history import describe, symbol_keys
+from streams.console.routes import routes as console_routes
 
 
 class Source(Protocol):
@@ -81,6 +82,7 @@ def application(source: Source, host: str, token: str | None) -> web.Application
     app.router.add_get("/metrics", metrics)
     app.router.add_get("/v1/users/{id:[^/]+}/feed", feed)
     app.router.add_get("/v1/users/{id:[^/]+}/profile", profile)
+    app.add_routes(console_routes(source))
     return app
 
 

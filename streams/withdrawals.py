@@ -35,22 +35,20 @@ class Withdrawals:
         oldest = time.time() - CORRECTION_MEMORY_SECONDS
         self._corrected = {key: at for key, at in self._corrected.items() if at > oldest}
         # Of two entries for a key, the later stands.
-        keys = [window[showable], list(self._corrected), window[~showable], self._retracted]
-        times = [0.0, list(self._corrected.values()), np.inf, np.inf]
-        all_keys = np.concatenate([np.asarray(part, np.int64) for part in keys])
-        all_times = np.concatenate(
-            [np.broadcast_to(at, len(part)) for part, at in zip(keys, times, strict=True)]
-        )
-        table = key_table(all_keys, len(all_keys))
+        corrected, barred = np.fromiter(self._corrected, np.int64), window[~showable]
+        keys = np.concatenate([window, corrected, barred, np.array(self._retracted, np.int64)])
+        times = np.full(len(keys), np.inf)
+        times[: len(window) + len(corrected)] = [0.0] * len(window) + list(self._corrected.values())
+        table = key_table(keys, len(keys))
         # The links of a story that has left the window are not at hand, so any restriction may cover it.
         return lambda rows: _stale(
-            rows["sent"].copy(), rows["keys"].copy(), table, all_times, self._restricted_at
+            rows["sent"].copy(), rows["keys"].copy(), table, times, self._restricted_at
         )
 
 
 @kernel
 def _stale(sent: Times, keys: Keys, table: Records, times: Times, otherwise: float) -> Flags:
-    stale = sent == 0
+    stale: Flags = sent == 0
     for feed in range(len(sent)):
         for key in keys[feed]:
             if key >= 0:

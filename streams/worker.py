@@ -1,6 +1,7 @@
 """A worker's life: get ready, run the agents and the work between their batches, and drain."""
 
 import asyncio
+import gc
 import logging
 import signal
 import time
@@ -8,8 +9,6 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
-
-from faust.types import TP
 
 from models.engine import Engine
 from models.events.keys import key_of
@@ -23,6 +22,7 @@ from streams.live import Live
 from streams.owner import Owner
 from streams.setup import Servers, Setup
 from streams.swap import Swapper
+from streams.tasks import Tasks
 from streams.users import Users
 from streams.watch import watch_kafka, watch_redis
 
@@ -43,6 +43,7 @@ class Worker:
         self._stage: str | None = "a model"
         self._app: BatchingApp | None = None
         self._owner: Owner | None = None
+        self._tasks = Tasks()
 
     async def run(self) -> None:
         """Returns after SIGTERM or SIGINT. Any unexpected error is raised, with its batch not acked."""
@@ -51,15 +52,13 @@ class Worker:
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
         metrics.READY.set_function(lambda: not self.waiting_for())
         http = await web.serve(self, self._setup.http, self._setup.token)
-        working = asyncio.create_task(self._work())
-        await asyncio.wait(
-            [working, asyncio.create_task(stopping.wait())], return_when=asyncio.FIRST_COMPLETED
-        )
-        if working.done():
-            working.result()
+        starting = self._tasks.spawn(self._start())
+        await self._tasks.until(stopping.wait())
+        starting.cancel()
         self._stage = "nothing: it is stopping"
         try:
-            await asyncio.wait_for(self._drain(), self._setup.worker.drain_seconds)
+            async with asyncio.timeout(self._setup.worker.drain_seconds):
+                await self._tasks.until(self._drain())
         except TimeoutError:
             raise TimeoutError(
                 "stopped before the last batches were confirmed: they will be read again"
@@ -67,20 +66,19 @@ class Worker:
         await http.cleanup()
         log.info("stopped")
 
-    async def _work(self) -> None:
-        servers, live = self._servers, self._live
+    async def _start(self) -> None:
+        servers, live, tasks = self._servers, self._live, self._tasks
         offsets = await self._get_ready()
-        async with asyncio.TaskGroup() as tasks:
-            owner = self._owner = Owner(self._setup, servers, live, self._heat, tasks)
-            app = self._app = self._faust_app(owner)
-            tasks.create_task(app.run())
-            tasks.create_task(broadcast.follow(servers, live, offsets))
-            tasks.create_task(self._swapper.watch())
-            tasks.create_task(self._heat.keep_exchanging())
-            tasks.create_task(watch_kafka(servers, app))
-            tasks.create_task(watch_redis(servers, owner))
-            self._stage = None
-            log.info("ready")
+        owner = self._owner = Owner(self._setup, servers, live, self._heat, tasks)
+        app = self._app = self._faust_app(owner)
+        tasks.spawn(app.run())
+        tasks.spawn(broadcast.follow(servers, live, offsets))
+        tasks.spawn(self._swapper.watch())
+        tasks.spawn(self._heat.keep_exchanging())
+        tasks.spawn(watch_kafka(servers, app))
+        tasks.spawn(watch_redis(servers, owner))
+        self._stage = None
+        log.info("ready")
 
     async def _get_ready(self) -> broadcast.Offsets:
         """Nothing is consumed until then, so events that come before the first model wait in Kafka."""
@@ -88,6 +86,8 @@ class Worker:
         await servers.kafka.insist(partial(asyncio.to_thread, servers.cluster.ensure_topics))
         await servers.redis.insist(servers.connection.state)
         model = await self._swapper.first_model()
+        gc.collect()
+        gc.freeze()  # Or each full collection would stall the loop to walk all of numba, torch and Faust.
         self._stage = "articles and controls"
         intake, window = Intake(servers, self._setup.events), 3600 * self._setup.feed.window_hours
         past = await servers.kafka.insist(partial(broadcast.read_past, servers, intake, window))
@@ -116,7 +116,7 @@ class Worker:
         app = BatchingApp(servers.cluster, servers.kafka, self._setup.worker)
         add_agents(app, servers, self._live, owner, self._setup.events)
 
-        async def assigned(_: BatchingApp, partitions: set[TP], **__: Any) -> None:
+        async def assigned(_: Any, partitions: Any, /, *__: Any, **___: Any) -> None:
             await owner.take(
                 partitions, len(app.batcher.kafka.partitions_for_topic(servers.cluster.topic("activity")))
             )

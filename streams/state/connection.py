@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from redis.asyncio import Redis
+from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
@@ -18,21 +18,20 @@ FORMAT = 1
 
 class State(NamedTuple):
     since: float  # When this Redis was first written to.
-    restores: int  # Changes with each rebuild.
+    restored: float  # When the last finished rebuild began, or 0.
 
 
 class Connection:
     """Calls fail with redis-py's errors. Each is safe to repeat."""
 
     def __init__(self, url: str, prefix: str, settings: WorkerSettings) -> None:
-        try:
-            # Any, because redis-py's types do not tell its async client from the other.
-            self.redis: Any = Redis.from_url(
-                url, protocol=2, socket_timeout=5, socket_connect_timeout=2, retry=Retry(NoBackoff(), 1)
-            )
-        except ValueError:
-            # The library's message could quote the password.
-            raise InputError("TICKERFEED_REDIS must be a redis://, rediss:// or unix:// URL") from None
+        # Blocking, so that a burst of HTTP requests waits for a connection and is not taken for an outage.
+        pool = BlockingConnectionPool.from_url(
+            url, protocol=2, socket_timeout=5, socket_connect_timeout=2, retry=Retry(NoBackoff(), 1)
+        )
+        self.redis: Any = Redis.from_pool(
+            pool
+        )  # redis-py's types do not tell its async client from the other.
         self.prefix = f"{prefix}tickerfeed:"
         self.settings = settings
         self.profile_seconds = math.ceil(settings.profile_days * 86400)
@@ -49,16 +48,16 @@ class Connection:
 
     async def state(self) -> State:
         """Raises InputError if another version of Tickerfeed wrote the state."""
-        found, since, restores = await self.redis.hmget(self.key("state"), "format", "since", "restores")
+        found, since, restored = await self.redis.hmget(self.key("state"), "format", "since", "restored")
         if found not in (None, b"%d" % FORMAT):
             raise InputError(
                 f"the state in Redis is of format {found.decode(errors='replace')!r}, and this release reads "
                 f"format {FORMAT}: delete the keys that start with {self.prefix} and run `tickerfeed rebuild`"
             )
-        return State(float(since or time.time()), int(restores or 0))
+        return State(float(since or time.time()), float(restored or 0))
 
-    async def announce_restore(self) -> None:
-        await self.redis.hset(self.key("state"), "restores", time.time_ns())
+    async def announce_restore(self, began: float) -> None:
+        await self.redis.hset(self.key("state"), "restored", began)
 
     async def close(self) -> None:
         await self.redis.aclose()

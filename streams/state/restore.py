@@ -41,12 +41,12 @@ def restore(
     """Running workers then send a new feed to each user whose profile gained something."""
 
     async def run() -> Restored:
-        connection = Connection(redis_url, prefix, settings)
+        connection, began = Connection(redis_url, prefix, settings), time.time()
         try:
             counted_before = await _counted_before(connection)
             kept = await _restore_articles(Stories(connection), articles)
             counts = await _restore_activity(Profiles(connection), activity, Controls(rules), counted_before)
-            await connection.announce_restore()
+            await connection.announce_restore(began)
         finally:
             await connection.close()
         return Restored(kept, *counts)
