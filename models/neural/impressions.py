@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections import defaultdict, deque
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from heapq import merge
 from itertools import islice
+from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
-from models.events.types import Article, Log, Trade
+from models.events.types import Activity, Article, Log, Trade
 from models.neural.reranker import HISTORY, STOCKS, Request
 
 _LATEST = 100  # Clicks, from anyone, that make an article popular.
@@ -41,7 +42,8 @@ def impressions_of(
         drawn = (pool[place] for place in random.sample(places, min(len(places), 4 * count)))
         return [other for other in drawn if other.id not in read][:count]
 
-    for event in merge(log.trades, log.clicks, key=lambda event: event.at):
+    events: Iterable[Activity] = merge(log.trades, log.clicks, key=attrgetter("at"))
+    for event in events:
         user, read, opening = event.user_id, reads[event.user_id], event.at - window
         if isinstance(event, Trade):
             stock = f"stock:{event.symbol}"

@@ -26,13 +26,13 @@ def fit(network: Network, examples: Examples, later: int, settings: NeuralSettin
     network.to(device)
     examples = examples.to(device)
     places = torch.arange(len(examples.times), device=device)
-    runs = places[:later].split(_RUN)
+    runs = torch.split(places[:later], _RUN)
     optimizer = torch.optim.AdamW(network.parameters(), settings.learning_rate, fused=True)
     best_loss, best_epoch, best_state = math.inf, 0, None
     with progress(f"Training {type(network).__name__}", settings.epochs * later) as advance:
         for epoch in range(1, settings.epochs + 1):
             network.train()
-            for chosen in torch.randperm(len(runs)).split(_RUNS):
+            for chosen in torch.split(torch.randperm(len(runs)), _RUNS):
                 batch = torch.cat([runs[run] for run in chosen])
                 optimizer.zero_grad()
                 torch.autograd.backward(_loss(network, examples, batch, _logits(network, examples, batch)))
@@ -55,14 +55,14 @@ def predict(network: Network, examples: Examples, start: int = 0) -> Tensor:
     """(examples from number `start`, most) logits, using nothing that came after each."""
     network.eval()
     places = torch.arange(start, len(examples.times), device=examples.times.device)
-    return torch.cat([_logits(network, examples, batch) for batch in places.split(_RUN * _RUNS)])
+    return torch.cat([_logits(network, examples, batch) for batch in torch.split(places, _RUN * _RUNS)])
 
 
 def _logits(network: Network, examples: Examples, batch: Tensor) -> Tensor:
     """Each distinct article is read once, as it stood at the earliest example that holds it."""
     history, candidates = examples.history[batch], examples.candidates[batch]
     blank = torch.zeros_like(history[:, :1])  # So that row 0 stays row 0.
-    wanted, places = torch.cat([blank, history, candidates], dim=1).unique(return_inverse=True)
+    wanted, places = torch.unique(torch.cat([blank, history, candidates], dim=1), return_inverse=True)
     times = examples.times[batch, None].expand_as(places)
     moments = times.new_full(wanted.shape, torch.inf).scatter_reduce(
         0, places.flatten(), times.flatten(), "amin"

@@ -88,5 +88,5 @@ class Network(nn.Module):
     def read_rows(self, texts: Texts, wanted: Tensor, moments: Tensor) -> Tensor:
         """`read` for some rows, in chunks of like length so that little of the work is padding."""
         order = texts.title[wanted].count_nonzero(dim=1).argsort(stable=True)
-        chunks = [self.read(texts.take(wanted[chunk]), moments[chunk]) for chunk in order.split(_CHUNK)]
-        return rows(torch.cat(chunks), order.argsort())
+        read = [self.read(texts.take(wanted[chunk]), moments[chunk]) for chunk in torch.split(order, _CHUNK)]
+        return rows(torch.cat(read), order.argsort())

@@ -25,6 +25,9 @@ _USERS = 128
 
 
 class Scorer:
+    _articles: torch.Tensor  # For each row read so far, what the network made of it, and its entities.
+    _entities: torch.Tensor
+
     def __init__(self, network: Network, lexicon: Lexicon) -> None:
         self.network = network.eval()
         self.lexicon = lexicon

@@ -14,6 +14,7 @@ from models.neural.words import Vocabulary, words_of
 
 TITLE, ABSTRACT, BODY = 32, 32, 96  # Words read of each. The abstract is the opening of the body.
 ENTITIES = 6  # The most salient.
+_NO_WORD = "_"  # Holds the place of an entity that the title does not name.
 _CHARACTERS = 4000  # Enough for those words and their markup.
 
 
@@ -83,7 +84,7 @@ class Lexicon:
             titles.append(self.vocabulary.numbers(title))
             named.append(marks)
             bodies.append(self.vocabulary.numbers(body))
-        abstract, rest = padded(bodies, ABSTRACT + BODY).split([ABSTRACT, BODY], dim=1)
+        abstract, rest = padded(bodies, ABSTRACT + BODY).tensor_split([ABSTRACT], dim=1)
         keys = torch.tensor([key_of(article.id) for article in articles], dtype=torch.int64)
         return Texts(
             padded(titles, TITLE), padded(named, TITLE), abstract, rest, padded(entities, ENTITIES), keys
@@ -100,8 +101,7 @@ class Lexicon:
             if not length:
                 unnamed.append(entity)
         room = TITLE - len(unnamed)
-        added = ["".join(self.names(entity)[0]) for entity in unnamed]
-        return title[:room] + added, marks[:room] + unnamed
+        return title[:room] + [_NO_WORD] * len(unnamed), marks[:room] + unnamed
 
 
 def _longest_opening(name: list[str], title: list[str], marks: list[int]) -> tuple[int, int]:

@@ -57,7 +57,7 @@ class TransR(TransE):
 
     def project(self, vectors: Tensor, entities: Tensor, relations: Tensor) -> Tensor:
         projected = torch.empty_like(vectors)
-        for relation in relations.unique():
+        for relation in torch.unique(relations):
             projected[:, relations == relation] = vectors[:, relations == relation] @ self.matrices[relation]
         return projected
 
@@ -88,7 +88,7 @@ def triples_of(graph: CoreGraph) -> tuple[Tensor, Tensor]:
 
 def fit_translation(name: str, entities: int, ends: Tensor, relations: Tensor, dim: int) -> TransE:
     """Ranks each triple a margin above a copy with one end replaced at random."""
-    model = MODELS[name](entities, len(relations.unique()), dim)
+    model = MODELS[name](entities, len(torch.unique(relations)), dim)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.02, fused=True)
     for _ in range(_STEPS if len(relations) else 0):
         chosen = torch.randperm(len(relations))[: max(len(relations) // _SHARE, 256)]

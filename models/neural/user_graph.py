@@ -20,8 +20,8 @@ class UserGraphs:
         self._clicks = entities.nonzero()[:, 0]
         self.entities = entities[entities > 0]  # (mentions,)
         pairs = users[self._clicks] << 32 | self.entities
-        _, self._groups, sizes = pairs.unique(return_inverse=True, return_counts=True)
-        self._others = sizes[self._groups, None] - 1
+        _, self._groups, sizes = torch.unique(pairs, return_inverse=True, return_counts=True)
+        self._others: Tensor = sizes[self._groups, None] - 1
 
     def from_previous(self, articles: Tensor) -> Tensor:
         """From each article to the next that its user read."""

@@ -1,0 +1,83 @@
+"""DKN on its authors' sample of Bing News.
+
+The sample has no graph, so entities are related by sharing a training title. It has no times either: a
+user is their other clicks in the training file, and a random tenth of the users stops the training.
+"""
+
+from collections import defaultdict
+from itertools import combinations
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
+
+from benchmarks.measure import print_table
+from models.events.types import Article, Log
+from models.graph.core import CoreGraph
+from models.graph.master import Master, Relation
+from models.neural.impressions import Impression
+from models.neural.reranker import Request
+from models.neural.settings import NeuralSettings
+from models.neural.training import train_scorer
+from models.threads import torch_threads
+
+
+class Row(NamedTuple):
+    user: str
+    article: Article
+    clicked: bool
+
+
+def run(data: Path, quick: bool) -> None:
+    train, test = (read_rows(data / "bing" / f"raw_{part}.txt") for part in ("train", "test"))
+    log = Log(list({row.article.id: row.article for row in train}.values()))
+    pairs = (pair for article in log.articles for pair in combinations(article.entities, 2))
+    graph = CoreGraph.build(Master([], [Relation(a, "appears_with", b) for a, b in pairs] + loners(log)))
+    clicks = defaultdict(list)
+    for row in train:
+        if row.clicked:
+            clicks[row.user].append(row.article)
+    requests = [Request(row.user, clicks[row.user], [], [row.article]) for row in test]
+    labels = [row.clicked for row in test]
+
+    table = []
+    for label, without in {"dkn": (), "dkn without entities or context": ("entities", "context")}.items():
+        aucs = []
+        for seed in range(1 if quick else 3):
+            with threadpool_limits(1), torch_threads(1):
+                impressions = impressions_of(train, clicks, Random(seed))
+                scorer = train_scorer("dkn", graph, log, impressions, NeuralSettings(without=without), seed)
+            aucs.append(roc_auc_score(labels, np.concatenate(scorer.score(requests))))
+        table.append([label, float(np.mean(aucs)), ", ".join(f"{auc:.3f}" for auc in aucs)])
+    print_table(f"{len(train):,} rows to train on, {len(test):,} to test", ["", "AUC", "by seed"], table)
+
+
+def read_rows(path: Path) -> list[Row]:
+    rows = []
+    for line in path.read_text(encoding="utf-8").splitlines():
+        user, title, label, mentions = line.split("\t")
+        names = (mention.partition(":")[2] for mention in mentions.split(";"))
+        entities = {f"concept:{name.casefold()}": 1.0 for name in names if name}
+        rows.append(Row(user, Article(title, 0.0, title, entities=entities), label == "1"))
+    return rows
+
+
+def loners(log: Log) -> list[Relation]:
+    """An edge to itself keeps an entity in the graph when no title pairs it with another."""
+    return [Relation(entity, "is", entity) for article in log.articles for entity in article.entities]
+
+
+def impressions_of(rows: list[Row], clicks: dict[str, list[Article]], random: Random) -> list[Impression]:
+    """A click is left out of its own history. So is one at random for a non-click, or length would tell."""
+    users = sorted({row.user for row in rows})
+    places = dict(zip(users, random.sample(range(len(users)), len(users)), strict=True))
+    impressions = []
+    for user, article, clicked in sorted(random.sample(rows, len(rows)), key=lambda row: places[row.user]):
+        history = [other for other in clicks[user] if other.id != article.id]
+        if history and not clicked:
+            history.pop(random.randrange(len(history)))
+        impressions.append(Impression(Request(user, history, [], [article]), 0.0, 0 if clicked else -1))
+    return impressions
