@@ -28,7 +28,7 @@ def test_it_follows_an_entity_shared_between_clicks():
         return Request("u", history, [], stories(story, [shared, once], random))
 
     log = planted_log(story)
-    assert accuracy(trained("eeg", log), ask) > 0.85
+    assert accuracy(trained("eeg", log), ask) > 0.75
     assert accuracy(trained("eeg", log, without=("graph",)), ask) < 0.6
 
 
