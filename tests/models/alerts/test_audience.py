@@ -29,7 +29,7 @@ def test_holders_come_first_then_only_close_neighbours():
         "far holder": ([0, 1, 0], [3, 7]),
         "neighbour": ([1, 0.3, 0], [3]),
         "acquaintance": ([1, 1, 0], []),
-        "same mask bit": ([0, 0, 1], [7 + 64]),
+        "same low bits": ([0, 0, 1], [7 + 65536]),
     }
     vectors, held = zip(*users.values(), strict=True)
     audience.update(list(users), unit(vectors), holdings(held))
