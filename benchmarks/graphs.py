@@ -9,6 +9,9 @@ from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.multiclass import OneVsRestClassifier
 
 from models.arrays import Floats, Indices
+from models.graph.core import CoreGraph
+from models.graph.master import read_master
+from models.graph.settings import MasterSettings
 
 
 class Graph(NamedTuple):
@@ -23,14 +26,14 @@ def blogcatalog(data: Path) -> Graph:
     return Graph(int(max(sources.max(), targets.max())) + 1, sources, targets, np.ones(len(sources), "f"))
 
 
+def china_core(data: Path) -> CoreGraph:
+    folder = data / "china"
+    return CoreGraph.build(read_master(folder / "securities.csv", folder / "relations.csv", MasterSettings()))
+
+
 def china(data: Path) -> Graph:
     """The core graph of the A-share market: sparse, with hubs."""
-    from models.graph.core import CoreGraph
-    from models.graph.master import read_master
-    from models.graph.settings import MasterSettings
-
-    master = read_master(data / "china/securities.csv", data / "china/relations.csv", MasterSettings())
-    core = CoreGraph.build(master)
+    core = china_core(data)
     return Graph(len(core.ids), core.sources, core.targets, core.weights)
 
 
@@ -102,7 +105,7 @@ def edge_auc(vectors: Floats, held: Indices) -> float:
     return float(roc_auc_score(np.arange(len(cosines)) < len(held), cosines))
 
 
-def macro_f1(vectors: Floats, data: Path, splits: range = range(3)) -> float:
+def macro_f1(vectors: Floats, data: Path, splits: range = range(5)) -> float:
     """On BlogCatalog: logistic regression on half the nodes, naming as many labels as each other has."""
     node, label = np.loadtxt(data / "blogcatalog/labels.csv", int, delimiter=",", skiprows=1).T
     truth = np.zeros((len(vectors), label.max() + 1), bool)

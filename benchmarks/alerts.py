@@ -1,0 +1,88 @@
+"""Finding whom to alert among 1,000,000 users, against one NumPy product over all of them for each story."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+from benchmarks.graphs import china_core
+from benchmarks.measure import Cost, isolated, measure, print_ratios
+from models.alerts.audience import Audience
+from models.alerts.settings import AlertSettings
+from models.arrays import Floats
+from models.embedding.innr import innr_vectors
+from models.embedding.node2vec import node2vec
+from models.embedding.settings import EmbeddingSettings
+
+STORIES, BATCH = 100, 500
+SETTINGS = AlertSettings()
+
+
+class Market:
+    """Simulated users and stories on the real A-share graph. The same stocks are popular with both."""
+
+    def __init__(self, data: Path, users: int) -> None:
+        core, random = china_core(data), np.random.default_rng(0)
+        self.users = users
+        self._entities = node2vec(
+            len(core.ids), core.sources, core.targets, core.weights, EmbeddingSettings()
+        )
+        self._stocks = random.permutation(np.flatnonzero([id_.startswith("stock:") for id_ in core.ids]))
+        vectors, held = self.portfolios(random, STORIES, 1.5)
+        self.stories = list(zip(np.split(held.held, held.held_starts[1:-1]), vectors, strict=True))
+
+    def portfolios(
+        self, random: np.random.Generator, count: int, mean: float
+    ) -> tuple[Floats, SimpleNamespace]:
+        starts = np.cumsum([0, *random.geometric(1 / mean, count)], dtype=np.int32)
+        held = self._stocks[(len(self._stocks) * random.random(starts[-1]) ** 2).astype(int)].astype(np.int32)
+        vectors = innr_vectors(self._entities, starts, held, np.ones(len(held), np.float32), 3, 0.25)
+        return vectors, SimpleNamespace(held_starts=starts, held=held)
+
+    def batches(self) -> Iterator[tuple[list[str], Floats, SimpleNamespace]]:
+        random = np.random.default_rng(1)
+        for start in range(0, self.users, BATCH):
+            yield (
+                [f"user-{number}" for number in range(start, start + BATCH)],
+                *self.portfolios(random, BATCH, 4),
+            )
+
+
+def ours(market: Market) -> tuple[list[tuple[list[str], list[str]]], Cost, float]:
+    audience, updating = Audience(128, SETTINGS), 0.0
+    audience.update(*next(market.batches()))  # Loads the kernels, as does the first match.
+    audience.match(*market.stories[0])
+    for batch in market.batches():
+        updating += measure(partial(audience.update, *batch))[1].cpu
+    return *measure(lambda: [audience.match(*story) for story in market.stories]), updating / market.users
+
+
+def product(market: Market) -> tuple[list[list[str]], Cost]:
+    """It finds neighbours only, and not holders."""
+    ids, vectors = np.empty(market.users, object), np.empty((market.users, 128), np.float32)
+    for start, (names, batch, _) in zip(range(0, market.users, BATCH), market.batches(), strict=True):
+        ids[start : start + BATCH], vectors[start : start + BATCH] = names, batch
+    return measure(
+        lambda: [ids[vectors @ story >= SETTINGS.min_cosine].tolist() for _, story in market.stories]
+    )
+
+
+def run(data: Path, quick: bool) -> None:
+    market = Market(data, 100_000 if quick else 1_000_000)
+    (matches, our_cost, updating), (expected, their_cost) = isolated(ours, market), isolated(product, market)
+    wanted = found = 0
+    for (holders, neighbours), close in zip(matches, expected, strict=True):
+        others = set(close) - set(holders)
+        wanted, found = wanted + len(others), found + len(others.intersection(neighbours))
+    holders, neighbours = (sum(map(len, part)) for part in zip(*matches, strict=True))
+    costs = {"Tickerfeed": our_cost, "NumPy product": their_cost}
+    print_ratios(
+        f"{STORIES} stories and {market.users:,} users. A story reaches {holders / STORIES:,.0f} holders "
+        f"and {neighbours / STORIES:,.0f} neighbours. Adding a user takes {updating * 1e6:.1f} µs.",
+        costs,
+        ms_a_story={name: 1000 * cost.wall / STORIES for name, cost in costs.items()},
+        neighbour_recall={"Tickerfeed": f"{found / wanted:.3f}"},
+        precision={"Tickerfeed": f"{found / neighbours:.3f}"},
+    )
