@@ -2,7 +2,6 @@
 
 import heapq
 import math
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
@@ -11,17 +10,16 @@ from msgspec import Struct, structs
 
 from models.graph.core import CoreGraph
 from models.graph.master import Security
-from models.linking.chinese import names as chinese
+from models.linking.chinese.census import Census, bare_name
+from models.linking.chinese.names import chinese_names
 from models.linking.english import names as english
 from models.linking.lexicon import Lexicon
 from models.linking.names import Name, key_of_name
+from models.linking.terms import term_names
 from models.linking.text import Normaliser, has_han
 from models.linking.usage import Usage
 
 FAME = (1000, 400)  # Only so many of the best-known companies may claim a known, or a common, word.
-
-_LEVEL = re.compile(r"[ⅠⅡⅢ]$")
-_TERM_PARTS = re.compile(r" ?[&/,:()] ?| and ")
 
 
 class Catalogue(Struct, frozen=True):
@@ -36,7 +34,7 @@ def build_catalogue(graph: CoreGraph, lexicon: Lexicon, usage: Usage) -> Catalog
     current = [names[0] for names in given.values()]
     legal = [fold(classes[0].company) for classes in companies.values()]
     latin = english.EnglishNames(lexicon, [name for name in current if not has_han(name)])
-    han = chinese.ChineseNames(lexicon, [name for name in current if has_han(name)], legal)
+    census = Census(lexicon, [name for name in current if has_han(name)], legal)
     standing = _standing(graph, given, lexicon, usage)
     bars = [min(heapq.nlargest(rank, standing.values()), default=0) for rank in FAME]
 
@@ -44,7 +42,7 @@ def build_catalogue(graph: CoreGraph, lexicon: Lexicon, usage: Usage) -> Catalog
     tickers: dict[str, Name] = {}
     for stocks, classes in companies.items():
         if in_chinese := [name for name in given[stocks] if has_han(name)]:
-            names += han.of(in_chinese, stocks, fame=sum(standing[stocks] >= bar for bar in bars))
+            names += chinese_names(in_chinese, stocks, sum(standing[stocks] >= bar for bar in bars), census)
         in_latin = [name for name in given[stocks] if not has_han(name)]
         for name in in_latin:
             names += latin.of(name, classes[0].symbol, stocks)
@@ -52,9 +50,10 @@ def build_catalogue(graph: CoreGraph, lexicon: Lexicon, usage: Usage) -> Catalog
             tickers[security.symbol] = usage.adjusted(latin.ticker(security.symbol, in_latin, (stock,)))
         names += (Name(nickname, stocks, "short", 2.0) for nickname in usage.nicknames.get(stocks[0], ()))
     names += _unlisted(graph, fold, latin)
-    terms = list(_terms(graph, fold, lexicon))
     by_key = _settle_rivals([usage.adjusted(name) for name in names], standing)
-    for term in terms:
+    named = zip(graph.ids, graph.names, strict=True)
+    terms = {entity: fold(name) for entity, name in named if entity.startswith(("industry:", "concept:"))}
+    for term in term_names(terms, lexicon):
         # A short form is never the name of a trade.
         key = key_of_name(term.spelling)
         by_key[key] = [name for name in by_key.get(key, []) if name.form == "listed"] + [term]
@@ -66,9 +65,8 @@ def _companies(securities: Sequence[Security]) -> dict[tuple[str, ...], list[Sec
     classes = defaultdict(list)
     for security in securities:
         name = security.company or security.name
-        classes[chinese.bare_name(name) if has_han(name) else english.bare_name(name) or name].append(
-            security
-        )
+        bare = bare_name(name) if has_han(name) else english.bare_name(name)
+        classes[bare or name].append(security)
     return {tuple(f"stock:{security.symbol}" for security in group): group for group in classes.values()}
 
 
@@ -119,30 +117,3 @@ def _unlisted(graph: CoreGraph, fold: Callable[[str], str], latin: english.Engli
                 yield Name(name, (entity,), "listed", 2.9 if len(name) > 3 else 0.0)
             elif bare := english.bare_name(name):
                 yield Name(bare, (entity,), "listed", 1.9, latin.commonness(bare))
-
-
-def _terms(graph: CoreGraph, fold: Callable[[str], str], lexicon: Lexicon) -> Iterator[Name]:
-    """Each spelling stands for at most one industry and one concept. A whole name beats a part of one."""
-    meanings: dict[str, dict[str, str]] = defaultdict(dict)
-    spellings: dict[str, str] = {}
-    terms = [
-        (entity, _LEVEL.sub("", fold(name)))
-        for entity, name in zip(graph.ids, graph.names, strict=True)
-        if entity.startswith(("industry:", "concept:"))
-    ]
-    for whole in (True, False):
-        for entity, name in terms:
-            for spelling in [name] if whole else _variants(name, lexicon):
-                if lexicon.zipf(spelling.lower()) < 5.5:
-                    key = key_of_name(spelling)
-                    spellings.setdefault(key, spelling)
-                    meanings[key].setdefault(entity.partition(":")[0], entity)
-    return (Name(spellings[key], tuple(kinds.values()), "term", 1.0) for key, kinds in meanings.items())
-
-
-def _variants(term: str, lexicon: Lexicon) -> Iterator[str]:
-    """ "AI & Semiconductors" is also "AI" and "semiconductor", but no part may be an everyday word."""
-    for part in _TERM_PARTS.split(term):
-        for variant in (part, part.removesuffix("股" if has_han(part) else "s")):
-            if variant.isupper() or (len(variant) > 1 and lexicon.zipf(variant.lower()) < 4.0):
-                yield variant

@@ -63,7 +63,8 @@ def _english_sort(word: str, zipf: dict[str, float]) -> Sort:
     inflected = max((gap for form in forms if (gap := zipf.get(form, 0.0) - zipf[word]) < 1.3), default=-9)
     possessive = zipf.get(f"{word}'s", 0.0) - zipf[word]
     if word.endswith("s"):  # These are seldom written with "'s", so go by what they are the plural of.
-        singular = max((word[:-1], word[:-2], f"{word[:-3]}y"), key=lambda form: zipf.get(form, 0.0))
+        singulars = {word[:-1], word.removesuffix("es"), re.sub("ies$", "y", word)} - {word}
+        singular = max(sorted(singulars), key=lambda form: zipf.get(form, 0.0))
         if len(singular) > 2 and zipf.get(singular, 0.0) > max(zipf[word] - 0.6, 3.4):
             return Sort.WORD if _english_sort(singular, zipf) in (Sort.WORD, Sort.OWNER) else Sort.PROPER
         return Sort.WORD if zipf[word] > 4.2 and possessive < -2.3 else Sort.PROPER

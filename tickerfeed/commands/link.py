@@ -15,7 +15,7 @@ def link(
     from msgspec import json
 
     from models.events.decode import Decoder
-    from models.events.files import _decoded as decoded
+    from models.events.files import decoded
     from models.events.types import News
     from models.linking.linker import BATCH
     from models.registry.registry import Registry

@@ -24,7 +24,7 @@ _CUES = (
 _INSTITUTION = re.compile(f"(?:(?![的在向对为等了是将已出席参加])[{HAN}]){{0,7}}?{words.INSTITUTIONS}")
 _OTHER_THING = re.compile(words.OTHER_THINGS)
 _COMPANY_TAIL = re.compile(words.COMPANY_TAILS)
-# Where a story came from, or the title of a work: what may stand before the name, and what after it.
+# A story's source, a broker's branch, the title of a work: what stands before the name, and what after it.
 _ASIDES = (
     (("据", "来源:", "来自"), re.compile("[A-Za-z]{0,8}(?:的?(?:数据|统计|报道|监测)|[)\n]|$)")),
     (
@@ -32,6 +32,7 @@ _ASIDES = (
         re.compile(f"[A-Za-z]{{0,8}}(?:数据显示|记者)|[{HAN}]{{0,3}}\\d+月\\d+日[电讯]|[电讯](?![{HAN}])"),
     ),
     (("。(", "。 ("), re.compile(r"\)\s{0,9}$")),
+    (("",), re.compile(f"[{HAN}]{{0,16}}营业部")),
     (("《",), re.compile("[^》]{0,8}》")),
 )
 _BUSINESS = re.compile(words.BUSINESS)
@@ -100,6 +101,8 @@ def _from_the_left(candidate: Candidate, text: str, lexicon: Lexicon) -> float:
         return 1.5
     if short and previous in ("", "\n", "。", "】", ":", "|"):  # Headlines lead with short forms.
         return 1.3
+    if previous in words.LOCATIVES:
+        return -1.2 if candidate.name.common else 0.0
     if not has_han(previous) or previous in words.JOINERS or text[start - 2 : start - 1].isdigit():
         return 0.3 if short else 0.7
     if short and lexicon.sort(text[max(start - 2, 0) : start]) not in (Sort.WORD, Sort.NOUN):
@@ -111,14 +114,14 @@ def _from_the_right(candidate: Candidate, text: str, lexicon: Lexicon, *, cued: 
     name, end = candidate.name, candidate.end
     if name.form == "short" and _COMPANY_TAIL.match(text, end):
         return -8.0
-    if _OTHER_THING.match(text, end):
-        return -5.0
     following = lexicon.word_at(text, end)
+    if following in words.OTHER_SUFFIXES or _OTHER_THING.match(text, end):
+        return -5.0
     if cued or not has_han(following) or following[0] in words.PARTICLES:
         return 0.0
-    modifies_a_noun = len(following) > 1 and lexicon.sort(following) is not Sort.WORD
+    sort = lexicon.sort(following) if len(following) > 1 else Sort.UNKNOWN
     if name.form != "short":
-        return -3.2 * name.common * modifies_a_noun
+        return -3.2 * name.common * (sort in (Sort.NOUN, Sort.PROPER))  # It modifies a noun.
     if len(name.spelling) > 2 or lexicon.zipf(name.spelling) > 2.6:
-        return -0.7 * (modifies_a_noun or len(following) == 1)
-    return -3.5 if modifies_a_noun or len(following) == 1 else -0.7  # Two rare characters start many names.
+        return 0.0 if sort is Sort.WORD else -0.7
+    return -0.7 if sort is Sort.WORD else -3.5  # Two rare characters start many names.

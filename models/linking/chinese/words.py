@@ -16,9 +16,12 @@ COMPANY_TAILS = any_of("""
 """)
 # After a place, these can only be a company.
 FIRMS = ("银行", "证券", "股份", "集团", "控股", "实业", "发展")
+# A company with such a name shares it with the thing that it runs.
+FACILITIES = ("港", "机场", "高铁", "高速", "铁路")
 
 # Before a name.
-JOINERS = tuple("和与及或同对向在是由为从将被把给以于了称如据但而因让比像即跟至")
+LOCATIVES = tuple("在于从至到往经")
+JOINERS = tuple("和与及或同对向是由为将被把给以了称如据但而因让比像即跟")
 TAKE_A_COMPANY = any_of("""
     增持 减持 收购 入股 参股 控股 持有 买入 卖出 加仓 减仓 重仓 举牌 调研 龙头 巨头 上市公司 股票 个股
     起诉 牵手 携手 联手 给予 维持 推荐 看好 其中 包括
@@ -59,8 +62,8 @@ INSTITUTIONS = any_of("""
 """)
 # These show the words before them to be a place, a trade or an occasion.
 OTHER_THINGS = any_of("""
-    [省县镇村乡州](?!长) 市(?![值盈净占]) 区(?!块) 地区 景区 街道 大街 路(?!演) 大厦 广场 商圈 沿岸 海域 上空
-    两岸 政府 警方 [夜节](?!能) 业(?![绩务]) 行业 产业 板块 概念 领域 市场 指数 ETF 类 间 等领域
-    大会 论坛 峰会
+    [省市县区]?政府 [省市县][委长民] 市区 地区 景区 街道 大街 大厦 广场 商圈 沿岸 海域 上空 两岸 警方 业界
+    行业 产业 板块 概念 等?领域 市场(?!份额|占有) 指数 ETF 大会 论坛 峰会
 """)
+OTHER_SUFFIXES = frozenset("省市县区镇村乡州路夜节业类间")  # The same, where they start no word.
 BUSINESS = any_of("股价 净利 营收 业绩 涨停 跌停 市值 股东 公告 个股 财报 年报 季报 板块 净[买卖][入出]")

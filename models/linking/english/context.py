@@ -8,6 +8,7 @@ That is the prior, which the affairs of a company overcome.
 import re
 from typing import NamedTuple
 
+from models.events.symbols import market_named
 from models.linking.english import words
 from models.linking.lexicon import ORDINARY, Lexicon, Sort
 from models.linking.names import Candidate, Name
@@ -49,6 +50,9 @@ _MARKET_TALK = re.compile(r"s&p|wall st|\b(?:stocks|points|futures|index|record 
 _STANDS_ALONE = re.compile(rf"[,.;:]|$| (?:{words.MOVES}|(?:is|was|has|and|of|to|in|on|at|for|as|hits?)\b)")
 _PERSON = re.compile(r",? (?:who|jr|sr)\b|, \d\d,|.{0,30}?\b(?:he|she|his|her)\b")
 _BUSINESS = re.compile(rf"\b{words.BUSINESS}")
+_NATURE = re.compile(rf"\b{words.NATURE}")
+_LONG_WORD = re.compile(r"[a-z]{4,}")
+_EPITHET = re.compile(r" [Oo]f [A-Z][a-z]")
 _STAKE = re.compile(r"(?:shares (?:of|in)|stakes? in|(?:ceo|chief|chairman) of|(?:target|rating) on) $")
 _NEXT_WORD = re.compile(r" ([A-Z][a-z][\w']*)")
 _SMALL_WORD = re.compile(r" (?!with\b|from\b|over\b|into\b|amid\b|than\b)[a-z]{4}")
@@ -78,7 +82,7 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
     cue = next(cue for cue in _CUES if cue.pattern.match(right))
     gain = cue.gain - max(doubt - cue.lifts, 0)
     gain += _from_the_left(name, left, previous.lower(), right, unsure=doubt > 0)
-    gain += _from_the_right(name, left, right)
+    gain += _from_the_right(name, right) + _from_the_sentence(name, f"{left} {right}", cued=cue.lifts > 0)
     if " " not in name.spelling or name.form == "short":
         gain += _name_before(name, previous, prose, lexicon)
         gain += 0.0 if cue.lifts else _name_after(name, after, prose, lexicon)
@@ -129,16 +133,20 @@ def _from_the_left(name: Name, left: str, previous: str, right: str, *, unsure: 
     return 0.0
 
 
-def _from_the_right(name: Name, left: str, right: str) -> float:
+def _from_the_right(name: Name, right: str) -> float:
     if _OTHER_THING.match(right) or _BENCHMARK.match(right):
         return -7.0
     if name.common and _TOPIC.match(right):
         return -2.5
-    if _is_tiny(name) and _MARKET_TALK.search(f"{left} {right}"):
+    return -1.5 if name.form == "short" and _PERSON.match(right) else 0.0
+
+
+def _from_the_sentence(name: Name, others: str, *, cued: bool) -> float:
+    if _is_tiny(name) and (_MARKET_TALK.search(others) or any(map(market_named, _LONG_WORD.findall(others)))):
         return -3.0  # A report on the market calls its indices by their shortest names.
-    if name.form == "short" and _PERSON.match(right):
-        return -1.5
-    return 0.8 if name.form != "ticker" and _BUSINESS.search(f"{left} {right}") else 0.0
+    if name.form != "ticker" and _BUSINESS.search(others):
+        return 0.8
+    return -2.5 if not cued and " " not in name.spelling and _NATURE.search(others) else 0.0
 
 
 def _is_tiny(name: Name) -> bool:
@@ -157,6 +165,8 @@ def _name_before(name: Name, previous: str, prose: bool, lexicon: Lexicon) -> fl
 
 def _name_after(name: Name, after: str, prose: bool, lexicon: Lexicon) -> float:
     """A well-known name is followed by those of its products, so only a doubtful one loses by it."""
+    if _EPITHET.match(after):
+        return -4.5
     following = _NEXT_WORD.match(after)
     if not following or (word := following[1].lower()) in words.CALENDAR:
         return 0.0

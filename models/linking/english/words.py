@@ -18,7 +18,7 @@ PARTICLES = words("& and of the for de du y")
 # Words that say what a company is, not which, so that its name stands without them.
 DESCRIPTORS = words("""
     & and company companies group holding holdings international worldwide enterprises bancorp bancorporation
-    bancshares
+    bancshares com
 """)
 # A company named after a place is never called by the place alone.
 PLACES = words("""
@@ -114,14 +114,19 @@ MOVES = any_of("""
 # These make the words before them the name of something that is no company.
 OTHER_THINGS = any_of("""
     river rainforest forest jungle basin valley region county city state province islands? coast desert
-    mountains? lake bay beach strait canal tribes? deforestation wildfires? variant virus strain hurricane
-    storm foundation university college school institute museum hospital church prize awards? stadium arena
-    theat(?:er|re) street avenue square bridge festival parade season family administration
+    mountains? lake bay beach strait canal port tribes? deforestation wildfires? variant virus strain
+    hurricane storm foundation university college school institute museum hospital church prize awards?
+    stadium arena theat(?:er|re) street avenue square bridge festival parade season family administration
 """)
 # These show an ordinary word in its ordinary use.
 TOPIC_NOUNS = any_of("""
     industry sector markets? rules? laws? policy regulations? prices? growers farmers harvests? crops?
     orchards? juice pie trees? applications? trades? companies between among of
+""")
+# A story on the land is likelier to mean a plant, an animal or a place.
+NATURE = any_of("""
+    rainforests? forests? deforestation jungle rivers? droughts? wildfires? indigenous tribes? wildlife
+    species loggers logging illegal_mining orchards? fruit cider harvests? crops? growers frost infestation
 """)
 BUSINESS = any_of("""
     shares stock earnings revenue profits? quarter quarterly dividend guidance ceo shareholders investors

@@ -10,9 +10,10 @@ import xxhash
 from models.linking.lexicon import Lexicon
 from models.linking.mention import Span
 from models.linking.tagger.examples import SENTENCE
-from models.linking.tagger.network import Network, one_thread, padded
+from models.linking.tagger.network import Network, padded
 from models.linking.tagger.tags import spans_of
 from models.linking.tagger.tokens import UNIT, UNKNOWN, Tokeniser
+from models.threads import torch_threads
 
 TAGGED_CHARACTERS = 10_000  # The rest of a longer story is left to the dictionary.
 BATCH = 64
@@ -36,7 +37,7 @@ class Tagger:
         ]
         sentences.sort(key=lambda sentence: len(sentence[2].starts))  # For less padding.
         found: list[list[Span]] = [[] for _ in texts]
-        with one_thread(), torch.inference_mode():
+        with torch_threads(1), torch.inference_mode():
             for first in range(0, len(sentences), BATCH):
                 batch = sentences[first : first + BATCH]
                 features = padded([tokens.features for _, _, tokens in batch])

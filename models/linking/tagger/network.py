@@ -1,7 +1,6 @@
 """The BiLSTM-CRF. Batches are (sentences, tokens, ...), padded on the right."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -92,14 +91,3 @@ def padded(rows: Sequence[NDArray[Any]]) -> Tensor:
     for target, row in zip(batch, rows, strict=True):
         target[: len(row)] = row
     return torch.from_numpy(batch)
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """The network is too small to gain from more, and one thread repeats exactly."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -13,11 +13,12 @@ from models.linking.lexicon import Lexicon
 from models.linking.mention import Span
 from models.linking.tagger.examples import Example
 from models.linking.tagger.model import Tagger
-from models.linking.tagger.network import WORD_WIDTH, Network, one_thread, padded
+from models.linking.tagger.network import WORD_WIDTH, Network, padded
 from models.linking.tagger.tags import allowed_tags, covered
 from models.linking.tagger.tokens import UNIT, UNKNOWN, WORD, unit_of, words_of
 from models.linking.text import has_han
 from models.progress import progress
+from models.threads import torch_threads
 
 BATCH = 32
 LEARNING_RATE = 0.01
@@ -53,7 +54,8 @@ def train_tagger(
     """`budget` bounds the tokens of news that are read. `names` are companies' names to swap in."""
     chance = random.Random(seed)
     vocabulary, vectors = _word_vectors([*news, *labelled], lexicon, threads, seed)
-    with one_thread(), torch.random.fork_rng(devices=[]):
+    # The network is too small to gain from more threads.
+    with torch_threads(1), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         tagger = Tagger(Network(len(vocabulary)), vocabulary, lexicon)
         tagger.network.words.weight.data[1:] = torch.from_numpy(vectors)
