@@ -18,7 +18,7 @@ from tests.harness import Service, Site
 from tickerfeed.sample import simulate, simulated_master, write_folder
 from tickerfeed.stack.local import LocalStack
 
-USUAL = {"stocks": 2000, "users": 2000, "articles": 2000, "trades": 5000, "clicks": 5000}
+USUAL = {"stocks": 500, "users": 1000, "articles": 1000, "trades": 2000, "clicks": 2000}
 SCALES = {"small": 0.1, "usual": 1, "ten times": 10}
 HOURS = 72
 REQUESTS = 500
@@ -26,10 +26,10 @@ SEED = 7  # Not the simulator's default, on which the defaults were tried.
 
 
 def run(data: Path, quick: bool) -> None:
-    scales = {name: scale / 10 if quick else scale for name, scale in SCALES.items()}
+    scales = {name: scale / 5 if quick else scale for name, scale in SCALES.items()}
     with tempfile.TemporaryDirectory() as scratch, LocalStack.on_free_ports(Path(scratch)) as stack:
         servers = stack.kafka.address, stack.redis.url
-        costs_at(0.1, *servers)  # Compiles the kernels, if this is the first run.
+        costs_at(0.02, *servers)  # Compiles the kernels, if this is the first run.
         costs = {name: costs_at(scale, *servers) for name, scale in scales.items()}
     usual = ", ".join(f"{count * scales['usual']:,.0f} {kind}" for kind, count in USUAL.items())
     rows = []
@@ -65,10 +65,12 @@ def _steps(site: Site, sizes: dict[str, int]) -> Iterator[tuple[str, Cost]]:
         "train": "train --securities securities.csv --data .",
         "link": "link news.jsonl",
         "replay": "replay .",
-        "evaluate": f"evaluate . --securities securities.csv --test-from {test_from} --ranker default",
         "publish": "publish .",
     }.items():
         yield name, _cost(site.start(*command.split()))
+    # `train` has timed the tagger's training already, and it would hide how the rest grows.
+    command = f"evaluate . --securities securities.csv --test-from {test_from} --ranker default"
+    yield "evaluate, no tagger", _cost(site.start(*command.split(), TICKERFEED_LINKING__TAGGER="false"))
 
     # A first worker fills the internal topics and Redis for the steps that follow.
     filler = site.start("worker").ready()
