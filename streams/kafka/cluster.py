@@ -34,7 +34,7 @@ class Cluster:
         }
 
     def aiokafka_options(self) -> dict[str, Any]:
-        options = {
+        options: dict[str, Any] = {
             "bootstrap_servers": self.servers.split(","),
             "security_protocol": self.settings.protocol,
             "ssl_context": self._ssl_context(),

@@ -7,12 +7,12 @@ from itertools import count
 from threading import Event, Thread
 
 from tests.cluster.events import click, story, trade
+from tests.harness import wait_until
 
 SYMBOLS = ("AAPL", "NVDA", "MSFT", "TSLA", "JPM", "XOM", "KO", "PFE", "600519.SH", "300750.SZ", "601318.SH")
 # As many stories as a feed has items: a feed is then exactly those that its user has not read.
 STORIES = {f"n{number}": symbol for number, symbol in enumerate(SYMBOLS)}
 CROWD = 60
-TICKS_A_SECOND = 20
 
 
 def stories():
@@ -53,16 +53,22 @@ class Load:
         self._producer.close(timeout=1 if failure else 180)
         assert failure or (self._futures and all(future.succeeded() for future in self._futures))
 
+    def wait(self, seconds):
+        """Until that many seconds' worth of events have gone out, however busy the machine is."""
+        goal = len(self._futures) + seconds * self._rate
+        wait_until(lambda: len(self._futures) >= goal, "the load")
+
     def _run(self):
         users = (visit(f"{self._name}-{number}", self._rng) for number in count())
         crowd = [next(users) for _ in range(CROWD)]
         if self._transactional:
             self._producer.init_transactions()
+        pace = 2 if self._transactional else 20  # Ticks a second. A transaction takes a while.
         for tick in count():
-            due = time.monotonic() + 1 / TICKS_A_SECOND
+            due = time.monotonic() + 1 / pace
             # News from before the window goes through the linker and the archive, and changes no feed.
             events = [("news", story(f"{self._name}-old-{tick}", "Apple in 2020", age=1e8))]
-            while len(events) <= self._rate / TICKS_A_SECOND:
+            while len(events) <= self._rate / pace:
                 place = self._rng.randrange(CROWD)
                 if event := next(crowd[place], None):
                     events.append(event)

@@ -76,19 +76,24 @@ class Rig:
         """Runs the block under load. Then the load's users, or `everyone`, must come out undamaged."""
         with Load(self.site, f"u{len(self.figures)}", self.rate, transactional) as load:
             self.figures[fault] = None
-            time.sleep(1)
-            yield
-            time.sleep(0.5)
+            load.wait(seconds=1)
+            yield load
+            load.wait(seconds=0.5)
         users = self._replay(load.sent)
-        damage = self._settled_damage(list(self.expected) if everyone else users)
+        damage = self._settled_damage(users)
+        if everyone and damage == Damage():
+            damage = self._settled_damage(list(self.expected))
         self.figures[fault] = (sum(sum(self.expected[user]["events"].values()) for user in users), *damage)
         assert damage == Damage(), "\n".join(worker.log[-3000:] for worker in self.workers)
 
     def _settled_damage(self, users):
-        """None as soon as there is none; else what is left after a long wait."""
-        deadline = time.monotonic() + PATIENCE / 2
-        while (damage := self._damage(users)) != Damage() and time.monotonic() < deadline:
+        """None as soon as there is none; else what is left once it has long stopped changing."""
+        damage, before, deadline = self._damage(users), None, 0
+        while damage != Damage() and (damage != before or time.monotonic() < deadline):
+            if damage != before:
+                deadline = time.monotonic() + PATIENCE / 3
             time.sleep(0.5)
+            damage, before = self._damage(users), damage
         return damage
 
     def _replay(self, sent):
@@ -106,11 +111,11 @@ class Rig:
 
     def _damage(self, users):
         self.check_alive()
+        profiles = profiles_of(self.workers[0].ready(), users)
         while batches := self._feeds.poll(300):
             self._last_feeds |= {
                 each.key.decode(): each.value for batch in batches.values() for each in batch
             }
-        profiles = profiles_of(self.workers[0].ready(), users)
         surplus = [
             (profiles[user]["events"][kind] if profiles[user] else 0) - count
             for user in users

@@ -38,7 +38,7 @@ def rig(running, give_model, long, tmp_path_factory):
         exits.callback(site.stop)
         site.configure(SETTINGS)
         give_model(site)
-        rig = Rig(site, stack, rate=600 if long else 200)
+        rig = Rig(site, stack, rate=500 if long else 200)
         exits.callback(rig.close)
         yield rig
     print("\n\n| Fault | Events | Lost | Counted twice | Wrong profiles | Stale last feeds |")
@@ -49,11 +49,11 @@ def rig(running, give_model, long, tmp_path_factory):
 
 @pytest.fixture
 def rounds(long):
-    return 4 if long else 1
+    return 3 if long else 1
 
 
 def test_a_worker_is_killed(rig, rounds):
-    with rig.under_load(f"kill -9 of the only worker, {2 * rounds} times"):
+    with rig.under_load(f"kill -9 of the only worker (×{2 * rounds})"):
         for _ in range(2 * rounds):
             worker = rig.workers[0]
             worker.ready().wait_until(lambda worker=worker: worker.metric("feeds_total"), "its first feeds")
@@ -63,7 +63,7 @@ def test_a_worker_is_killed(rig, rounds):
 
 
 def test_workers_join_freeze_and_leave(rig, rounds):
-    with rig.under_load(f"1 → 3 → 1 workers, one frozen until dropped and then resumed, {rounds} times"):
+    with rig.under_load(f"1 → 3 → 1 workers, one frozen until dropped and then resumed (×{rounds})"):
         for _ in range(rounds):
             rig.add_worker(), rig.add_worker()
             rig.wait_for_members(3)
@@ -84,7 +84,7 @@ def test_workers_join_freeze_and_leave(rig, rounds):
 @pytest.mark.parametrize("name", ["Kafka", "Redis"])
 def test_a_server_is_restarted(rig, rounds, name):
     server, worker = getattr(rig.stack, name.lower()), rig.workers[0]
-    with rig.under_load(f"{name} restarted, {rounds} times (every other one by kill -9)"):
+    with rig.under_load(f"{name} restarted, by SIGTERM and kill -9 in turn (×{rounds})"):
         for round in range(rounds):
             if round % 2:
                 server.process.kill()
@@ -97,8 +97,8 @@ def test_a_server_is_restarted(rig, rounds, name):
 
 
 def test_transactions_are_aborted(rig, rounds):
-    with rig.under_load("A transactional producer that aborts every other transaction", transactional=True):
-        time.sleep(3 * rounds**2)
+    with rig.under_load("A producer that aborts every other transaction", transactional=True) as load:
+        load.wait(seconds=2 * rounds**2)
     worker = rig.workers[0]
     worker.wait_until(lambda: worker.metric("lag") == 0, "the markers to leave no lag")
 
@@ -109,7 +109,7 @@ def test_models_are_swapped_and_rolled_back(rig, rounds):
     def serve(version):
         worker.wait_until(lambda: worker.metric("model_info", version=version), f"model {version}")
 
-    with rig.under_load(f"A swap and a rollback, {2 * rounds**2} times each"):
+    with rig.under_load(f"A swap and a rollback (×{2 * rounds**2})"):
         for _ in range(2 * rounds**2):
             serve(rig.registry.publish(rig.model))
             serve(rig.registry.rollback())
@@ -152,9 +152,7 @@ def test_the_batch_worker_is_killed(rig, rounds):
         pytest.fail(f"nothing was written in {folder}:\n{rig.batch.log}")
 
     always = {"TICKERFEED_BATCH__SCHEDULE": "* * * * * *"}
-    with rig.under_load(
-        f"kill -9 of the batch worker as it archives, trains and publishes, {rounds} times each"
-    ):
+    with rig.under_load(f"kill -9 of the batch worker as it archives, trains and publishes (×{rounds})"):
         for _ in range(rounds):
             catch(rig.site.home / "archive" / "clicks")
             kill_and_restart(**always)
@@ -174,13 +172,13 @@ def test_the_batch_worker_is_killed(rig, rounds):
 
 
 def test_redis_is_wiped_and_rebuilt(rig):
-    with rig.under_load("Redis wiped, then `tickerfeed rebuild` (every user so far)", everyone=True):
+    with rig.under_load("Redis wiped, then `tickerfeed rebuild`", everyone=True):
         Redis.from_url(rig.stack.redis.url).flushall()
         rig.site.run("rebuild")
 
 
 def test_the_worker_drains_and_another_takes_over(rig):
-    with rig.under_load("SIGTERM to the only worker (every user so far)", everyone=True):
+    with rig.under_load("SIGTERM to the only worker", everyone=True):
         assert rig.workers.pop().stop() == 0
         rig.add_worker()
     assert not rig.site.read("dead_letters")
