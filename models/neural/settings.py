@@ -22,5 +22,7 @@ class NeuralSettings:
                 raise ValueError(f"{name} must be above 0")
         if self.dim < 2:
             raise ValueError("dim must be at least 2")
+        if {"gnn", "short-term"} <= set(self.without):
+            raise ValueError("without both gnn and short-term, GNewsRec knows nothing of a user")
         if self.translation not in TRANSLATIONS:
             raise ValueError(f"translation must be one of {', '.join(TRANSLATIONS)}")
