@@ -18,12 +18,12 @@ from faust import Stream
 
 from models.events.settings import EventSettings
 from models.events.types import News, Retraction
-from streams.batching import BatchingApp, batches
 from streams.forward import Forwarder
 from streams.intake import Intake
-from streams.live import Live
-from streams.owner import Owner
+from streams.serving.live import Live
 from streams.setup import Servers
+from streams.transport.batching import BatchingApp, batches
+from streams.users.owner import Owner
 
 
 def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, events: EventSettings) -> None:

@@ -8,7 +8,7 @@ from models.events import wire
 from models.events.types import Activity, Control, News, Retraction
 from models.users.controls import rule_of
 from streams import metrics
-from streams.live import Live
+from streams.serving.live import Live
 from streams.setup import Servers
 
 LINK_TURN = 8  # Stories linked before trades and clicks get the loop back.

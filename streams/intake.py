@@ -15,10 +15,10 @@ from models.errors import InputError
 from models.events.decode import Decoder
 from models.events.settings import EventSettings
 from streams import metrics
-from streams.batching import Batch
 from streams.kafka.settings import INPUTS
 from streams.kafka.topics import MAX_INPUT_BYTES, PLACE_HEADER
 from streams.setup import Servers
+from streams.transport.batching import Batch
 
 log = logging.getLogger(__name__)
 

@@ -19,7 +19,7 @@ def run_worker(setup: Setup) -> NoReturn:
     # They log every retry of an outage, which the worker reports once.
     for library in ("aiokafka", "kafka"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
-    for narrator in ("faust", "mode", "streams.batching"):
+    for narrator in ("faust", "mode", "streams.transport.batching"):
         logging.getLogger(narrator).setLevel(logging.ERROR)
     # A batch makes thousands of short-lived objects and no cycles.
     gc.set_threshold(50_000, 10, 100)

@@ -7,13 +7,13 @@ from models.alerts.settings import AlertSettings
 from models.events.settings import EventSettings
 from models.ranking.settings import FeedSettings
 from streams.kafka.cluster import Cluster
-from streams.outages import Service, kafka_is_down, redis_is_down
-from streams.outbox import Outbox
 from streams.pace import Pace
 from streams.settings import WorkerSettings
 from streams.state.connection import Connection
 from streams.state.profiles import Profiles
 from streams.state.stories import Stories
+from streams.transport.outages import Service, kafka_is_down, redis_is_down
+from streams.transport.outbox import Outbox
 
 
 @dataclass(frozen=True)

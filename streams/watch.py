@@ -6,11 +6,11 @@ from typing import Any
 from aiokafka import TopicPartition
 
 from streams import metrics
-from streams.batching import BatchingApp
 from streams.kafka.settings import INPUTS
-from streams.owner import Owner
-from streams.reader import reader
 from streams.setup import Servers
+from streams.transport.batching import BatchingApp
+from streams.transport.reader import reader
+from streams.users.owner import Owner
 
 POLL_SECONDS = 1.0
 PATIENCE_SECONDS = 4.0

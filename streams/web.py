@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import logging
 import time
 from collections.abc import Sequence
 from typing import Protocol
@@ -16,6 +17,8 @@ from models.errors import InputError
 from models.registry.registry import Registry
 from models.users.history import describe, symbol_keys
 from streams.console.routes import routes as console_routes
+
+log = logging.getLogger(__name__)
 
 
 class Source(Protocol):
@@ -46,6 +49,8 @@ async def serve(source: Source, address: str, token: str | None) -> web.AppRunne
         await web.TCPSite(runner, url.host, url.port).start()
     except OSError as error:
         raise InputError(f"cannot listen on {address} ({error.strerror}): set TICKERFEED_HTTP") from None
+    if not token and not is_loopback(url.host or ""):
+        log.warning("on %s without TICKERFEED_TOKEN, the user routes refuse to serve", address)
     return runner
 
 

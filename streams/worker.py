@@ -5,31 +5,28 @@ import gc
 import logging
 import signal
 import time
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from models.engine import Engine
-from models.events.keys import key_of
 from models.registry.registry import Registry
-from streams import broadcast, metrics, web
+from streams import metrics, web
 from streams.agents import add_agents
-from streams.batching import BatchingApp
-from streams.heat import Heat
 from streams.intake import Intake
-from streams.live import Live
-from streams.owner import Owner
+from streams.serving import broadcast
+from streams.serving.heat import Heat
+from streams.serving.live import Live
+from streams.serving.swap import Swapper
 from streams.setup import Servers, Setup
-from streams.swap import Swapper
 from streams.tasks import Tasks
-from streams.users import Users
+from streams.transport.batching import BatchingApp
+from streams.users.loading import Users
+from streams.users.owner import Owner
 from streams.watch import watch_kafka, watch_redis
 
 log = logging.getLogger(__name__)
 
 HTTP_SECONDS = 3.0
-NEWS_TRAVEL_SECONDS = 60.0  # By this long after a record was written, every running worker had read it.
 
 
 class Worker:
@@ -55,14 +52,12 @@ class Worker:
         starting = self._tasks.spawn(self._start())
         await self._tasks.until(stopping.wait())
         starting.cancel()
-        self._stage = "nothing: it is stopping"
+        self._stage = "its shutdown"
         try:
             async with asyncio.timeout(self._setup.worker.drain_seconds):
                 await self._tasks.until(self._drain())
         except TimeoutError:
-            raise TimeoutError(
-                "stopped before the last batches were confirmed: they will be read again"
-            ) from None
+            raise TimeoutError("the last batches were not confirmed in time") from None
         await http.cleanup()
         log.info("stopped")
 
@@ -70,7 +65,9 @@ class Worker:
         servers, live, tasks = self._servers, self._live, self._tasks
         offsets = await self._get_ready()
         owner = self._owner = Owner(self._setup, servers, live, self._heat, tasks)
-        app = self._app = self._faust_app(owner)
+        app = self._app = BatchingApp(servers.cluster, servers.kafka, self._setup.worker)
+        add_agents(app, servers, live, owner, self._setup.events)
+        app.on_rebalance(revoked=owner.release, assigned=owner.take)
         tasks.spawn(app.run())
         tasks.spawn(broadcast.follow(servers, live, offsets))
         tasks.spawn(self._swapper.watch())
@@ -91,42 +88,13 @@ class Worker:
         self._stage = "articles and controls"
         intake, window = Intake(servers, self._setup.events), 3600 * self._setup.feed.window_hours
         past = await servers.kafka.insist(partial(broadcast.read_past, servers, intake, window))
-        self._recall(past)
+        broadcast.recall(live, past)
         await self._swapper.install(model, [article for article, _ in past.articles])
         live.note_fresh(live.engine.articles())
         await self._heat.exchange()
         metrics.WINDOW_ARTICLES.set_function(lambda: len(live.engine))
         metrics.NEWS_AGE.set_function(lambda: time.time() - live.engine.newest if len(live.engine) else 0)
         return past.ends
-
-    def _recall(self, past: broadcast.Past) -> None:
-        """Feeds that were sent before a rule or a correction had reached everyone may be stale."""
-        now = time.time()
-        for rule, written in past.rules:
-            self._live.add_rule(rule, min(written + NEWS_TRAVEL_SECONDS, now))
-        versions = Counter(id for id, _ in {(article.id, article.updated_at) for article, _ in past.articles})
-        for article, written in past.articles:
-            if versions[article.id] > 1:
-                self._live.withdrawals.corrected(
-                    [key_of(article.id)], min(written + NEWS_TRAVEL_SECONDS, now)
-                )
-
-    def _faust_app(self, owner: Owner) -> BatchingApp:
-        servers = self._servers
-        app = BatchingApp(servers.cluster, servers.kafka, self._setup.worker)
-        add_agents(app, servers, self._live, owner, self._setup.events)
-
-        async def assigned(_: Any, partitions: Any, /, *__: Any, **___: Any) -> None:
-            await owner.take(
-                partitions, len(app.batcher.kafka.partitions_for_topic(servers.cluster.topic("activity")))
-            )
-
-        async def revoked(*_: Any, **__: Any) -> None:
-            await owner.release()
-
-        app.on_partitions_assigned.connect(assigned)
-        app.on_partitions_revoked.connect(revoked)
-        return app
 
     async def _drain(self) -> None:
         if self._app and self._owner:

@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeVar
 
 from models.events.types import Activity, Article
 from models.users.controls import Controls, Rule
-from streams.published import UNKNOWN
 from streams.settings import WorkerSettings
 from streams.state.connection import Connection
 from streams.state.profiles import Profiles, tidy
 from streams.state.stories import Stories
+from streams.users.published import UNKNOWN
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""These fail if Faust's or aiokafka's internals move from under `streams.batching`."""
+"""These fail if Faust's or aiokafka's internals move from under `streams.transport.batching`."""
 
 import asyncio
 import inspect
@@ -7,11 +7,11 @@ import faust
 import pytest
 from aiokafka import AIOKafkaProducer, TopicPartition
 
-from streams import batching
-from streams.batching import BUFFERED_BATCHES, BatchingApp, batches
-from streams.outages import Service, kafka_is_down
-from streams.reader import reader
 from streams.settings import WorkerSettings
+from streams.transport import batching
+from streams.transport.batching import BUFFERED_BATCHES, BatchingApp, batches
+from streams.transport.outages import Service, kafka_is_down
+from streams.transport.reader import reader
 from tests.harness import PATIENCE
 
 SIZE = 10

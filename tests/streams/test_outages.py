@@ -4,7 +4,7 @@ import pytest
 from aiokafka.errors import NotEnoughReplicasError, TopicAuthorizationFailedError
 from redis.exceptions import BusyLoadingError, ResponseError
 
-from streams.outages import Service, kafka_is_down, redis_is_down
+from streams.transport.outages import Service, kafka_is_down, redis_is_down
 
 
 @pytest.mark.parametrize(

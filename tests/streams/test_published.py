@@ -4,8 +4,8 @@ import numpy as np
 
 from models.events.keys import key_of
 from models.users.controls import Rule
-from streams.published import UNKNOWN, Published
-from streams.withdrawals import Withdrawals
+from streams.serving.withdrawals import Withdrawals
+from streams.users.published import UNKNOWN, Published
 
 
 def record(published, user, keys, at, active=True):

@@ -95,3 +95,11 @@ def test_a_rebuild_a_new_topic_and_an_unknown_format(site, desk, model):
     assert worker.wait(180) == 2
     assert "format '2'" in worker.log
     assert "Traceback" not in worker.log
+
+
+def test_sigterm_while_joining_the_group_is_a_clean_stop(site, desk, model):
+    desk.registry.publish(model)
+    worker = site.start("worker")
+    while worker.poll() is None and "INFO ready" not in worker.log:
+        time.sleep(0.002)
+    assert worker.stop() == 0, worker.log

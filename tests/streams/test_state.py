@@ -11,13 +11,13 @@ from models.events.types import Article, Click, Trade
 from models.users.controls import Controls, Rule, user_hash
 from models.users.history import describe, symbol_keys
 from models.users.profile import COMPACT_EVERY, FACT, fact_of
-from streams.published import UNKNOWN
 from streams.settings import WorkerSettings
 from streams.shards import shard_of
 from streams.state.connection import Connection
 from streams.state.profiles import Profiles, Rewrite, tidy
 from streams.state.restore import Restored, restore
 from streams.state.stories import Stories, Verdict
+from streams.users.published import UNKNOWN
 
 BUY = Trade("u", "AAPL", "buy", 100.0, "t1", 5.0)
 READ = Click("u", "n1", 200.0, "c1")

@@ -9,11 +9,11 @@ from models.alerts.policy import AlertPolicy, encode_alert
 from models.engine import Engine
 from models.events.types import Article
 from streams import metrics
-from streams.live import Live
+from streams.serving.live import Live
 from streams.setup import Servers, Setup
 from streams.state.stories import Verdict
-from streams.tenure import Tenure
-from streams.users import Users
+from streams.users.loading import Users
+from streams.users.tenure import Tenure
 
 CENSUS_TURN, CENSUS_SHARE = 128, 0.25
 ALERT_TURN = 256

@@ -9,8 +9,8 @@ from aiokafka import AIOKafkaProducer
 
 from streams.kafka.cluster import Cluster
 from streams.kafka.topics import MAX_RECORD_BYTES
-from streams.outages import Service
 from streams.shards import shard_of
+from streams.transport.outages import Service
 
 BATCH_BYTES = 900_000  # Under Kafka's default limit, for topics that someone else made.
 

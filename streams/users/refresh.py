@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from streams import metrics
-from streams.feeds import Feeder
-from streams.live import Live
+from streams.serving.live import Live
 from streams.settings import WorkerSettings
 from streams.setup import Servers
-from streams.tenure import Tenure
+from streams.users.feeds import Feeder
+from streams.users.tenure import Tenure
 
 TURN = 128  # Users, between two batches of trades and clicks.
 AUDIT_ROWS = 16_384

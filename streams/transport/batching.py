@@ -25,9 +25,9 @@ from faust.types.agents import AgentFun
 from mode.utils.futures import maybe_async, notify
 
 from streams.kafka.cluster import Cluster
-from streams.outages import Service
-from streams.reader import connect
 from streams.settings import WorkerSettings
+from streams.transport.outages import Service
+from streams.transport.reader import connect
 
 log = logging.getLogger(__name__)
 
@@ -83,6 +83,22 @@ class BatchingApp(faust.App):
     def agent_on(self, *roles: str) -> Callable[[AgentFun[Any]], AgentT[Any]]:
         """Declares the one agent of some topics."""
         return self.agent(self.topic(*map(self.cluster.topic, roles)))
+
+    def on_rebalance(
+        self, revoked: Callable[[], Awaitable[None]], assigned: Callable[[set[int], int], Awaitable[None]]
+    ) -> None:
+        """`assigned` is given this worker's partitions of `activity`, and how many there are in all."""
+        topic = self.cluster.topic("activity")
+
+        async def on_assigned(_: Any, partitions: Any, /, *__: Any, **___: Any) -> None:
+            count = len(self.batcher.kafka.partitions_for_topic(topic))
+            await assigned({one.partition for one in partitions if one.topic == topic}, count)
+
+        async def on_revoked(*_: Any, **__: Any) -> None:
+            await revoked()
+
+        self.on_partitions_assigned.connect(on_assigned)
+        self.on_partitions_revoked.connect(on_revoked)
 
     async def _on_agent_error(self, agent: AgentT[Any], exc: BaseException) -> None:
         """Faust would restart the agent, which would then ack past the batch that it failed on."""

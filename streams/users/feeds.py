@@ -13,14 +13,16 @@ from models.events.types import Activity, Trade
 from models.ranking.feeds import Feeds
 from models.ranking.readers import Readers
 from streams import metrics
-from streams.batching import Batch
-from streams.broadcast import decoded
-from streams.heat import Heat
-from streams.live import Live
+from streams.serving.broadcast import decoded
+from streams.serving.heat import Heat
+from streams.serving.live import Live
 from streams.settings import WorkerSettings
 from streams.setup import Servers
-from streams.tenure import Tenure
-from streams.users import Users
+from streams.transport.batching import Batch
+from streams.users.loading import Users
+from streams.users.tenure import Tenure
+
+Outgoing = tuple[bytes, bytes | None, bytes]  # A key, its feed or a tombstone, and the record for Redis.
 
 
 class Feeder:
@@ -46,11 +48,11 @@ class Feeder:
         """With `if_new`, only the feeds that have gained a story."""
         await self._publish(tenure, dict.fromkeys(user_ids, ()), if_new=if_new)
 
-    def _by_user(self, decoded: list[Activity | wire.Refresh]) -> dict[str, list[Activity]]:
+    def _by_user(self, arrivals: list[Activity | wire.Refresh]) -> dict[str, list[Activity]]:
         controls, stocks = self._live.controls, self._live.engine.model.graph.index
         events: dict[str, list[Activity]] = defaultdict(list)
         unknown = 0
-        for event in decoded:
+        for event in arrivals:
             if isinstance(event, wire.Refresh):
                 self._live.add_rules([event.rule] if event.rule else [])
                 events.setdefault(event.user_id, [])
@@ -97,8 +99,7 @@ class Feeder:
         events: Mapping[str, Sequence[Activity]],
         seq: int,
         if_new: bool,
-    ) -> list[tuple[bytes, bytes | None, bytes]]:
-        """Each feed to send: its key, its JSON, and the record of it for Redis."""
+    ) -> list[Outgoing]:
         if not profiles:
             return []
         engine, user_ids = self._live.engine, list(profiles)
@@ -116,7 +117,7 @@ class Feeder:
         metrics.FEEDS.labels("refresh").inc(int((~active).sum()))
         return list(zip(map(str.encode, user_ids), feeds.encode(seq, rows), records, strict=True))
 
-    def _tombstones(self, tenure: Tenure, user_ids: list[str]) -> list[tuple[bytes, bytes | None, bytes]]:
+    def _tombstones(self, tenure: Tenure, user_ids: list[str]) -> list[Outgoing]:
         """For those among users without a profile who were erased, or whose profile has expired."""
         controls = self._live.controls
         gone = [one for one in user_ids if one in tenure.published or controls.erased_at(one) is not None]

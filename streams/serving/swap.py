@@ -14,16 +14,16 @@ from models.registry.manifest import MANIFEST, read_manifest
 from models.registry.model import Model
 from models.registry.registry import Registry
 from streams import metrics
-from streams.live import Live
 from streams.pace import Pace
-from streams.warm import warmed
+from streams.serving.live import Live
+from streams.serving.warm import warmed
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 5.0  # A model that was refused may have been in the middle of being copied.
-TURN, RELINK_TURN = 32, 4
-SHARE = 0.25
+TURN, RELINK_TURN = 24, 8  # Articles: a few milliseconds of work.
+SHARE = 1 / 3
 
 
 class Swapper:
@@ -63,8 +63,9 @@ class Swapper:
             if version is None or version == self._live.engine.model.version:
                 continue
             if version != self._refused or time.monotonic() > retry_at:
+                began = time.monotonic()
                 await self._swap_to(version)
-                retry_at = time.monotonic() + RETRY_SECONDS
+                retry_at = time.monotonic() + RETRY_SECONDS + 20 * (time.monotonic() - began)
 
     async def _swap_to(self, version: str) -> None:
         began = time.monotonic()

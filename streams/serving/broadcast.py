@@ -8,19 +8,21 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from models.errors import InputError
 from models.events import wire
+from models.events.keys import key_of
 from models.events.types import Article, Control, Retraction
 from models.users.controls import Rule, rule_of
 from streams.intake import Intake
 from streams.kafka.cluster import Cluster
-from streams.live import Live
-from streams.reader import reader
+from streams.serving.live import Live
 from streams.setup import Servers
+from streams.transport.reader import reader
 
 Payload = TypeVar("Payload")
 Offsets = dict[TopicPartition, int]
 
 ARTICLE_TURN = 32
 PRUNE_EVERY = 10_000
+TRAVEL_SECONDS = 60.0  # This long after a record was written, every running worker had read it.
 
 
 class Past(NamedTuple):
@@ -58,6 +60,17 @@ def _recent(articles: list[tuple[Article, float]], window_seconds: float) -> lis
     newest = min(max((article.published_at for article, _ in articles), default=0.0), time.time())
     ids = {article.id for article, _ in articles if article.published_at >= newest - window_seconds}
     return [(article, written) for article, written in articles if article.id in ids]
+
+
+def recall(live: Live, past: Past) -> None:
+    """Puts the rules in force. Feeds sent before a rule or a correction had reached everyone may be stale."""
+    now = time.time()
+    for rule, written in past.rules:
+        live.add_rule(rule, min(written + TRAVEL_SECONDS, now))
+    first_version: dict[str, float] = {}
+    for article, written in past.articles:
+        if first_version.setdefault(article.id, article.updated_at) != article.updated_at:
+            live.withdrawals.corrected([key_of(article.id)], min(written + TRAVEL_SECONDS, now))
 
 
 async def follow(servers: Servers, live: Live, offsets: Offsets) -> None:

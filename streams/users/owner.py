@@ -4,16 +4,14 @@ import asyncio
 import logging
 import math
 
-from faust.types import TP
-
-from streams.alerts import Alerter
-from streams.feeds import Feeder
-from streams.heat import Heat
-from streams.live import Live
-from streams.refresh import Refresher
+from streams.serving.heat import Heat
+from streams.serving.live import Live
 from streams.setup import Servers, Setup
 from streams.tasks import Tasks
-from streams.tenure import Tenure
+from streams.users.alerts import Alerter
+from streams.users.feeds import Feeder
+from streams.users.refresh import Refresher
+from streams.users.tenure import Tenure
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +29,7 @@ class Owner:
         self._duties: asyncio.Task[object] | None = None
         self._turn = asyncio.Lock()
 
-    async def take(self, assigned: set[TP], count: int) -> None:
-        """`count` is how many partitions `activity` has."""
-        topic = self._servers.cluster.topic("activity")
-        partitions = {partition.partition for partition in assigned if partition.topic == topic}
+    async def take(self, partitions: set[int], count: int) -> None:
         log.info("owning %d of %d partitions", len(partitions), count)
         async with self._turn:
             await self._stop_duties()

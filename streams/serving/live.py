@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from models.engine import Engine
 from models.events.types import Article
 from models.users.controls import Controls, Rule
-from streams.withdrawals import Withdrawals
+from streams.serving.withdrawals import Withdrawals
 
 
 class Live:

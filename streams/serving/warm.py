@@ -13,8 +13,8 @@ from models.registry.model import Model
 from models.users.controls import Controls
 from models.users.profile import fact_of
 from models.users.reads import first_reads
-from streams.published import Published
-from streams.withdrawals import Withdrawals
+from streams.serving.withdrawals import Withdrawals
+from streams.users.published import Published
 
 
 def warmed(model: Model, settings: FeedSettings) -> Model:

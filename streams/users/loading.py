@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from streams.live import Live
+from streams.serving.live import Live
 from streams.setup import Servers
 from streams.state.profiles import tidy
 

@@ -3,8 +3,8 @@
 from models.alerts.audience import Audience
 from models.alerts.settings import AlertSettings
 from models.engine import Engine
-from streams.published import Published
 from streams.shards import shard_of, shards_in
+from streams.users.published import Published
 
 
 class Tenure:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from models.users.reads import first_reads
-from streams.live import Live
+from streams.serving.live import Live
 from streams.setup import Servers
 
 POLL_SECONDS = 1.0

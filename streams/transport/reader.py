@@ -7,7 +7,7 @@ from typing import Any
 from aiokafka import AIOKafkaConsumer
 
 from streams.kafka.cluster import Cluster
-from streams.outages import Service
+from streams.transport.outages import Service
 
 
 async def connect(cluster: Cluster, kafka: Service, **options: Any) -> AIOKafkaConsumer:

@@ -1,0 +1,1 @@
+"""The parts of the `stream` benchmark: a simulated market, the load, and the plain agent."""

@@ -1,0 +1,91 @@
+"""Sending events as an outside producer would, unkeyed, and timing the feeds that they cause."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from aiokafka import AIOKafkaProducer, TopicPartition
+
+from models.events.types import Activity, Trade
+from streams.kafka.cluster import Cluster
+from streams.transport.outages import Service, kafka_is_down
+from streams.transport.outbox import Outbox
+from streams.transport.reader import reader
+from tickerfeed.sample import record_of
+
+QUIET_SECONDS, PATIENCE_SECONDS = 3.0, 300.0
+KAFKA = Service("kafka", kafka_is_down)
+
+
+async def flood(cluster: Cluster, events: Sequence[Activity]) -> float:
+    """All at once, spread over the partitions without regard to users. Returns when it began."""
+    records: dict[str, list[tuple[bytes, bytes]]] = {"trades": [], "clicks": []}
+    for event in events:
+        records[_role(event)].append((event.id.encode(), record_of(event)))
+    outbox, began = Outbox(cluster, KAFKA), time.time()
+    for role, pairs in records.items():
+        await outbox.send(role, [key for key, _ in pairs], [value for _, value in pairs])
+    await outbox.close()
+    return began
+
+
+async def play(cluster: Cluster, events: Sequence[Activity], times: Sequence[float]) -> float:
+    """Each event at its time in seconds, however late the feeds are. Returns when it began."""
+    records = [(cluster.topic(_role(event)), record_of(event)) for event in events]
+    async with AIOKafkaProducer(**cluster.aiokafka_options()) as producer:
+        for role in ("trades", "clicks"):
+            await producer.partitions_for(cluster.topic(role))
+        began = time.time()
+        for (topic, value), at in zip(records, times, strict=True):
+            if (early := began + at - time.time()) > 0:
+                await asyncio.sleep(early)
+            # One partition at a time, as the default partitioners of Java and librdkafka do it.
+            await producer.send(topic, value, partition=int(at * 100) % cluster.topics.partitions)
+    return began
+
+
+async def feed_ends(cluster: Cluster) -> dict[TopicPartition, int]:
+    async with reader(cluster, KAFKA) as consumer:
+        ends: dict[TopicPartition, int] = await consumer.end_offsets(_feed_partitions(cluster))
+        return ends
+
+
+async def last_feed(cluster: Cluster, after: int, done: Callable[[int], bool]) -> tuple[int, float]:
+    """Waits until the feeds have grown past `after` and stopped. Gives their number, and when."""
+    count, grew = after, time.time()
+    async with reader(cluster, KAFKA) as consumer:
+        while count == after or time.time() < grew + QUIET_SECONDS or not done(count - after):
+            if time.time() > grew + PATIENCE_SECONDS:
+                raise TimeoutError("the feeds stopped before every event had been answered")
+            await asyncio.sleep(0.1)
+            if (now := sum((await consumer.end_offsets(_feed_partitions(cluster))).values())) > count:
+                count, grew = now, time.time()
+    return count, grew
+
+
+async def latencies(
+    cluster: Cluster, starts: dict[TopicPartition, int], due: dict[bytes, float]
+) -> np.ndarray:
+    """Seconds from when each user's one event was due to be sent, to the broker's time on their next feed."""
+    waiting, found = dict(due), []
+    async with reader(cluster, KAFKA) as consumer:
+        consumer.assign(list(starts))
+        for partition, offset in starts.items():
+            consumer.seek(partition, offset)
+        while waiting:
+            if not (fetched := await consumer.getmany(timeout_ms=10_000)):
+                raise TimeoutError(f"{len(waiting)} events got no feed")
+            for record in (record for records in fetched.values() for record in records):
+                # The broker's clock is cut to milliseconds.
+                if (stamp := (record.timestamp + 0.5) / 1000) > waiting.get(record.key, np.inf) - 0.001:
+                    found.append(stamp - waiting.pop(record.key))
+    return np.array(found)
+
+
+def _feed_partitions(cluster: Cluster) -> list[TopicPartition]:
+    return [TopicPartition(cluster.topic("recommendations"), n) for n in range(cluster.topics.partitions)]
+
+
+def _role(event: Activity) -> str:
+    return "trades" if isinstance(event, Trade) else "clicks"

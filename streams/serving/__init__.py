@@ -1,0 +1,1 @@
+"""What every worker holds in full: the model, the window, the rules and what is trending."""

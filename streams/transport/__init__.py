@@ -1,0 +1,1 @@
+"""Moving batches to and from Kafka under Faust, and outlasting outages."""
