@@ -24,7 +24,7 @@ lint: $(VENV)/installed-dev ## Check style, types and the layers' imports
 	"$(BIN)/mypy" --strict
 	"$(BIN)/lint-imports"
 
-bench: tools ## Run the benchmarks (DATA is the data folder; ARGS may name some)
+bench: tools $(VENV)/installed-bench ## Run the benchmarks (DATA is the data folder; ARGS may name some)
 	"$(BIN)/python" -m benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 faults: tools ## Run the fault suite at length, and print its figures
@@ -48,6 +48,6 @@ $(VENV)/installed: pyproject.toml | $(VENV)/pyvenv.cfg
 	"$(UV)" pip install --python "$(BIN)/python" --editable .
 	@touch "$@"
 
-$(VENV)/installed-dev: pyproject.toml | $(VENV)/pyvenv.cfg
-	"$(UV)" pip install --python "$(BIN)/python" --editable ".[dev]"
+$(VENV)/installed-%: pyproject.toml | $(VENV)/pyvenv.cfg
+	"$(UV)" pip install --python "$(BIN)/python" --editable ".[$*]"
 	@touch "$@" "$(VENV)/installed"

@@ -72,9 +72,9 @@ class Rig:
             assert service.poll() is None, f"{service.args[-1]} exited:\n{service.log[-4000:]}"
 
     @contextmanager
-    def under_load(self, fault, *, transactional=False, everyone=False):
+    def under_load(self, fault, *, share=1, transactional=False, everyone=False):
         """Runs the block under load. Then the load's users, or `everyone`, must come out undamaged."""
-        with Load(self.site, f"u{len(self.figures)}", self.rate, transactional) as load:
+        with Load(self.site, f"u{len(self.figures)}", share * self.rate, transactional) as load:
             self.figures[fault] = None
             load.wait(seconds=1)
             yield load

@@ -24,7 +24,7 @@ SETTINGS = f"""
 feed = {{ size = {len(STORIES)} }}
 embedding = {{ walks = 2, length = 10 }}
 linking = {{ tagger = false }}
-batch = {{ gate_clicks = 1_000_000_000, flush_seconds = 0.2, training_days = 0.001, threads = 1 }}
+batch = {{ gate_clicks = 1_000_000_000, flush_seconds = 0.2, threads = 1 }}
 """
 rng = random.Random(0)
 
@@ -50,6 +50,41 @@ def rig(running, give_model, long, tmp_path_factory):
 @pytest.fixture
 def rounds(long):
     return 3 if long else 1
+
+
+def test_the_batch_worker_is_killed(rig, rounds):
+    """It comes first, and under a light load, so that there is little to train on."""
+
+    def kill_and_restart(**env):
+        os.killpg(rig.batch.pid, signal.SIGKILL)
+        rig.batch.wait()
+        rig.batch = rig.site.start("batch", **env)
+
+    def catch(folder):
+        """Returns in the moment that something is being written there."""
+        draft, deadline = folder / ".draft", time.time() + 300
+        left_over = draft.exists() and draft.stat().st_ctime_ns
+        while time.time() < deadline:
+            try:
+                if draft.stat().st_ctime_ns != left_over:
+                    return
+            except FileNotFoundError:
+                pass
+            time.sleep(0.0005)
+        pytest.fail(f"nothing was written in {folder}:\n{rig.batch.log}")
+
+    always = {"TICKERFEED_BATCH__SCHEDULE": "* * * * * *"}
+    fault = f"kill -9 of the batch worker as it archives, trains and publishes (×{rounds})"
+    with rig.under_load(fault, share=0.2):
+        for _ in range(rounds):
+            catch(rig.site.home / "archive" / "clicks")
+            kill_and_restart(**always)
+            rig.batch.wait_until(lambda: rig.batch.metric("training_running"), "training")
+            time.sleep(rng.uniform(1, 2))
+            kill_and_restart(**always)
+            catch(rig.registry.folder)
+            kill_and_restart()
+    assert "corrupt" not in rig.registry.statuses().values()
 
 
 def test_a_worker_is_killed(rig, rounds):
@@ -132,43 +167,13 @@ def test_the_registry_cannot_be_written(rig):
     assert rig.workers[0].metric("model_info", version=rig.registry.live_version())
 
 
-def test_the_batch_worker_is_killed(rig, rounds):
-    def kill_and_restart(**env):
-        os.killpg(rig.batch.pid, signal.SIGKILL)
-        rig.batch.wait()
-        rig.batch = rig.site.start("batch", **env)
-
-    def catch(folder):
-        """Returns in the moment that something is being written there."""
-        draft, deadline = folder / ".draft", time.time() + 300
-        left_over = draft.exists() and draft.stat().st_ctime_ns
-        while time.time() < deadline:
-            try:
-                if draft.stat().st_ctime_ns != left_over:
-                    return
-            except FileNotFoundError:
-                pass
-            time.sleep(0.0005)
-        pytest.fail(f"nothing was written in {folder}:\n{rig.batch.log}")
-
-    always = {"TICKERFEED_BATCH__SCHEDULE": "* * * * * *"}
-    with rig.under_load(f"kill -9 of the batch worker as it archives, trains and publishes (×{rounds})"):
-        for _ in range(rounds):
-            catch(rig.site.home / "archive" / "clicks")
-            kill_and_restart(**always)
-            rig.batch.wait_until(lambda: rig.batch.metric("training_running"), "training")
-            time.sleep(rng.uniform(1, 2))
-            kill_and_restart(**always)
-            catch(rig.registry.folder)
-            kill_and_restart()
-
+def test_the_archive_has_every_event_once(rig):
     def archived():
         events = Archive(rig.site.home / "archive").events(days=10_000)
         return len(events.trades) + len(events.clicks), {story.id for story in events.news}
 
     events = sum(sum(profile["events"].values()) for profile in rig.expected.values())
     wait_until(lambda: archived() == (events, rig.old_news | set(STORIES)), "every event to be archived once")
-    assert "corrupt" not in rig.registry.statuses().values()
 
 
 def test_redis_is_wiped_and_rebuilt(rig):
