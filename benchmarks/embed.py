@@ -1,4 +1,4 @@
-"""node2vec on BlogCatalog against gensim, fastnode2vec and PecanPy, and on the A-share graph against gensim."""
+"""node2vec against gensim, fastnode2vec and PecanPy, on BlogCatalog and the A-share graph."""
 
 import subprocess
 import sys

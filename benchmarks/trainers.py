@@ -1,4 +1,4 @@
-"""Our node2vec and its peers on one graph, with the same settings and threads, each in a process of its own."""
+"""Our node2vec and its peers on one graph, with the same settings and threads, each in its own process."""
 
 import json
 import os
