@@ -105,7 +105,8 @@ def _edges(layout: Layout, rows: list[Row]) -> EdgeList:
     source, target, weight, width = layout
     needed = max(source, target)
     nodes: dict[str, int] = {}
-    ends, weights = [], np.ones(len(rows), np.float32)
+    ends: list[int] = []
+    weights = np.ones(len(rows), np.float32)
     for index, (line, cells) in enumerate(rows):
         try:
             if len(cells) <= needed or not (cells[source] and cells[target]):
