@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from models.graph.core import CoreGraph
-from models.linking.mention import Span
+from models.linking.mention import Span, by_place
 from models.linking.names import SURE, Candidate
 
 # What each kind of evidence adds to a score.
 TAGGED = 0.6  # The tagger marks the same span as a company.
-PART_OF_TAGGED = -0.6  # The tagger sees a longer name around it.
+TAGGED_OTHERWISE = -0.6  # It sees a longer name there, or a person or a place.
 NAMED_ELSEWHERE = 3.0
 PROVIDER = 2.5
 IN_A_LIST = 2.2
@@ -108,18 +108,14 @@ def _join_codes_to_names(text: str, candidates: list[Candidate]) -> list[Candida
 
 
 def _add_tagger(companies: list[Candidate], tagged: Sequence[Span]) -> None:
-    covering = {
-        place: span
-        for span in tagged
-        if span.kind != "industry" and span.kind != "concept"
-        for place in range(span.start, span.end)
-    }
+    covering = by_place(span for span in tagged if span.kind not in ("industry", "concept"))
     for candidate in companies:
         if span := covering.get(candidate.start):
-            if (span.start, span.end) == (candidate.start, candidate.end):
-                candidate.score += TAGGED if span.kind != "other" else -TAGGED
-            elif span.end >= candidate.end and candidate.score < SURE:
-                candidate.score += PART_OF_TAGGED
+            if span.kind == "other" or (span.start, span.end) != (candidate.start, candidate.end):
+                candidate.score += TAGGED_OTHERWISE * (span.end >= candidate.end and candidate.score < SURE)
+            # It was taught by the dictionary, so it does not overrule what the dictionary saw against a name.
+            elif candidate.score >= candidate.name.prior - candidate.name.common:
+                candidate.score += TAGGED
 
 
 def _without_overlaps(length: int, candidates: list[Candidate]) -> list[Candidate]:

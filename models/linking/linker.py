@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import xxhash
@@ -16,8 +16,8 @@ from models.linking.dictionary import Dictionary
 from models.linking.evidence import Evidence
 from models.linking.lessons import Lessons
 from models.linking.lexicon import Lexicon
-from models.linking.mention import Kind, Mention, Span
-from models.linking.names import Candidate
+from models.linking.mention import Mention, Span
+from models.linking.reading import Reading
 from models.linking.salience import Salience
 from models.linking.text import Normaliser, Plain
 
@@ -26,16 +26,6 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 BATCH = 512  # Stories read at once, which bounds memory.
-
-
-class Reading(NamedTuple):
-    """All that the linker made of one story."""
-
-    story: News
-    plain: Plain
-    candidates: list[Candidate]
-    links: list[Candidate]
-    tagged: list[Span]
 
 
 class _Header(msgspec.Struct):
@@ -100,39 +90,13 @@ class Linker:
                 yield Reading(story, plain, candidates, links, tagged)
 
     def article(self, reading: Reading) -> Article:
-        entities = self._salience.of(reading.plain, reading.links, reading.story.tickers)
+        entities = self._salience.of(reading.plain, reading.links, reading.credible_tickers())
         fields = {field: getattr(reading.story, field) for field in News.__struct_fields__}
         return Article(**fields, entities=entities, linker=self.version)
 
     def mentions_in(self, reading: Reading) -> list[Mention]:
-        """Each link, once for each share class, and what the tagger found besides."""
-        covering = {place: span for span in reading.tagged for place in range(span.start, span.end)}
-        unlinked = dict.fromkeys(span for span in reading.tagged if span.kind != "other")
-        found: list[tuple[int, int, str, str | None]] = []
-        for link in reading.links:
-            start, end = link.start, link.end
-            spans = {covering[place] for place in range(start, end) if place in covering}
-            if not link.is_company and any(
-                span.kind == "company" and span.end - span.start > end - start for span in spans
-            ):
-                continue  # The trade in an unknown company's name.
-            for span in spans & unlinked.keys():
-                del unlinked[span]
-                # People's labels know where a name ends better than the master does: 招商银行|北京分行.
-                if (
-                    self.lessons.labelled
-                    and span.kind == "company"
-                    and span.start <= start
-                    and end <= span.end
-                ):
-                    start, end = span.start, span.end
-            found += [(start, end, entity.partition(":")[0], entity) for entity in link.entities]
-        found += [(*span, None) for span in unlinked]
-        mentions = []
-        for start, end, kind, entity in sorted(found, key=lambda item: item[0]):
-            start, end = reading.plain.original_span(start, end)
-            mentions.append(Mention(start, end, reading.plain.original[start:end], cast(Kind, kind), entity))
-        return mentions
+        # Only people's labels teach where a name ends better than the master does.
+        return reading.mentions(widen=bool(self.lessons.labelled))
 
     def _tag(self, plains: Sequence[Plain]) -> list[list[Span]]:
         return self.tagger.tag([plain.text for plain in plains]) if self.tagger else [[] for _ in plains]

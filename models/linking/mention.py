@@ -1,5 +1,6 @@
 """Stretches of a story that name something."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -21,3 +22,8 @@ class Span(NamedTuple):
     start: int
     end: int
     kind: Kind | Literal["other"]  # Other names, of people or places, are taught only by human labels.
+
+
+def by_place(spans: Iterable[Span]) -> dict[int, Span]:
+    """The span that each character is in."""
+    return {place: span for span in spans for place in range(span.start, span.end)}

@@ -13,6 +13,7 @@ Form = Literal["listed", "short", "ticker", "code", "term"]
 
 SEPARATORS = " \n-.,'*"  # Not part of a name's key: "J.P. Morgan" is "JPMorgan".
 SURE = 2.5  # From this score up, a link counts as evidence for others.
+RULED_OUT = -1.5  # Below this, the text surely means something else.
 
 _DROP_SEPARATORS = str.maketrans("", "", SEPARATORS)
 

@@ -8,8 +8,8 @@ from models.linking.catalogue import Catalogue
 from models.linking.chinese.context import cue_after
 from models.linking.english.words import LEGAL_SUFFIX
 from models.linking.lexicon import Lexicon
-from models.linking.linker import Reading
 from models.linking.names import SURE, Name, clip
+from models.linking.reading import Reading
 from models.linking.text import HAN, has_han
 from models.linking.usage import Usage, usage_key
 

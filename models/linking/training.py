@@ -11,7 +11,8 @@ from models.graph.core import CoreGraph
 from models.linking.catalogue import build_catalogue
 from models.linking.frequencies import build_lexicon
 from models.linking.lessons import Lessons
-from models.linking.linker import Linker, Reading
+from models.linking.linker import Linker
+from models.linking.reading import Reading
 from models.linking.settings import LinkingSettings
 from models.linking.study import study
 from models.linking.tagger.distant import distant_examples

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from models.events.types import News
 from models.linking.linker import Linker
+from models.linking.names import key_of_name
 
 
 class UnknownCompany(Struct, frozen=True):
@@ -20,7 +21,15 @@ def unknown_companies(linker: Linker, news: Sequence[News], limit: int = 200) ->
     stories: Counter[str] = Counter()
     examples = {}
     for story, mentions in zip(news, linker.mentions(news), strict=True):
-        names = dict.fromkeys(m.text for m in mentions if m.entity is None and m.kind in ("company", "stock"))
+        found = (m.text for m in mentions if m.entity is None and m.kind == "company")
+        # A name that the linker knows and turned down needs no alias.
+        names = dict.fromkeys(
+            name for name in map(linker.normaliser.fold, found) if not _is_listed(linker, name)
+        )
         stories.update(names.keys())
         examples.update(dict.fromkeys(names, story.id))
     return [UnknownCompany(name, count, examples[name]) for name, count in stories.most_common(limit)]
+
+
+def _is_listed(linker: Linker, name: str) -> bool:
+    return any(known.form != "short" for known in linker.catalogue.names.get(key_of_name(name), ()))

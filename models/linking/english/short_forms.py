@@ -7,7 +7,7 @@ from models.linking.english.words import PARTICLES, PLACES
 from models.linking.lexicon import ORDINARY, Lexicon, Sort
 
 DISTINCT = 2.0  # The prior of a form that nothing else is called.
-NEEDS_A_SIGN = -0.4  # That of a form which is linked only if the story gives some reason.
+NEEDS_A_SIGN = -0.65  # That of a form which is linked only if the story gives some reason.
 
 _JOINT = re.compile(r"(?<=[a-z]{2})(?=-?[A-Z])|(?=group$|corp$)")
 

@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from models.linking.chinese import words as chinese
 from models.linking.english import words as english
-from models.linking.linker import Reading
 from models.linking.mention import Kind, Span
-from models.linking.names import SURE, Candidate
+from models.linking.names import RULED_OUT, SURE, Candidate
+from models.linking.reading import Reading
 from models.linking.tagger.examples import Example, in_sentences
 from models.linking.text import HAN
-
-RULED_OUT = -1.5  # Between this score and a sure one, a candidate teaches nothing.
 
 # The master lacks most companies. What looks like one must not be taught as ordinary text.
 _LOOKS_LIKE_A_COMPANY = re.compile(

@@ -115,6 +115,7 @@ def test_a_ticker_that_the_text_lacks_is_a_subject_only_if_nobody_is_named(linke
     assert salience(linker, "Chip demand soars", tickers=("AMD", "UNKNOWN")) == {"stock:AMD": 0.7}
     entities = salience(linker, "Nvidia soars", tickers=("AMD",))
     assert entities["stock:AMD"] < 0.5 < entities["stock:NVDA"]
+    assert salience(linker, "A cold snap lifts gas", tickers=("SNAP",)) == {}
 
 
 @pytest.mark.parametrize(
@@ -132,8 +133,11 @@ def test_the_subject_outweighs_a_quoted_broker(linker, title, subject, broker):
     assert entities[broker] < 0.5 <= entities[subject]
 
 
-@pytest.mark.parametrize("title", ["Morgan Stanley cuts its dividend", "中信证券：公司拟入股家电企业"])
-def test_a_broker_is_the_subject_of_its_own_news(linker, title):
+@pytest.mark.parametrize(
+    "title",
+    ["Morgan Stanley cuts jobs in media", "中信证券：公司拟入股家电企业", "Nvidia beats analysts on AI"],
+)
+def test_a_company_is_the_subject_of_its_own_news(linker, title):
     assert max(salience(linker, title).values()) == 1.0
 
 
