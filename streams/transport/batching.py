@@ -21,7 +21,6 @@ from faust.app.base import BootStrategy
 from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, AgentT, Message, TopicT
-from faust.types.agents import AgentFun
 from mode.utils.futures import maybe_async, notify
 
 from streams.kafka.cluster import Cluster
@@ -80,7 +79,7 @@ class BatchingApp(faust.App):
             loop=asyncio.get_running_loop(),
         )
 
-    def agent_on(self, *roles: str) -> Callable[[AgentFun[Any]], AgentT[Any]]:
+    def agent_on(self, *roles: str) -> Callable[[Callable[[Any], Awaitable[None]]], AgentT[Any]]:
         """Declares the one agent of some topics."""
         return self.agent(self.topic(*map(self.cluster.topic, roles)))
 
@@ -90,7 +89,8 @@ class BatchingApp(faust.App):
         """`assigned` is given this worker's partitions of `activity`, and how many there are in all."""
         topic = self.cluster.topic("activity")
 
-        async def on_assigned(_: Any, partitions: Any, /, *__: Any, **___: Any) -> None:
+        async def on_assigned(*arguments: Any, **_: Any) -> None:
+            _app, partitions = arguments
             count = len(self.batcher.kafka.partitions_for_topic(topic))
             await assigned({one.partition for one in partitions if one.topic == topic}, count)
 
