@@ -1,6 +1,7 @@
 # Each target sets up what it needs, in .venv. Only Python 3.11 or later has to be there already.
 
 VENV ?= .venv
+DATA ?= ../shared/data
 PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,\
 	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
 BIN := $(VENV)/bin
@@ -25,7 +26,7 @@ lint: $(VENV)/installed-dev ## Check style, types and the layers' imports
 	"$(BIN)/lint-imports"
 
 bench: tools $(VENV)/installed-bench ## Run the benchmarks (DATA is the data folder; ARGS may name some)
-	"$(BIN)/python" -m benchmarks $(if $(DATA),--data "$(DATA)") $(ARGS)
+	"$(BIN)/python" -m benchmarks --data "$(DATA)" $(ARGS)
 
 faults: tools ## Run the fault suite at length, and print its figures
 	"$(BIN)/pytest" tests/cluster/test_faults.py --long -s $(ARGS)
