@@ -15,11 +15,13 @@ from models.embedding.node2vec import Diverged
 from models.events.types import Log
 from models.graph.master import Master
 from models.ranking.settings import FeedSettings
+from models.ranking.words import Vocabulary
 from models.registry.model import Model
 
 HELD_OUT_SHARE = 0.2  # At most.
 JUDGED_CLICKS = 5000  # At most: a larger held-out period is sampled evenly.
 FEWEST_USERS = 20  # A bootstrap over fewer says little.
+SEEN_ALLOWANCE = 0.05  # Of nDCG, for a live model whose blend was fitted on the held-out clicks.
 CONFIDENCE = 0.99  # A false alarm costs a night's learning, and there is a chance of one every night.
 
 
@@ -57,9 +59,12 @@ class Gate:
         if start is None:
             return Verdict("passed the sanity checks; too few clicks to compare with the live model")
         candidate = _sound(train(log.before(start)))
+        tolerance = self.settings.gate_tolerance
         if start <= live_until:
-            # The live model has trained on these clicks, and its users' vectors give them away.
-            candidate, live = _core_only(candidate), _core_only(live)
+            # The live model has trained on these clicks, and must not win by remembering them.
+            words = candidate.blend.vocabulary
+            candidate, live = _forgetful(candidate, words), _forgetful(live, words)
+            tolerance += SEEN_ALLOWANCE
         new, old = (
             replay_clicks(model, self.feed, log, start, most=JUDGED_CLICKS).outcomes
             for model in (candidate, live)
@@ -76,7 +81,7 @@ class Gate:
             "nDCG@10 {candidate:.3f} against the live model's {live:.3f} on {clicks} held-out clicks"
             " (the change is from {change_low:+.3f} to {change_high:+.3f})"
         ).format_map(scores)
-        if change.high < -self.settings.gate_tolerance:
+        if change.high < -tolerance:
             return Verdict(f"refused: {figures}", scores, failed_check="scores")
         return Verdict(f"passed: {figures}", scores)
 
@@ -96,8 +101,9 @@ def _sound(model: Model) -> Model:
     return model
 
 
-def _core_only(model: Model) -> Model:
-    """Without the learned vectors of users and articles, which then all come from INNR."""
+def _forgetful(model: Model, words: Vocabulary) -> Model:
+    """Without what can memorise a click: users' and articles' own vectors, its own words, a reranker."""
     learned = ("article_keys", "articles", "user_keys", "users", "user_activity")
     emptied = {name: getattr(model.space, name)[:0] for name in learned}
-    return replace(model, space=replace(model.space, **emptied, until=np.zeros(1)))
+    space = replace(model.space, **emptied, until=np.zeros(1))
+    return replace(model, space=space, blend=replace(model.blend, vocabulary=words), reranker=None)

@@ -44,11 +44,8 @@ class NightlyJob:
             master, events, controls = self._load(live)
             graph, linker, log = self._build(master, events, controls, live)
 
-            train = partial(self.recipe.model, graph, linker)
-            verdict = Gate(None if self.force else live, self.recipe.feed, self.settings).judge(
-                master, log, train
-            )
-
+            gate = Gate(None if self.force else live, self.recipe.feed, self.settings)
+            verdict = gate.judge(master, log, train=partial(self.recipe.model, graph, linker))
             manifest = Manifest(
                 reason=verdict.reason,
                 failed_check=verdict.failed_check,
@@ -57,13 +54,16 @@ class NightlyJob:
                 settings=asdict(self.recipe),
                 linker=linker.summary,
             )
-            version = (
-                registry.publish(verdict.model, manifest) if verdict.model else registry.refuse(manifest)
-            )
-            logger.log(logging.INFO if verdict.model else logging.ERROR, "%s: %s", version, verdict.reason)
+            if verdict.model:
+                write_unknown_companies(self.home / "reports", linker, log.articles)
+                version = registry.publish(verdict.model, manifest)
+                logger.info("model %s is live, and %s", version, verdict.reason)
+            else:
+                version = registry.refuse(manifest)
+                logger.error("candidate %s was %s", version, verdict.reason)
+            manifest = registry.manifest(version)
             registry.prune(self.settings.models_kept, self.settings.model_days)
-            write_unknown_companies(self.home / "reports", linker, log.articles)
-            return registry.manifest(version)
+            return manifest
 
     def _load(self, live: Model | None) -> tuple[Master, Events, Controls]:
         master = self.master or (live.graph.master if live else None)
