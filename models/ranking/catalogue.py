@@ -36,6 +36,7 @@ class Catalogue:
         self.sketches = self.vectors.astype(np.int8)
         self.rows = key_table(np.zeros(0, np.int64), 1)
         self.window: Indices = np.zeros(0, np.int32)  # Newest first, barred ones included.
+        self._earliness = np.zeros(0)  # Their publication times, negated so that they rise.
         self.end = 0.0
 
     def find(self, article_id: str) -> int:
@@ -61,7 +62,7 @@ class Catalogue:
         start = self.end - self._settings.window
 
         rows = self._append(arrivals, start)
-        self._slide(np.concatenate((rows[::-1], self.window[~np.isin(self.window, replaced)])), start)
+        self._slide(rows[::-1], replaced, start)
         self.entries["live"][rows] = live = [
             a.published_at > start and not self._controls.bars(a) for a in arrivals
         ]
@@ -118,11 +119,17 @@ class Catalogue:
         put(self.rows, entries["key"].copy(), rows)
         return rows
 
-    def _slide(self, rows: Indices, start: float) -> None:
-        published = self.entries["published"][rows]
-        order = np.argsort(-published, kind="stable")
-        inside = np.count_nonzero(published > start)
-        self.window, left = rows[order[:inside]], rows[order[inside:]]
+    def _slide(self, added: Indices, replaced: Indices, start: float) -> None:
+        """`added` is newest first. The window is sorted already, so they are only slotted in."""
+        window, earliness = self.window, self._earliness
+        if len(replaced):
+            kept = ~np.isin(window, replaced)
+            window, earliness = window[kept], earliness[kept]
+        theirs = -self.entries["published"][added]
+        places = np.searchsorted(earliness, theirs)
+        window, earliness = np.insert(window, places, added), np.insert(earliness, places, theirs)
+        inside = np.searchsorted(earliness, -start)
+        self.window, self._earliness, left = window[:inside], earliness[:inside], window[inside:]
         self.entries["live"][left] = False
         for row, article in zip(left.tolist(), self.articles_at(left), strict=True):
             self.articles[row] = article.trace()

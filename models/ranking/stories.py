@@ -6,6 +6,7 @@ from zlib import crc32
 
 from models.events.keys import key_of
 from models.events.types import Article
+from models.ranking.entries import ABOUT
 from models.ranking.words import words_of
 
 ALIKE = 0.7  # The share of their words that two tellings of a story have in common (Dice).
@@ -25,7 +26,7 @@ class Stories:
     """Two articles are one story if they are about the same stocks, and their headlines or their leads
     have nearly the same words and no conflicting numbers.
 
-    Each is filed under the few of its words that hash lowest, which two similar texts are sure to share.
+    Each is filed under the few of its words that hash lowest, which two similar texts nearly always share.
     """
 
     def __init__(self) -> None:
@@ -34,7 +35,9 @@ class Stories:
 
     def story_of(self, article: Article, title: frozenset[str]) -> int:
         """File the article, and give the key of the first one that told its story."""
-        subject = frozenset(e for e, salience in article.entities.items() if salience >= 0.5 and e[0] == "s")
+        subject = frozenset(
+            e for e, salience in article.entities.items() if salience >= ABOUT and e.startswith("stock:")
+        )
         lead = words_of(article.body)
         texts = [title or frozenset([article.title or article.id])]
         if len(lead) >= SHORTEST_LEAD:
@@ -43,12 +46,13 @@ class Stories:
         shelves = [
             (words, self._filed[hash((subject, handle))])
             for words in texts
-            for handle in sorted(crc32(word.encode()) for word in words)[:HANDLES]
+            for handle in sorted(map(crc32, map(str.encode, words)))[:HANDLES]
         ]
         copies = (other.story for words, shelf in shelves for other in shelf if _alike(words, numbers, other))
         story = next(copies, key_of(article.id))
+        tellings = {words: Telling(story, article.published_at, words, numbers) for words in texts}
         for words, shelf in shelves:
-            shelf.appendleft(Telling(story, article.published_at, words, numbers))
+            shelf.appendleft(tellings[words])
         return story
 
     def forget_before(self, moment: float) -> None:
@@ -62,5 +66,6 @@ class Stories:
 
 
 def _alike(words: frozenset[str], numbers: frozenset[str], other: Telling) -> bool:
-    shared = 2 * len(words & other.words) / (len(words) + len(other.words))
-    return shared >= ALIKE and (numbers <= other.numbers or numbers >= other.numbers)
+    if not (numbers <= other.numbers or numbers >= other.numbers):
+        return False
+    return 2 * len(words & other.words) >= ALIKE * (len(words) + len(other.words))
