@@ -16,9 +16,11 @@ HINTS = {
     "UnsupportedSaslMechanism": "it does not offer the mechanism in [kafka_client]",
     "certificate verify failed": "its certificate is not trusted, or is for another host: check ca_file",
     "ECONNREFUSED": "nothing listens there: check TICKERFEED_KAFKA, or start one with `tickerfeed up`",
+    # A broker closes the connection as it refuses a login, and that often overtakes its answer.
+    "socket disconnected": "it hung up: check the protocol, mechanism and password in [kafka_client]",
 }
 
-_complaints: deque[str] = deque(maxlen=8)
+_complaints: deque[str] = deque(maxlen=64)
 
 
 def _overhear(record: logging.LogRecord) -> bool:
@@ -39,6 +41,6 @@ def connect_admin(options: dict[str, Any]) -> KafkaAdminClient:
     except KafkaError as error:
         heard = " ".join([repr(error), *_complaints.copy()])
         hints = (hint for sign, hint in HINTS.items() if sign in heard)
-        hint = next(hints, "check TICKERFEED_KAFKA, and the protocol in [kafka_client]")
+        hint = next(hints, "no answer: check TICKERFEED_KAFKA, and the protocol in [kafka_client]")
         where = f"{','.join(options['bootstrap_servers'])} over {options['security_protocol']}"
         raise ConnectionError(f"cannot reach Kafka at {where}: {hint}") from error
