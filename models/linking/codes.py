@@ -11,16 +11,17 @@ from models.linking.names import Candidate, Name
 MARKED = 8.0  # The score of a symbol that is marked as one.
 
 _SYMBOL = re.compile(
-    r"(?=[$A-Z0-9bhs])(?<![A-Za-z0-9&])(?<![0-9][.,])"
+    r"(?=[$A-Z0-9bhs])(?<![A-Za-z0-9&])"
     r"(?:\$[A-Za-z]{1,6}(?:[./-][A-Za-z]{1,2})?"
     r"|\$?(?i:s[hz]|bj|hk)?[0-9]{4,6}(?:\.[A-Za-z]{2,4})?"
     r"|[A-Z]{1,6}(?:[ab]?\.[A-Z]{1,2}|[/-][A-C])?)"
-    r"(?![A-Za-z0-9&]|[.,][0-9])"
+    r"(?![A-Za-z0-9&])"
 )
 _LABEL = re.compile(r"(?:([A-Za-z]+(?: (?:American|Arca|MKT|G[SM]))?)|([\u4e00-\u9fff]{2,4})) ?: ?$")
 _CODE_LABELS = ("代码", "代号", "ticker", "symbol", "code")
 _CODE_IS = re.compile(r'(?:代码|股票)[仍为是:" ]*$')
 _NOT_A_STOCK = re.compile(r"(?:指数?|基金|ETF|LOF|混合|债券?|联接|邮编|编号|电话)[AC]?[(:]?$")
+_DECIMAL_POINT = re.compile(r"\d[.,]\d")
 _INITIAL = re.compile(r"(?<![\w'])(?!of |and |the |for )\w")
 
 
@@ -46,7 +47,8 @@ def find_codes(text: str, tickers: Mapping[str, Name]) -> Iterator[Candidate]:
         elif labelled or _is_marked(written, bracketed):
             yield _code(start, end, ticker, MARKED)
         elif written.isdigit():
-            if len(written) == 6 and not _NOT_A_STOCK.search(text, max(start - 8, 0), start):
+            decimal = _DECIMAL_POINT.search(text, max(start - 2, 0), end + 2)
+            if len(written) == 6 and not decimal and not _NOT_A_STOCK.search(text, max(start - 8, 0), start):
                 cued = (
                     bracketed or _CODE_IS.search(text, max(start - 8, 0), start) or cue_after(text, end) > 1.9
                 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from models.events.symbols import market_named
 from models.linking.english.short_forms import NEEDS_A_SIGN, initials_of, short_forms
-from models.linking.english.words import DESCRIPTORS, LEGAL_SUFFIX, PARTICLES, PERIODS, PLACES
+from models.linking.english.words import CALENDAR, DESCRIPTORS, LEGAL_SUFFIX, PARTICLES, PERIODS, PLACES
 from models.linking.lexicon import Lexicon, Sort
 from models.linking.names import Form, Name, clip
 
@@ -81,7 +81,7 @@ class EnglishNames:
             return 3.5 if self.commonness(name) else 5.0
         word = name.lower()
         zipf = self._lexicon.zipf(word)
-        if word in PLACES or _PERIOD.fullmatch(word):
+        if word in PLACES or word in CALENDAR or _PERIOD.fullmatch(word):
             return -4.0
         if zipf > 5.0:
             return -1.0

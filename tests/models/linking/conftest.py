@@ -15,6 +15,7 @@ AMD|Advanced Micro Devices|||Semiconductors
 GOOGL|Alphabet Inc. Class A Common Stock|||Software
 GOOG|Alphabet Inc. Class C Capital Stock|||Software
 SNAP|Snap Inc.|||Software
+MNDY|monday.com Ltd.|||Software
 NOW|ServiceNow|||Software
 CRM|Salesforce|||Software
 BALL|Ball Corporation|||Packaging
