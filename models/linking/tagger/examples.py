@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -16,10 +17,10 @@ from models.linking.text import Normaliser
 SENTENCE = re.compile(r"[^\n。]{1,300}(?:。|(?=\s)|$)|[^\n。]{1,300}")
 
 _KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("company", "corporate", "entity", "org"), "company"),
-    **dict.fromkeys(("stock", "ticker"), "stock"),
-    **dict.fromkeys(("industry", "sector"), "industry"),
-    **dict.fromkeys(("concept", "theme"), "concept"),
+    **dict.fromkeys(("company", "corporate", "entity", "org", "公司"), "company"),
+    **dict.fromkeys(("stock", "ticker", "股票"), "stock"),
+    **dict.fromkeys(("industry", "sector", "行业"), "industry"),
+    **dict.fromkeys(("concept", "theme", "概念"), "concept"),
 }
 
 
@@ -65,6 +66,12 @@ def read_labelled(path: Path, normaliser: Normaliser) -> list[Example]:
                 raise InputError(f"{path}, line {number}: the span [{start}, {end}] is not within the text")
             start, end = bisect_left(plain.starts, start), bisect_left(plain.starts, end)
             if start < end and (not spans or spans[-1].end <= start):  # Of nested labels, the outer counts.
-                spans.append(Span(start, end, _KINDS.get(label.lower()) or "other"))
+                spans.append(Span(start, end, _kind(normaliser.fold(label))))
         examples += in_sentences(plain.text, spans, [])
+    if examples and all(span.kind == "other" for example in examples for span in example.spans):
+        raise InputError(f"{path}: no span is labelled company, stock, industry or concept")
     return examples
+
+
+def _kind(label: str) -> Kind | Literal["other"]:
+    return _KINDS.get(label.strip(" .").lower()) or "other"

@@ -141,6 +141,13 @@ def test_a_bad_label_names_its_line(graph, tmp_path, line, cause):
         train_linker(graph, [], QUICK, labelled=path)
 
 
+def test_labels_that_name_no_known_kind_are_refused(graph, tmp_path):
+    path = tmp_path / "labelled.jsonl"
+    path.write_text('{"title": "Acme", "gold_spans": [[0, 4, "firm"]]}')
+    with pytest.raises(InputError, match="no span is labelled company"):
+        train_linker(graph, [], QUICK, labelled=path)
+
+
 def test_nicknames_are_learned_from_the_codes_beside_them(graph, stocks):
     news = headlines(
         "Alphabet Inc. reports", *(f"{how} Google (GOOGL) rose" for how in ("Why", "How", "and"))
