@@ -15,7 +15,8 @@ from models.embedding.simd import LANES, splat, store
 
 CENTRES = LANES
 LONGEST = 32  # Steps of a walk in one block.
-SHARED = 16  # Negatives in a block; a few more may round its targets up to whole tiles.
+# A block has four negatives to five other targets, within these bounds. Fewer are quicker but noisier.
+FEWEST_NEGATIVES, MOST_NEGATIVES = 12, 32
 REMEMBERED = 2048
 
 
@@ -29,7 +30,7 @@ class Block(NamedTuple):
 
 
 def empty_block(length: int, window: int) -> Block:
-    room = LONGEST + 2 * window + SHARED + 2 * TILE
+    room = LONGEST + 2 * window + MOST_NEGATIVES + 2 * TILE
     targets, places, seen = (np.zeros(size, np.uint32) for size in (room, length, REMEMBERED))
     noise = np.zeros(room, np.float32)
     return Block(np.zeros(2, np.int64), targets, aligned_zeros(room, CENTRES), noise, places, seen)
@@ -60,13 +61,14 @@ def cut(block: Block, walk: Rows, start: int, window: int, noise: Records, count
             nearness = (window + 1 - abs(centre - step)) * (centre != step)
             block.pairs[target, block.places[np.uint64(centre)]] += np.float32(nearness) * unit
 
-    _add_negatives(block, noise, counter * (SHARED + TILE))
+    _add_negatives(block, noise, counter * (MOST_NEGATIVES + TILE))
     return stop
 
 
 @leaf
 def _add_negatives(block: Block, noise: Records, counter: int) -> None:
-    count = SHARED + -(block.sizes[1] + SHARED) % TILE
+    count = min(max(block.sizes[1] * 4 // 5, FEWEST_NEGATIVES), MOST_NEGATIVES)
+    count += -(block.sizes[1] + count) % TILE  # Up to whole tiles.
     for nth in range(count):
         block.noise[_place(block, draw(noise, 0, len(noise), evenly(counter + nth)))] += 1 / count
     while block.sizes[1] % TILE:

@@ -19,7 +19,7 @@ NEGATIVES = 5  # For each pair. A block's shared negatives are weighted to count
 # offset along one common direction, and it is along that direction that shared updates overshoot.
 OFFSET = -math.log(NEGATIVES)
 LARGEST_MOVE = 3.0  # Of a vector's scores in one step, roughly. Hubs diverge without it.
-COMMON = 1e-3  # A node with more than this share of all visits is skipped at times.
+COMMON = 5e-3  # A node with more than this share of all visits is skipped at times.
 
 
 class SkipGram(NamedTuple):
