@@ -79,8 +79,12 @@ class Intake:
             for name, value in record.headers:
                 if name == PLACE_HEADER and value:
                     place = value[:200].decode(errors="replace")
+            received = record.timestamp / 1000
+            if self._roles[record.topic] == "news":
+                # A correction often shares its original's millisecond, and then the later offset wins.
+                received += record.offset % 1000 * 1e-6
             try:
-                events.append(self._decode[record.topic](record.value, place, record.timestamp / 1000))
+                events.append(self._decode[record.topic](record.value, place, received))
                 stamps.append(record.timestamp)
             except InputError as error:
                 refusals.append(Refusal(record, place, str(error)))

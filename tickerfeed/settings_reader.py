@@ -1,6 +1,7 @@
 """Reads the settings file and the environment. A complaint names the setting and never quotes a secret."""
 
 import json
+import logging
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,6 +13,8 @@ from typing import Any, TypeVar, get_origin, get_type_hints
 from pydantic import BaseModel, ValidationError
 
 from models.errors import InputError
+
+log = logging.getLogger(__name__)
 
 FILE_NAME = "tickerfeed.toml"
 FILE_VARIABLE = "TICKERFEED_CONFIG"
@@ -88,7 +91,10 @@ def _read_environment(environment: Mapping[str, str], kinds: dict[Key, Any]) -> 
             continue
         if name not in keys:
             typed = tuple(name.removeprefix("TICKERFEED_").lower().split("__"))
-            raise InputError(f"{name} is not a setting{_suggestion(typed, keys.values(), _variable)}")
+            if (suggestion := _suggestion(typed, keys.values(), _variable)) or len(typed) > 1:
+                raise InputError(f"{name} is not a setting{suggestion}")
+            log.warning("%s is not a setting, and is ignored", name)  # Like none of ours: a script's own.
+            continue
         if not text:  # Compose and Kubernetes pass on a variable that is not set as an empty one.
             continue
         try:

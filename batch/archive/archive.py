@@ -101,7 +101,9 @@ class Archive:
             newest = frame.select(pl.col("published_at").max()).collect().item() or 0
             versions = frame.filter(pl.col("published_at") >= newest - seconds)
             # In the order of `News.supersedes`.
-            latest = versions.sort("updated_at", "title", "body").unique("id", keep="last")
+            tickers = pl.col("tickers").list
+            ranked = versions.sort("updated_at", tickers.len(), "title", "body", tickers.join("\t"))
+            latest = ranked.unique("id", keep="last")
             return ARTICLES.rows(latest.sort("published_at", "id").collect())
 
     def events(self, days: float) -> Events:

@@ -1,7 +1,6 @@
 """Reads the internal topics from given offsets, with no consumer group: the archive keeps its own place."""
 
 import logging
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +24,6 @@ DECODERS: dict[str, Callable[[bytes], Event | wire.Refresh]] = {
     "activity": wire.decode_activity,
 }
 PATIENCE_SECONDS = 30
-_FORMAT = re.compile(rb"\[(\d{1,3}),[\[{]")
 
 
 class Cluster(Protocol):
@@ -76,8 +74,8 @@ class TopicReader:
                         event := decode(record.value), wire.Refresh
                     ):
                         events.append(event)
-                except InputError:
-                    self._skip(record)
+                except InputError as error:
+                    self._skip(record, error)
             self.read[role] += len(events) - before
         return events
 
@@ -144,11 +142,10 @@ class TopicReader:
             raise KafkaTimeoutError(f"{partition.topic} partition {partition.partition} has no leader")
         return position
 
-    def _skip(self, record: Any) -> None:
+    def _skip(self, record: Any, error: InputError) -> None:
         place = f"{record.topic} partition {record.partition} offset {record.offset}"
-        # A newer worker's record is good data: stop short of it, so that an upgrade loses nothing.
-        if (found := _FORMAT.match(record.value)) and int(found[1]) > wire.FORMAT:
-            raise InputError(f"{place} is in record format {int(found[1])}: upgrade Tickerfeed here too")
+        if not isinstance(error, wire.Foreign):
+            raise InputError(f"{place} {error}")
         if not self.skipped[self._roles[record.topic]]:
             log.warning("%s is not a Tickerfeed record, and is skipped", place)
         self.skipped[self._roles[record.topic]] += 1

@@ -61,7 +61,7 @@ ARTICLES = Table(
         "source": _TEXT,
         "updated_at": _NUMBER,
     },
-    identity=("id", "updated_at", "title", "body"),
+    identity=("id", "updated_at", "title", "body", "tickers"),
     expires=True,
 )
 # Trades never expire: a holding is the sum of all of them.

@@ -1,6 +1,7 @@
 """The nightly job: load, build, train, gate, publish."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from models.linking.linker import Linker
 from models.registry.manifest import DataRange, Manifest
 from models.registry.model import Model
 from models.registry.registry import Registry
-from models.users.controls import Controls
+from models.users.controls import Controls, Rule
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ class NightlyJob:
     events: Events | None = None  # Else the archive's.
     labelled: Path | None = None
     force: bool = False  # Skip the comparisons with the live model.
+    rules: Sequence[Rule] = ()  # Beside those of the archive and the events.
 
     def run(self) -> Manifest:
         """Returns what the registry recorded, whether the model was promoted or refused."""
@@ -74,7 +76,7 @@ class NightlyJob:
         archive = Archive(self.home / "archive")
         events = self.events or archive.events(self.settings.training_days)
         # The archive's rules hold for files too: an old export must not bring back an erased user.
-        return master, events, Controls([*events.rules, *archive.rules()])
+        return master, events, Controls([*events.rules, *archive.rules(), *self.rules])
 
     def _build(
         self, master: Master, events: Events, controls: Controls, live: Model | None

@@ -13,7 +13,10 @@ from models.alerts.settings import AlertSettings
 from models.events.times import rfc3339
 from models.events.types import Article
 from models.ranking.entries import ABOUT
+from models.ranking.feeds import LONGEST_TITLE
 from models.ranking.reasons import Reason
+
+LONGEST_URL = 2000
 
 
 class Alert(msgspec.Struct, frozen=True, gc=False):
@@ -25,7 +28,7 @@ class Alert(msgspec.Struct, frozen=True, gc=False):
     title: str
     reason: Reason
     published_at: str
-    url: str  # Empty if the story has none.
+    url: str  # Empty if the story has none, or one too long to be real.
     model: str
 
 
@@ -63,6 +66,5 @@ def alert_id(user_id: str, article_id: str) -> str:
 
 def encode_alert(user_id: str, article: Article, reason: Reason, model: str) -> bytes:
     id_, published_at = alert_id(user_id, article.id), rfc3339(article.published_at)
-    return msgspec.json.encode(
-        Alert(id_, user_id, article.id, article.title, reason, published_at, article.url, model)
-    )
+    title, url = article.title[:LONGEST_TITLE], article.url if len(article.url) <= LONGEST_URL else ""
+    return msgspec.json.encode(Alert(id_, user_id, article.id, title, reason, published_at, url, model))

@@ -102,6 +102,8 @@ class Decoder:
             raise InputError(f"action: not one of {', '.join(_ACTIONS)}")
         names_symbol = action in ("restrict", "unrestrict")
         subject = _symbol(record.symbol) if names_symbol else _id(record.user_id, "user_id")
+        if action == "erase" and received > 0:
+            received += 0.001  # Kafka rounds down, and an event of the same millisecond must go too.
         return Control(cast(Action, action), subject, self._time_or(record.at, received, "at"))
 
     def _news_id(self, record: NewsRecord) -> str:

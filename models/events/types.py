@@ -24,8 +24,12 @@ class News(Struct, frozen=True, gc=False, omit_defaults=True):
     updated_at: float = 0.0
 
     def supersedes(self, other: "News") -> bool:
-        """The later version wins. The text settles a tie, so that the order of arrival never does."""
-        return (self.updated_at, self.title, self.body) > (other.updated_at, other.title, other.body)
+        """The later version wins. What it says settles a tie, so that the order of arrival never does."""
+        return self._precedence() > other._precedence()
+
+    def _precedence(self) -> tuple[float, int, str, str, tuple[str, ...]]:
+        # With more tickers, more restrictions apply.
+        return self.updated_at, len(self.tickers), self.title, self.body, self.tickers
 
 
 class Article(News, frozen=True, gc=False, omit_defaults=True):

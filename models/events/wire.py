@@ -1,5 +1,6 @@
 """The records of the internal topics. Each is JSON: `[format version, payload]`."""
 
+import re
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -10,6 +11,11 @@ from models.events.types import Article, Click, Trade
 from models.users.controls import Rule
 
 FORMAT = 1
+_ANY_FORMAT = re.compile(rb"\[(\d{1,3}),[\[{]")
+
+
+class Foreign(InputError):
+    """Another program wrote to an internal topic. A reader skips the record."""
 
 
 class Refresh(msgspec.Struct, frozen=True, gc=False, array_like=True, tag="refresh"):
@@ -53,7 +59,7 @@ def _payload(decode: Callable[[bytes], tuple[int, Any]], value: bytes) -> Any:
     try:
         return decode(value)[1]
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"not an internal record of format {FORMAT} ({error}): "
-            "it comes from another version of Tickerfeed, or from another program"
-        ) from None
+        # A newer worker's record is good data: stop short of it, so that an upgrade loses nothing.
+        if (found := _ANY_FORMAT.match(value)) and int(found[1]) > FORMAT:
+            raise InputError(f"is in record format {int(found[1])}: upgrade Tickerfeed here too") from None
+        raise Foreign(f"is not a Tickerfeed record ({error})") from None

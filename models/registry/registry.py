@@ -7,7 +7,7 @@ import logging
 import re
 import time
 from datetime import UTC, datetime
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -76,7 +76,8 @@ class Registry:
         """Go back to the sound model before the live one, until another is published."""
         with locked(self.folder):
             standing = self._standing()
-            target = next(filter(self._sound, standing[1:]), None)
+            # The first sound one is being served, even if a corrupt one is newer.
+            target = next(islice(filter(self._sound, standing), 1, None), None)
             if target is None:
                 raise InputError(f"there is no earlier sound model in {self.folder} to go back to")
             # Oldest first, so that no worker sees a corrupt model in between as the live one.

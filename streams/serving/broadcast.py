@@ -1,7 +1,8 @@
 """`articles` and `rules`, which every worker reads in full, outside the consumer group."""
 
+import logging
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -16,6 +17,8 @@ from streams.kafka.cluster import Cluster
 from streams.serving.live import Live
 from streams.setup import Servers
 from streams.transport.reader import reader
+
+log = logging.getLogger(__name__)
 
 Payload = TypeVar("Payload")
 Offsets = dict[TopicPartition, int]
@@ -44,10 +47,11 @@ async def read_past(servers: Servers, intake: Intake, window_seconds: float) -> 
         partitions = await _partitions(consumer, cluster, "articles", "rules")
         consumer.assign(partitions)
         async for record in _records_until(consumer, await consumer.end_offsets(partitions)):
+            written = record.timestamp / 1000
             if record.topic == cluster.topic("rules"):
-                rules.append((decoded(wire.decode_rule, record), record.timestamp / 1000))
+                rules += [(rule, written) for rule in decoded(wire.decode_rule, [record])]
             else:
-                articles.append((decoded(wire.decode_article, record), record.timestamp / 1000))
+                articles += [(article, written) for article in decoded(wire.decode_article, [record])]
             if len(articles) == prune_at:
                 articles = _recent(articles, window_seconds)
                 prune_at = 2 * len(articles) + PRUNE_EVERY
@@ -85,10 +89,10 @@ async def follow(servers: Servers, live: Live, offsets: Offsets) -> None:
             for partition in sorted(fetched, key=lambda partition: partition.topic != rules_topic):
                 records = [record for record in fetched[partition] if record.value is not None]
                 if partition.topic == rules_topic:
-                    live.add_rules([decoded(wire.decode_rule, record) for record in records])
+                    live.add_rules(decoded(wire.decode_rule, records))
                 else:
                     async for turn in servers.pace.turns(records, ARTICLE_TURN):
-                        live.add_articles([decoded(wire.decode_article, record) for record in turn])
+                        live.add_articles(decoded(wire.decode_article, turn))
 
 
 async def _unrouted_rules(servers: Servers, intake: Intake) -> list[tuple[Rule, float]]:
@@ -125,8 +129,17 @@ async def _records_until(consumer: AIOKafkaConsumer, ends: Offsets) -> AsyncIter
                     yield record
 
 
-def decoded(decode: Callable[[bytes], Payload], record: ConsumerRecord) -> Payload:
-    try:
-        return decode(record.value)
-    except InputError as error:
-        raise InputError(f"{record.topic}[{record.partition}] at offset {record.offset}: {error}") from None
+def decoded(decode: Callable[[bytes], Payload], records: Iterable[ConsumerRecord]) -> list[Payload]:
+    """Skips what another program wrote, and refuses what a newer release did."""
+    payloads, skipped = [], ""
+    for record in records:
+        try:
+            payloads.append(decode(record.value))
+        except InputError as error:
+            place = f"{record.topic}[{record.partition}] at offset {record.offset}"
+            if not isinstance(error, wire.Foreign):
+                raise InputError(f"{place} {error}") from None
+            skipped = place
+    if skipped:
+        log.warning("%s is not a Tickerfeed record, and is skipped", skipped)
+    return payloads

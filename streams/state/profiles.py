@@ -66,6 +66,14 @@ class Profiles:
         keys = [self._connection.key("profile", user_id) for user_id in user_ids]
         return [profile or b"" for profile in await self._connection.redis.mget(keys)]
 
+    async def overflowed(self, user_ids: Sequence[str]) -> list[str]:
+        """Those with so many events that Redis may have forgotten which of the earlier ones it counted."""
+        connection, counts = self._connection, self._connection.redis.pipeline(transaction=False)
+        for user_id in user_ids:
+            counts.zcard(connection.key("seen", user_id))
+        found = zip(user_ids, await counts.execute(), strict=True)
+        return [user_id for user_id, count in found if count >= connection.settings.dedupe_events]
+
     async def rewrite(self, rewrites: Sequence[Rewrite]) -> None:
         """Facts appended since `old` was read are kept. A profile that changed otherwise is left alone."""
         connection = self._connection

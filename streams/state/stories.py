@@ -53,25 +53,23 @@ class Stories:
         )
         return entries[-1][0] if entries else position, [fields[b"reads"] for _, fields in entries]
 
-    async def claim(
-        self, user_ids: Sequence[str], story: int, article_id: str, day: int, cap: int
-    ) -> list[int]:
-        """A Verdict for each user. Claiming an article again grants it again, so a crash loses no alert."""
+    async def claim(self, user_ids: Sequence[str], story: int, sending: str, day: int, cap: int) -> list[int]:
+        """A Verdict for each user. The same sending is granted again, so a crash loses no alert."""
         verdicts: list[int] = await self._claim(
             keys=[self._connection.key("alerted", user_id) for user_id in user_ids],
-            args=[_key(story), _key(key_of(article_id)), day, cap, ALERT_MEMORY_DAYS],
+            args=[_key(story), _key(key_of(sending)), day, cap, ALERT_MEMORY_DAYS],
         )
         return verdicts
 
-    async def announced(self, article_id: str) -> set[int]:
-        """The partitions whose users have had their alerts for this article."""
-        return set(map(int, await self._connection.redis.smembers(self._announced_key(article_id))))
+    async def announced(self, sending: str) -> set[int]:
+        """The partitions whose users have had their alerts in this sending."""
+        return set(map(int, await self._connection.redis.smembers(self._announced_key(sending))))
 
-    async def mark_announced(self, article_id: str, partitions: Collection[int], seconds: float) -> None:
-        key = self._announced_key(article_id)
+    async def mark_announced(self, sending: str, partitions: Collection[int], seconds: float) -> None:
+        key = self._announced_key(sending)
         await (
             self._connection.redis.pipeline().sadd(key, *partitions).expire(key, math.ceil(seconds)).execute()
         )
 
-    def _announced_key(self, article_id: str) -> str:
-        return self._connection.key("announced", key_of(article_id))
+    def _announced_key(self, sending: str) -> str:
+        return self._connection.key("announced", key_of(sending))

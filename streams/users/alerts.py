@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from models.alerts.policy import AlertPolicy, encode_alert
@@ -17,6 +19,7 @@ from streams.users.tenure import Tenure
 
 CENSUS_TURN, CENSUS_SHARE = 128, 0.25
 ALERT_TURN = 256
+SECOND_LOOK_SECONDS, LONGEST_WAIT_SECONDS = 3.0, 60.0
 
 
 class Alerter:
@@ -31,6 +34,7 @@ class Alerter:
     async def follow_stories(self, tenure: Tenure) -> None:
         live, counted = self._live, None
         handled: dict[str, Article] = {}
+        second_looks: deque[tuple[float, Article]] = deque()
         while self._settings.daily_cap and tenure.partitions:
             live.alerts_due.clear()
             if counted != live.engine.model.version:
@@ -38,11 +42,19 @@ class Alerter:
             elif waiting := [one for one in live.breaking.values() if handled.get(one.id) is not one]:
                 handled = {id_: one for id_, one in handled.items() if id_ in live.breaking}
                 async for (article,) in self._servers.pace.turns(waiting, 1):
+                    began = time.time()
                     if not await self._announce(tenure, article, counted):
                         break
                     handled[article.id] = article
+                    second_looks.append((began, article))
+            elif second_looks and time.time() > second_looks[0][0] + self._patience():
+                await self._look_again(tenure, *second_looks.popleft())
             else:
-                await live.alerts_due.wait()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(live.alerts_due.wait(), 0.5 if second_looks else None)
+
+    def _patience(self) -> float:
+        return LONGEST_WAIT_SECONDS if self._servers.pace.behind else SECOND_LOOK_SECONDS
 
     async def _census(self, tenure: Tenure) -> str | None:
         """Puts every user into the live model's audience. Returns its version, or None if a swap cut in."""
@@ -63,8 +75,9 @@ class Alerter:
         redis, stories = self._servers.redis, self._servers.stories
         if not self._policy.is_due(article, time.time()):
             return True
+        sending = f"{article.id}\n{article.updated_at!r}"  # A correction may concern other users.
         async with self.lock:
-            partitions = tenure.partitions - await redis.insist(partial(stories.announced, article.id))
+            partitions = tenure.partitions - await redis.insist(partial(stories.announced, sending))
             engine = self._live.engine
             if engine.model.version != version:
                 return False
@@ -74,20 +87,34 @@ class Alerter:
             user_ids = holders + neighbours
             if partitions != tenure.partitions:
                 user_ids = [user_id for user_id in user_ids if tenure.partition_of(user_id) in partitions]
-            for start in range(0, len(user_ids), ALERT_TURN):
-                await self._alert(user_ids[start : start + ALERT_TURN], article, story.key)
+            await self._alert(user_ids, article, story.key, sending)
             # Only now: if the worker dies before this, the next owner sends the same alerts again.
             keep_seconds = 60 * self._settings.max_age_minutes + 600
-            await redis.insist(partial(stories.mark_announced, article.id, partitions, keep_seconds))
+            await redis.insist(partial(stories.mark_announced, sending, partitions, keep_seconds))
         return True
 
-    async def _alert(self, user_ids: Sequence[str], article: Article, story: int) -> None:
+    async def _look_again(self, tenure: Tenure, since: float, article: Article) -> None:
+        """For holders whose purchase was still on its way when the story broke."""
+        engine = self._live.engine
+        current = self._live.breaking.get(article.id) is article and self._policy.is_due(article, time.time())
+        if current and (story := engine.story(article.id)):
+            holders, _ = tenure.audience(engine).match(story.stocks, story.vector)
+            user_ids = tenure.published.active_since(since, holders)
+            async with self.lock:
+                await self._alert(user_ids, article, story.key, f"{article.id}\n{since!r}")
+        await asyncio.sleep(0)
+
+    async def _alert(self, user_ids: Sequence[str], article: Article, story: int, sending: str) -> None:
+        for start in range(0, len(user_ids), ALERT_TURN):
+            await self._alert_turn(user_ids[start : start + ALERT_TURN], article, story, sending)
+
+    async def _alert_turn(self, user_ids: Sequence[str], article: Article, story: int, sending: str) -> None:
         async with self._feeding:
             profiles = await self._known(user_ids)
             alerts = _worded(self._live.engine, profiles, article)
             day, cap = self._policy.day(time.time()), self._settings.daily_cap
             verdicts = await self._servers.redis.insist(
-                partial(self._servers.stories.claim, list(alerts), story, article.id, day, cap)
+                partial(self._servers.stories.claim, list(alerts), story, sending, day, cap)
             )
         granted = [
             user_id for user_id, verdict in zip(alerts, verdicts, strict=True) if verdict == Verdict.SEND

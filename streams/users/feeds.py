@@ -38,7 +38,7 @@ class Feeder:
         """Returns once Redis and the brokers have everything that follows from the batch."""
         self._servers.pace.busy(behind=len(batch.records) == self._settings.batch_size)
         records = [record for record in batch.records if record.value is not None]
-        events = self._by_user([decoded(wire.decode_activity, record) for record in records])
+        events = self._by_user(decoded(wire.decode_activity, records))
         await self._publish(tenure, events)
         stamps = np.array([record.timestamp for record in records])
         metrics.EVENT_TO_FEED.observe(np.maximum(time.time() - stamps / 1000, 0))

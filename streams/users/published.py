@@ -1,6 +1,7 @@
 """The last feed published for each of this worker's users, in arrays that can be searched at once."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -29,6 +30,10 @@ class Published:
     def keys(self, user_ids: Sequence[str]) -> Keys:
         rows = self._rows_for(user_ids)
         return self._rows["keys"][rows]
+
+    def active_since(self, moment: float, user_ids: Sequence[str]) -> list[str]:
+        rows = self._rows_for(user_ids)
+        return list(compress(user_ids, self._rows["active"][rows] >= moment))
 
     def record(self, user_ids: Sequence[str], keys: Keys, active: Flags, now: float) -> list[bytes]:
         """Notes feeds that are being sent and which of their users just acted, and returns their records."""

@@ -2,8 +2,11 @@
 
 import pytest
 
+from models.embedding.settings import EmbeddingSettings
 from models.events.types import Log, Trade
-from tests.models.planted import GREEN, NOON, Desk, article, one_each, trained
+from models.ranking.settings import FeedSettings
+from models.training import fit
+from tests.models.planted import GREEN, NOON, Desk, article, graph, linker, one_each
 
 both = pytest.mark.parametrize("ranker", ["innr", "default"])
 
@@ -37,9 +40,14 @@ def test_an_unread_article_reaches_readers_of_its_concept(ranker):
 def test_users_who_share_only_a_sector_come_out_similar(seen_in_training):
     holdings = {"banks": "BANKA", "insurers": "INSRB", "chips": "CHIPA", "oil": "OILA"}
     trades = [Trade(user, symbol, "buy", NOON, user) for user, symbol in holdings.items()]
-    desk = Desk(using=trained(Log(trades=trades if seen_in_training else [])))
-    desk.publish(*trades)
-    readers = desk.readers(list(holdings))
-    banks, insurers, chips, oil = readers.vectors
-    assert (readers.learned >= 0).all() == seen_in_training
-    assert banks @ insurers > max(banks @ chips, banks @ oil) + 0.05
+    log, margins = Log(trades=trades if seen_in_training else []), []
+    for seed in range(4):  # Two such users are six steps apart, so one run is noisy.
+        desk = Desk(
+            using=fit(graph(), linker(), log, EmbeddingSettings(), FeedSettings(), threads=1, seed=seed)
+        )
+        desk.publish(*trades)
+        readers = desk.readers(list(holdings))
+        banks, insurers, chips, oil = readers.vectors
+        assert (readers.learned >= 0).all() == seen_in_training
+        margins.append(banks @ insurers - max(banks @ chips, banks @ oil))
+    assert sum(margins) / len(margins) > 0.05

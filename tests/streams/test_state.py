@@ -189,6 +189,12 @@ def test_restore_can_be_repeated_and_obeys_erasure(stack, redis, profiles, run):
     assert run(profiles.feeds(shard_of(b"u"))) == {b"u": UNKNOWN}
 
 
+def test_restore_leaves_a_user_whose_identities_were_trimmed(stack, redis):
+    limit = WorkerSettings().dedupe_events
+    redis.zadd(f"{redis.prefix}tickerfeed:seen:u", dict.fromkeys(map(str, range(limit)), time.time()))
+    assert restored(stack, redis, [BUY, READ]).events == 0
+
+
 def test_restore_into_a_long_used_redis_leaves_old_events_alone(stack, redis):
     restored(stack, redis, [BUY])
     redis.hset(f"{redis.prefix}tickerfeed:state", "since", 1)

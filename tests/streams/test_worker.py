@@ -156,6 +156,28 @@ def test_a_holder_is_alerted_once_a_story_up_to_the_cap(desk):
     assert not desk.alerts(other)
 
 
+def test_a_correction_alerts_only_those_whom_it_newly_concerns(desk):
+    first, second = desk.buyer("COST"), desk.buyer("PEP")
+    desk.news("mixed-up", "$COST names a new chief")
+    wait_until(lambda: desk.alerts(first))
+    desk.news("mixed-up", "$COST and $PEP swap their chiefs")
+    wait_until(lambda: desk.alerts(second))
+    assert len(desk.alerts(first)) == 1
+
+
+def test_a_purchase_that_the_story_overtook_still_brings_its_alert(desk):
+    desk.news("overtaking", "$MCD halts its sales")
+    desk.trade("overtaken", "MCD")
+    assert [alert["article_id"] for alert in wait_until(lambda: desk.alerts("overtaken"))] == ["overtaking"]
+
+
+def test_another_programs_record_on_an_internal_topic_is_skipped(desk):
+    for role in ("articles", "activity", "rules"):
+        desk.send(role, b'{"not": "ours"}', key=b"key")
+    wait_until(lambda: desk.worker.log.count("is not a Tickerfeed record") == 3)
+    desk.buyer("KO")
+
+
 def test_opting_out_gives_the_common_feed_and_no_alerts(desk):
     def personal(feed):
         return any("stock:CSCO" in item["reason"]["path"] for item in feed["items"])

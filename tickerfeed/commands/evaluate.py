@@ -49,8 +49,8 @@ def evaluate(
     from batch.evaluation import evaluate as evaluation
     from batch.evaluation.experiment import Experiment
     from batch.evaluation.page import page_of
-    from models.events.files import read_folder
     from tickerfeed.settings import load_settings
+    from tickerfeed.stored_rules import read_under_rules
     from tickerfeed.training import master_from, recipe_from
 
     settings = load_settings()
@@ -65,7 +65,7 @@ def evaluate(
         raise InputError("give the master with --securities FILE")
 
     recipe = recipe_from(settings, threads)
-    experiment = Experiment.prepare(master, read_folder(folder, settings.events), start, recipe)
+    experiment = Experiment.prepare(master, read_under_rules(folder, settings), start, recipe)
     found, replayed = evaluation.evaluate(
         experiment, recipe, rankers, retrain_days=retrain_every, tune=search, paper=paper
     )

@@ -18,15 +18,15 @@ def replay(
     """Play event files through the live model, with no servers, and print the feeds as JSON lines."""
     from msgspec import json
 
-    from models.events.files import read_folder
     from models.events.types import Log
     from models.registry.registry import Registry
     from models.replay import Replay, pushed_feeds
     from models.users.controls import Controls
     from tickerfeed.settings import load_settings
+    from tickerfeed.stored_rules import read_under_rules
 
     settings = load_settings()
-    events = read_folder(folder, settings.events)
+    events = read_under_rules(folder, settings)
     model = Registry(settings.home / "models").live()
     player = Replay(model, settings.feed, Controls(events.rules))
     log = Log(model.linker.link(events.news), events.trades, events.clicks)

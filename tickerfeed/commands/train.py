@@ -24,6 +24,7 @@ def train(
     from batch.training.nightly import NightlyJob
     from models.events.files import read_folder
     from tickerfeed.settings import load_settings
+    from tickerfeed.stored_rules import unarchived_rules
     from tickerfeed.training import master_from, recipe_from
 
     settings = load_settings()
@@ -35,6 +36,7 @@ def train(
         read_folder(data, settings.events) if data else None,
         labelled,
         force,
+        unarchived_rules(settings),
     ).run()
     print(json.dumps({"version": manifest.version, "promoted": manifest.promoted, "reason": manifest.reason}))
     if not manifest.promoted:

@@ -69,7 +69,7 @@ def test_trades_as_ledgers_write_them():
 
 
 def test_controls():
-    assert changed("control") == Control("erase", "u1", RECEIVED)
+    assert changed("control") == Control("erase", "u1", RECEIVED + 0.001)
     assert changed("control", action="restrict", symbol="$tsla", at=5) == Control("restrict", "TSLA", 5)
 
 

@@ -124,6 +124,12 @@ def test_a_rollback_holds_until_a_model_passes(registry, model):
     assert registry.rollback() == first
 
 
+def test_a_rollback_leaves_the_model_that_is_served_when_the_newest_is_corrupt(registry, model):
+    first, _, corrupt = (registry.publish(model) for _ in range(3))
+    flip_a_byte(vectors_of(registry, corrupt))
+    assert registry.rollback() == registry.live_version() == first
+
+
 def test_old_models_go_but_never_the_live_one(registry, model, monkeypatch):
     versions = [registry.publish(model) for _ in range(4)]
     assert registry.prune(keep=3, days=14) == versions[:1]

@@ -1,0 +1,39 @@
+"""The controls in force, for commands that read files: an old export must not bring back an erased user."""
+
+import logging
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from models.events.files import Events, read_folder
+from models.users.controls import Rule
+from tickerfeed.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def read_under_rules(folder: Path, settings: Settings) -> Events:
+    """A folder's events, with the archive's rules beside its own."""
+    events = read_folder(folder, settings.events)
+    if not (settings.home / "archive").exists():
+        return events
+    from batch.archive.archive import Archive  # It brings polars, which is slow to import.
+
+    return replace(events, rules=[*events.rules, *Archive(settings.home / "archive").rules()])
+
+
+def unarchived_rules(settings: Settings) -> list[Rule]:
+    """Those still only in Kafka, because the archiver is stopped or behind. None, if it has never run."""
+    from kafka.errors import KafkaError
+
+    from batch.archive.archive import Archive
+    from batch.archive.reader import TopicReader
+
+    if not (offsets := Archive(settings.home / "archive").offsets()):
+        return []
+    try:
+        with closing(TopicReader(settings.cluster, offsets, ["rules"])) as reader:
+            return [rule for rule in reader.drain() if isinstance(rule, Rule)]
+    except (KafkaError, ConnectionError) as error:
+        log.warning("training without any controls that the archive lacks, as Kafka is away: %s", error)
+        return []
