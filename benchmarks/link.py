@@ -61,7 +61,6 @@ def _labelled(graph: CoreGraph, text: Sequence[Row], rows: Sequence[Row]) -> Non
         taught, cost = measure(lambda: train_linker(graph, news, LinkingSettings(), labelled=path, threads=1))
     linkers = {
         "no tagger": train_linker(graph, news, LinkingSettings(tagger=False)),
-        "tagger": train_linker(graph, news, LinkingSettings(), threads=1),
         f"tagger with labels ({cost.cpu:.0f} CPU s)": taught,
     }
     scores = [company_f1(held_out, linker.mentions(stories(held_out))) for linker in linkers.values()]

@@ -12,12 +12,11 @@ from models.linking.codes import find_codes
 from models.linking.english import context as english
 from models.linking.lexicon import Lexicon
 from models.linking.names import SEPARATORS, SURE, Candidate, Name
-from models.linking.text import Plain, has_han
+from models.linking.text import Plain, has_han, splits_a_word
 
 _KEPT = np.ones(129, np.bool_)  # By code point; the last stands for all beyond ASCII.
 _KEPT[list(SEPARATORS.encode())] = False
 _DROP_SEPARATORS = re.compile(f"[{re.escape(SEPARATORS)}]+")
-_WITHIN_WORD = re.compile(r"[A-Za-z0-9]{2}|[A-Za-z]&[A-Za-z]")
 _CHINESE_BREAK = re.compile(r"[,.\n]")
 _SENTENCE_BREAK = re.compile(r"[a-z]{3}\. | - |\n\n")
 _KANA = re.compile(r"[\u3041-\u3096]")
@@ -56,9 +55,7 @@ class Dictionary:
         japanese = not text.isascii() and len(_KANA.findall(text)) > len(text) / 10
         for index, first, last in self._matcher.find_matches_as_indexes(squeezed, overlapping=True):
             start, end = places[first], places[last - 1] + 1
-            if (start and _WITHIN_WORD.match(text, start - 1)) or _WITHIN_WORD.match(text, end - 1):
-                continue
-            if start < plain.title_end < end:
+            if splits_a_word(text, start, end) or start < plain.title_end < end:
                 continue
             for name in self._rivals[index]:
                 # Japanese shares its characters with Chinese, but not its words.

@@ -19,6 +19,7 @@ from models.linking.lexicon import Lexicon
 from models.linking.mention import Mention, Span
 from models.linking.reading import Reading
 from models.linking.salience import Salience
+from models.linking.tagger.memory import Memory
 from models.linking.text import Normaliser, Plain
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class Linker:
         self._dictionary = Dictionary(catalogue, lexicon)
         self._evidence = Evidence(graph)
         self._salience = Salience(graph)
+        self._memory = Memory(lessons.labelled) if tagger and lessons.labelled else None
 
     @cached_property
     def version(self) -> str:
@@ -99,7 +101,9 @@ class Linker:
         return reading.mentions(widen=bool(self.lessons.labelled))
 
     def _tag(self, plains: Sequence[Plain]) -> list[list[Span]]:
-        return self.tagger.tag([plain.text for plain in plains]) if self.tagger else [[] for _ in plains]
+        texts = [plain.text for plain in plains]
+        tagged = self.tagger.tag(texts) if self.tagger else [[] for _ in texts]
+        return list(map(self._memory.correct, texts, tagged)) if self._memory else tagged
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 Kind = Literal["stock", "company", "industry", "concept"]
+SpanKind = Kind | Literal["other"]  # Other names, of people or places, are taught only by human labels.
 
 
 class Mention(Struct, frozen=True, gc=False):
@@ -21,7 +22,7 @@ class Span(NamedTuple):
 
     start: int
     end: int
-    kind: Kind | Literal["other"]  # Other names, of people or places, are taught only by human labels.
+    kind: SpanKind
 
 
 def by_place(spans: Iterable[Span]) -> dict[int, Span]:

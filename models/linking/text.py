@@ -24,6 +24,11 @@ _MARKUP = re.compile(
     re.DOTALL,
 )
 _INLINE_TAGS = {"a", "abbr", "b", "em", "font", "i", "mark", "small", "span", "strong", "sub", "sup", "u"}
+_WITHIN_WORD = re.compile(r"[A-Za-z0-9]{2}|[A-Za-z]&[A-Za-z]")
+
+
+def splits_a_word(text: str, start: int, end: int) -> bool:
+    return bool((start and _WITHIN_WORD.match(text, start - 1)) or _WITHIN_WORD.match(text, end - 1))
 
 
 @dataclass(frozen=True, slots=True)

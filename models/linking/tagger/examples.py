@@ -4,13 +4,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
 from models.errors import InputError
 from models.events.files import read_lines
-from models.linking.mention import Kind, Span
+from models.linking.mention import Kind, Span, SpanKind
 from models.linking.text import Normaliser
 
 # A line or a Chinese sentence, cut at a space where it is too long to be read in one go.
@@ -73,5 +72,5 @@ def read_labelled(path: Path, normaliser: Normaliser) -> list[Example]:
     return examples
 
 
-def _kind(label: str) -> Kind | Literal["other"]:
+def _kind(label: str) -> SpanKind:
     return _KINDS.get(label.strip(" .").lower()) or "other"

@@ -9,6 +9,7 @@ from models.events.types import News
 from models.linking.mention import Span
 from models.linking.tagger.distant import distant_examples
 from models.linking.tagger.examples import Example
+from models.linking.tagger.memory import Memory
 from models.linking.tagger.network import Network
 from models.linking.tagger.tags import OUTSIDE, TAGS, allowed_tags, may_follow
 from models.linking.tagger.tokens import Tokeniser
@@ -57,6 +58,13 @@ def test_only_sure_links_are_taught_and_unknown_companies_are_left_open(linker):
     choices = allowed_tags(example, Tokeniser({}, linker.lexicon)(example.text)).sum(1)
     assert (choices > 1).tolist() == [False, False, True, True, False, False, False, False]
     assert distant_examples(readings, [Example(example.text, [])]) == []
+
+
+def test_names_labelled_consistently_correct_the_network():
+    acme, bolt = Span(0, 4, "company"), Span(5, 9, "company")
+    memory = Memory([Example("Acme Bolt", [acme, bolt]), Example("Bolt", [])])
+    assert memory.correct("Acme Bolt Acmes", [Span(0, 2, "other")]) == [acme]
+    assert memory.correct("Acme Park", [Span(0, 9, "other")]) == [Span(0, 9, "other")]
 
 
 def test_swapping_a_name_moves_the_labels_with_it():
