@@ -17,7 +17,7 @@ demo: $(VENV)/installed ## Watch a simulated trading day (ARGS=--kafka or --serv
 	@"$(BIN)/tickerfeed" demo $(ARGS)
 
 test: tools ## Run the tests, on real Kafka and Redis (ARGS go to pytest)
-	"$(BIN)/pytest" $(ARGS)
+	"$(BIN)/pytest" --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/installed-dev ## Check style, types and the layers' imports
 	"$(BIN)/ruff" check .

@@ -45,7 +45,7 @@ def fit(
 
     def unblended(past: Log) -> Model:
         space = train_space(
-            graph, past.last(GRAPH_DAYS * 86400), embedding, window=feed.window, threads=threads, seed=seed
+            graph, _for_graph(past), embedding, window=feed.window, threads=threads, seed=seed
         )
         return Model("", graph, linker, space, Blend(Network.prior(), Vocabulary.learn(past)))
 
@@ -63,6 +63,13 @@ def fit(
             )
             return model
         return replace(model, blend=Blend(learn(choices, seed), model.blend.vocabulary))
+
+
+def _for_graph(log: Log) -> Log:
+    """The recent part, but with all the trades of its users: what was bought long ago may still be held."""
+    recent = log.last(GRAPH_DAYS * 86400)
+    active = {event.user_id for event in recent.trades + recent.clicks}
+    return replace(recent, trades=[trade for trade in log.trades if trade.user_id in active])
 
 
 def choices_of(model: Model, log: Log, start: float, feed: FeedSettings, seed: int = 0) -> Choices:

@@ -16,6 +16,7 @@ CO_READ_CANDIDATES, PER_INTEREST, PER_TIE, PER_REGION = 16, 32, 16, 4
 LEADERS = 0.15  # As a share of the budget, which grows with the size of a feed.
 MOST_FOR_ONE_STOCK = 12  # Among the leaders, so that a burst of news on one stock leaves room for others.
 CO_READS = 6  # So many of the user's last reads lead to what was read beside them.
+MANY_HOLDINGS = 32
 BUDGET_PER_ITEM = 16
 
 # Scratch space, one to a row of the catalogue.
@@ -73,6 +74,7 @@ def gather(
     lists: Lists,
     entries: Records,
     ties: Records,
+    marks: Records,
     notes: Records,
     out: Indices,
     found: int,
@@ -82,6 +84,9 @@ def gather(
     if len(leaders) <= len(out):
         return _take(user, leaders, 0, len(leaders), len(out), notes, out, found)
     found = _take(user, leaders, 0, len(leaders), int(LEADERS * len(out)), notes, out, found)
+
+    if len(interests) > MANY_HOLDINGS and interests[MANY_HOLDINGS]["bond"] == HOLDS:
+        found = _take_held(user, leaders, entries, marks, notes, out, found)
 
     share = 1e-9
     for interest in interests:
@@ -135,6 +140,24 @@ def _take(
         if note["taken_by"] != user:
             note["taken_by"] = user
             out[found], found = rows[i], found + 1
+    return found
+
+
+@leaf
+def _take_held(
+    user: int, leaders: Indices, entries: Records, marks: Records, notes: Records, out: Indices, found: int
+) -> int:
+    """The best articles about any holding, for a user who has too many for each to get a turn."""
+    most = min(found + MANY_HOLDINGS, len(out))
+    for i in range(len(leaders)):
+        entry = entries[leaders[i]]
+        for j in range(ENTITIES):
+            if entry["salience"][j] < ABOUT:
+                break
+            if marks[entry["entities"][j]]["bond"] == HOLDS:
+                found = _take(user, leaders, i, i + 1, 1, notes, out, found)
+        if found >= most:
+            break
     return found
 
 

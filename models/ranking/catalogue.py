@@ -29,7 +29,7 @@ class Catalogue:
 
     def __init__(self, model: Model, ties: Records, settings: FeedSettings, controls: Controls) -> None:
         self._model, self._ties, self._settings, self._controls = model, ties, settings, controls
-        self._stories = Stories()
+        self._stories = Stories(settings.window)
         self.articles: list[Article | None] = []  # None: a click named it, but it never came.
         self.entries = np.zeros(1, ENTRY)
         self.vectors = np.zeros((1, model.space.entities.shape[1]), np.float32)

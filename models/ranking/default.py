@@ -105,13 +105,13 @@ def _candidates(
         for read in reads:
             notes[read["row"]]["taken_by"] = ticket
 
+        mark(marks, interests, ties)
         own = rows[total : total + budget]
         found = co_read(ticket, reads, heat, rows_by_key, entries, notes, own[:CO_READ_CANDIDATES])
         region = regions[user] if len(interests) else -1
-        found = gather(ticket, interests, region, lists, entries, ties, notes, own, found)
+        found = gather(ticket, interests, region, lists, entries, ties, marks, notes, own, found)
 
         own, out = own[:found], signals[total : total + found]
-        mark(marks, interests, ties)
         match_user(tastes.users[user], reads, now, own, entries, out)
         match_co_reading(ticket, notes, own, out)
         match_entities(marks, ties, own, entries, out)

@@ -46,9 +46,9 @@ class Reasons:
         text = f"{opening} {self._names[interest]}"
         if interest != subject:
             kind, link = self._link(interest, through, subject)
-            text += f"; this {'mentions' if in_passing else 'is about'} {link}"
+            text += f"; this {'touches on' if in_passing else 'is about'} {link}"
         elif in_passing:
-            text += ", which this mentions"
+            text += ", which this touches on"
         path = self._steps(interest, through) + self._steps(subject, through)[-2::-1]
         return Reason(kind, text, [self._ids[step] for step in path])
 
@@ -71,7 +71,7 @@ class Reasons:
         return "related", f"{name} ({', and '.join(links)})"
 
     def _belongs(self, entity: int, group: int) -> bool:
-        tagged = self._relations.get((entity, group)) == "has_concept"
+        tagged = self._relations.get((entity, group)) in ("has_concept", "in_industry", "part_of")
         return tagged or entity == group or group in self._industries[entity]
 
     def _fact(self, a: int, b: int) -> str:

@@ -22,7 +22,10 @@ def ties_of(graph: CoreGraph) -> Records:
     """Shape (entities,). A tie is the weaker the more entities share it."""
     count = len(graph.ids)
     relations = np.array(graph.relations, str)
-    upward = np.isin(relations, ("in_industry", "part_of"))
+    # An entity's first industry is its line. Any others are ties like its concepts.
+    memberships = np.flatnonzero(np.isin(relations, ("in_industry", "part_of")))
+    upward = np.zeros(len(relations), bool)
+    upward[memberships[np.unique(graph.sources[memberships], return_index=True)[1]]] = True
     ties = np.zeros(count, TIES)
     ties["is_stock"] = [entity.startswith("stock:") for entity in graph.ids]
     ties["to"] = -1
@@ -34,7 +37,7 @@ def ties_of(graph: CoreGraph) -> Records:
         level = ties["to"][:, step] = above[level]
 
     # A stock leads to its concepts, but a concept does not single out a few of its stocks.
-    mutual = ~upward & ~np.isin(relations, ("has_concept", "issued_by"))
+    mutual = ~np.isin(relations, ("in_industry", "part_of", "has_concept", "issued_by"))
     sources = np.concatenate((graph.sources[~upward], graph.targets[mutual]))
     targets = np.concatenate((graph.targets[~upward], graph.sources[mutual]))
     members = np.bincount(np.concatenate((targets, ties["to"][ties["to"] >= 0])), minlength=count)

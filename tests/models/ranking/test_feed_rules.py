@@ -1,9 +1,17 @@
 import pytest
 
-from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, one_each
+from models.embedding.settings import EmbeddingSettings
+from models.events.types import Log
+from models.graph.core import CoreGraph
+from models.graph.master import Master, Relation, Security
+from models.ranking.settings import FeedSettings
+from models.training import fit
+from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, linker, one_each
+from tickerfeed.sample import simulated_master
 
 # A window of at most 160 articles is scored whole. A larger one goes through the candidate stage.
 crowds = pytest.mark.parametrize("crowd", [20, 2000])
+WORDY = " ".join(f"{a}{b}word" for a in "abcdefg" for b in "abcdefg")
 
 
 def burst(count, *symbols):
@@ -30,6 +38,35 @@ def test_every_holding_surfaces_though_strategy_3_trims_it(crowd):
     desk = Desk(article("chip", "CHIPA", at=NOON - 70 * HOUR), *burst(crowd, *banks))
     desk.trade("ann", *banks * 9, "CHIPA")
     assert "chip" in desk.ids("ann")
+
+
+def test_fresh_news_surfaces_on_any_of_hundreds_of_holdings():
+    master = simulated_master(400)
+    symbols = [security.symbol for security in master.securities]
+    wide = fit(CoreGraph.build(master), linker(), Log(), EmbeddingSettings(dim=16, walks=1), FeedSettings())
+    held, others = symbols[:200], symbols[200:]
+    desk = Desk(
+        *(article(symbol, symbol, at=NOON - 60 * HOUR) for symbol in held), *burst(60, *others), using=wide
+    )
+    desk.trade("ann", *held)
+    for symbol in held[::20]:
+        desk.publish(article("fresh", symbol, at=NOON - 600, updated_at=held.index(symbol) + 1.0))
+        assert "fresh" in desk.ids("ann")
+
+
+def test_a_stock_in_two_industries_gets_news_of_both():
+    pairs = {"BOTH": "Autos", "AUTO": "Autos", "CELL": "Cells", "OIL": "Oil"}
+    master = Master(
+        [Security(symbol, symbol, industry=(name,)) for symbol, name in pairs.items()],
+        [Relation("stock:BOTH", "in_industry", "industry:Cells", 1.0)],
+    )
+    small = fit(CoreGraph.build(master), linker(), Log(), EmbeddingSettings(dim=16), FeedSettings())
+    desk = Desk(*(article(symbol, symbol) for symbol in ("AUTO", "CELL", "OIL")), using=small)
+    desk.trade("ann", "BOTH")
+    assert [(id_, item.reason.kind) for id_, item in desk.items("ann").items()][:2] == [
+        ("AUTO", "industry"),
+        ("CELL", "industry"),
+    ]
 
 
 @crowds
@@ -77,12 +114,40 @@ def test_a_heavy_reader_gets_what_is_left():
         ("宁德时代发布新一代钠离子电池", "快讯：宁德时代发布新一代钠离子电池产品", True),
         ("Banka reports profit for quarter 1", "Banka reports profit for quarter 2", False),
         ("Banka raises its dividend", "Banka names a new chief executive", False),
+        ("Banka raises its quarterly dividend", "Banka cuts its quarterly dividend", False),
+        ("宁德时代控股股东拟增持公司股份", "宁德时代控股股东拟减持公司股份", False),
         ("🙂", "🙃", False),
     ],
 )
 def test_copies_and_light_rewrites_collapse(first, second, same):
     desk = Desk(article("a", "BANKA", title=first), article("b", "BANKA", title=second))
     assert len(desk.ids("ann")) == (1 if same else 2)
+
+
+@pytest.mark.parametrize("opening", [f'<div style="{WORDY}"><p>', f"{WORDY}. "])
+def test_a_providers_boilerplate_does_not_make_two_stories_one(opening):
+    titles = {"a": "Oil falls on supply", "b": "Fed holds rates"}
+    assert (
+        len(
+            Desk(*(article(id_, title=title, body=opening + title) for id_, title in titles.items())).ids(
+                "ann"
+            )
+        )
+        == 2
+    )
+
+
+def test_the_same_body_under_a_reworded_headline_is_one_story():
+    copies = (
+        article("a", title="Fed holds rates again", body=WORDY),
+        article("b", title="Rates on hold, says Fed", body=f"<p>{WORDY}"),
+    )
+    assert len(Desk(*copies).ids("ann")) == 1
+
+
+def test_a_rewrite_days_later_is_a_new_story():
+    first = article("a", "BANKA", title="Banka shares climb in early trading", at=NOON - 60 * HOUR)
+    assert len(Desk(first, article("b", "BANKA", title="Banka shares climb in late trading")).ids("ann")) == 2
 
 
 def test_the_same_words_about_another_stock_are_another_story():

@@ -10,7 +10,7 @@ from tests.models.planted import SYMBOLS, Desk, article, graph
     ("holding", "subject", "kind", "text"),
     [
         ("CHIPA", "CHIPA", "holding", "You hold Chipa Corp"),
-        ("CHIPA", ("CHIPA", 0.2), "holding", "You hold Chipa Corp, which this mentions"),
+        ("CHIPA", ("CHIPA", 0.2), "holding", "You hold Chipa Corp, which this touches on"),
         ("CHIPA", "industry:Chips", "industry", "You hold Chipa Corp; this is about its industry, Chips"),
         ("CHIPA", "CHIPB", "industry", "You hold Chipa Corp; this is about Chipb Corp, also in Chips"),
         ("CHIPA", "SOFTA", "industry", "You hold Chipa Corp; this is about Softa Corp, also in Technology"),
