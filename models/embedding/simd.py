@@ -5,17 +5,21 @@ NEON or plain scalars. Matrices are C-contiguous float32, and nothing is bounds-
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 16
 _VECTOR, _INT = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
 _PICKS = ir.VectorType(_INT, LANES)
 _FUSE = ["contract"]  # Lets a multiplication and an addition fuse.
+
+# A kernel calls an intrinsic without its first argument, which numba's own annotations do not say.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 class Lanes(types.Type):
@@ -25,7 +29,7 @@ class Lanes(types.Type):
 @register_model(Lanes)
 class LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Lanes) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 _lanes = Lanes("lanes")
@@ -70,9 +74,8 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
         address = builder.bitcast(
             _address(context, builder, signature.args[0], *arguments[:3]), cgutils.voidptr_t
         )
-        _call(
-            builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(2), _INT(1)
-        )  # Data to read, into L2.
+        # Data to read, into L2.
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(2), _INT(1))
 
     return types.void(matrix, types.intp, types.intp), emit
 

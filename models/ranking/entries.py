@@ -1,6 +1,7 @@
 """An article as the kernels see it: one fixed-size entry, and a vector."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -99,7 +100,7 @@ def _fill_entities(
         for i in range(starts[row], starts[row + 1]):
             keep_heaviest(entry["entities"], entry["salience"], entities[i], salience[i])
         entry["subject"] = -1
-        spread: dict[int, np.float32] = dict()  # noqa: C408  numba infers the types only of a call.
+        spread: dict[int, Any] = dict()  # noqa: C408  numba infers the types only of a call.
         for i in range(min(ENTITIES, starts[row + 1] - starts[row])):
             entity, weight = entry["entities"][i], entry["salience"][i]
             if entry["subject"] < 0 and ties[entity]["is_stock"]:
