@@ -27,4 +27,8 @@ def ranker_of(settings: FeedSettings, model: Model, ties: Records) -> Ranker:
     if model.reranker is None or model.reranker.name != settings.reranker:
         log.warning("model %s has no %s, so feeds keep the default's order", model.version, settings.reranker)
         return default
-    return Reranked(default, model.reranker, model.graph, alone=settings.ranker == settings.reranker)
+    alone = settings.ranker == settings.reranker
+    # At a weight of 0 the network would cost time and change nothing.
+    return (
+        Reranked(default, model.reranker, model.graph, alone) if alone or model.reranker.weight else default
+    )
