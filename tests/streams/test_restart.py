@@ -80,8 +80,9 @@ def test_a_rebuild_a_new_topic_and_an_unknown_format(site, desk, model):
             cluster.topic("clicks"), b'{"user_id":"u","article_id":"n","at":1e9}', partition=0
         ).get()
         producer.close()
-        worker.wait_until(lambda: len(desk.feeds("u")) >= count)
-        assert worker.json("/v1/users/u/profile")["events"]["clicks"] == count
+        # On the count itself: a rebalance may send a feed again before the click is handled.
+        worker.wait_until(lambda: desk.feeds("u"))
+        worker.wait_until(lambda: worker.json("/v1/users/u/profile")["events"]["clicks"] == count)
 
     click_until(1)
     desk.drain("clicks")
