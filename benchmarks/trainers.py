@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.graphs import Graph
 from benchmarks.measure import Cost, isolated, measure, print_ratios
@@ -40,10 +41,12 @@ def compare(
         **{name: isolated(package, name, graph, settings) for name in packages},
     }
     heading, score = quality
+    with threadpool_limits(1):  # NumPy's and SciPy's threads would only wait for each other.
+        scores = {name: f"{score(vectors):.4f}" for name, (vectors, _) in results.items()}
     print_ratios(
         f"{title}: {graph.nodes:,} nodes, {len(graph.sources):,} edges, {THREADS} threads, {settings}",
         {name: cost for name, (_, cost) in results.items()},
-        **{heading: {name: f"{score(vectors):.4f}" for name, (vectors, _) in results.items()}},
+        **{heading: scores},
     )
 
 
