@@ -29,9 +29,8 @@ class Connection:
         pool = BlockingConnectionPool.from_url(
             url, protocol=2, socket_timeout=5, socket_connect_timeout=2, retry=Retry(NoBackoff(), 1)
         )
-        self.redis: Any = Redis.from_pool(
-            pool
-        )  # redis-py's types do not tell its async client from the other.
+        # redis-py's types do not tell its async client from the other.
+        self.redis: Any = Redis.from_pool(pool)
         self.prefix = f"{prefix}tickerfeed:"
         self.settings = settings
         self.profile_seconds = math.ceil(settings.profile_days * 86400)

@@ -57,9 +57,12 @@ class Profiles:
             connection.profile_seconds,
             connection.dedupe_seconds,
         )
-        seq, contested, profiles, added = await self._update(
+        reply = await self._update(
             args=(*head, FACT.itemsize, b"".join(users), b"".join(names), *_stamps(partitions))
         )
+        if reply is None:  # The state is of another format, and this raises the error that says so.
+            await connection.state()
+        seq, contested, profiles, added = reply
         return Update(seq, bool(contested), profiles, added)
 
     async def read(self, user_ids: Sequence[str]) -> list[bytes]:

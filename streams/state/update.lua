@@ -10,7 +10,7 @@ local known = redis.call('HMGET', state, 'format', 'seq')
 if not known[1] then
   redis.call('HSET', state, 'format', format, 'since', now)
 elseif known[1] ~= format then
-  return redis.error_reply('the state in Redis is of format ' .. known[1] .. ', not ' .. format)
+  return false
 end
 
 -- Microseconds, so that it goes on rising after a wipe.

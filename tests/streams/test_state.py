@@ -130,7 +130,7 @@ def test_state_of_another_format_is_refused(connect, profiles, redis, run):
     redis.hset(f"{redis.prefix}tickerfeed:state", "format", 2)
     with pytest.raises(InputError, match=r"format '2'.*rebuild"):
         run(connect().state())
-    with pytest.raises(Exception, match="format 2"):
+    with pytest.raises(InputError, match="format '2'"):
         run(profiles.update({"u": [BUY]}))
     assert run(profiles.read(["u"])) == [b""]
 
