@@ -34,7 +34,7 @@ class Metrics:
         self._gate_ndcg = gauge("gate_ndcg", "nDCG@10 on the newest candidate's held-out clicks.", ["model"])
 
         # A rate or an increase misses the first step of a series that does not start at zero.
-        for topic in ("articles", "activity", "rules"):
+        for topic in ("articles", "activity", "overflow", "rules"):
             self.archive_records.labels(topic)
             self.archive_skipped.labels(topic)
         for outcome in ("promoted", "refused", "failed"):

@@ -1,9 +1,10 @@
-"""The speed layer, as four Faust agents.
+"""The speed layer, as Faust agents.
 
     news ──► link ──► articles ──(every worker reads all of it)──┐
                                                                  ▼
     trades ─┐                                                  feed ──► recommendations
     clicks ─┴► route ──► activity (keyed by user) ───────────► │  ▲ ──► alerts
+               └─► overflow (floods) ──► absorb ──► Redis      │  │
     controls ──► control ──► rules ──(every worker, all of it)─┤  │
     bad records ──► dead-letters                       Redis ◄─┘  │ hot swap
                                                             model registry
@@ -36,7 +37,9 @@ def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, eve
             await forward.rules([event for event in news if isinstance(event, Retraction)])
             await forward.articles([event for event in news if isinstance(event, News)])
 
-    @app.agent_on("trades", "clicks")
+    # An agent for each, so that no trade waits behind a flood of clicks.
+    @app.agent_on("trades")
+    @app.agent_on("clicks")
     async def route(stream: Stream[Any]) -> None:
         """Keys trades and clicks by user, so that producers need not."""
         intake, forward = Intake(servers, events), Forwarder(servers, live)
@@ -57,3 +60,9 @@ def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, eve
         """Counts each event once in its user's profile, and publishes the user's new feed."""
         async for batch in batches(stream):
             await owner.feeder.on_activity(owner.tenure, batch)
+
+    @app.agent_on("overflow")
+    async def absorb(stream: Stream[Any]) -> None:
+        """Counts what one user sent in a flood, in the time that everybody else leaves."""
+        async for batch in batches(stream):
+            await owner.overflow.count(batch)

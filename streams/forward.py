@@ -1,5 +1,6 @@
-"""From events to the internal topics: `activity`, `articles` and `rules`."""
+"""From events to the internal topics: `activity`, `overflow`, `articles` and `rules`."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -13,6 +14,7 @@ from streams.setup import Servers
 
 LINK_TURN = 8  # Stories linked before trades and clicks get the loop back.
 OLDEST_STAMP_MS = 3_600_000
+EVENTS_TO_A_RECORD = 50  # A batch spans milliseconds, so more than this from one user is no person's doing.
 
 
 class Forwarder:
@@ -20,15 +22,32 @@ class Forwarder:
 
     def __init__(self, servers: Servers, live: Live) -> None:
         self._servers, self._live = servers, live
-        self._outbox = servers.outbox()
+        self._outbox, self._spill = servers.outbox(), servers.outbox()
 
     async def activity(self, events: Sequence[Activity], stamps: Sequence[int]) -> None:
+        """One record for each user. What does not fit in it is a flood, and goes to `overflow`."""
         # The producer's timestamp goes along to measure latency, but never so old that Kafka deletes by it.
         now = round(time.time() * 1000)
         oldest = now - OLDEST_STAMP_MS
-        stamps = [stamp if oldest < stamp < now else now for stamp in stamps]
-        keys = [event.user_id.encode() for event in events]
-        await self._outbox.send("activity", keys, list(map(wire.encode, events)), stamps)
+        by_user: dict[str, list[Activity]] = {}
+        times = []
+        for event, stamp in zip(events, stamps, strict=True):
+            if event.user_id in by_user:
+                by_user[event.user_id].append(event)
+            else:
+                by_user[event.user_id] = [event]
+                times.append(stamp if oldest < stamp < now else now)
+        surplus = []
+        for theirs in by_user.values():
+            while len(theirs) > EVENTS_TO_A_RECORD:
+                surplus.append(theirs[-EVENTS_TO_A_RECORD:])
+                del theirs[-EVENTS_TO_A_RECORD:]
+        sending = self._outbox.send("activity", *wire.keyed(list(by_user.values())), times)
+        await (
+            asyncio.gather(sending, self._spill.send("overflow", *wire.keyed(surplus)))
+            if surplus
+            else sending
+        )
 
     async def articles(self, news: Sequence[News]) -> None:
         """Links the stories. Each is in Redis before it can be shown, so that any click finds it."""
@@ -46,9 +65,8 @@ class Forwarder:
         rules = [rule_of(event) for event in events]
         await self._outbox.send("rules", list(map(wire.rule_key, rules)), list(map(wire.encode, rules)))
         refreshes = [
-            wire.Refresh(event.subject, rule)
+            [wire.Refresh(event.subject, rule)]
             for event, rule in zip(events, rules, strict=True)
             if isinstance(event, Control) and rule.kind != "restrict"
         ]
-        keys = [refresh.user_id.encode() for refresh in refreshes]
-        await self._outbox.send("activity", keys, list(map(wire.encode, refreshes)))
+        await self._outbox.send("activity", *wire.keyed(refreshes))

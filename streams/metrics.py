@@ -8,7 +8,7 @@ from prometheus_client import REGISTRY, Counter, Gauge, Histogram
 from prometheus_client.core import HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from streams.kafka.settings import INPUTS
+from streams.kafka.settings import INPUTS, SHARED
 
 
 class ArrayHistogram(Collector):
@@ -67,7 +67,7 @@ REGISTRY.register(EVENT_TO_FEED)
 for role in INPUTS:
     EVENTS.labels(role)
     DEAD_LETTERS.labels(role)
-for role in (*INPUTS, "activity"):
+for role in SHARED:
     LAG.labels(role)
 for cause in ("activity", "refresh"):
     FEEDS.labels(cause)

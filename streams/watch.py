@@ -6,7 +6,7 @@ from typing import Any
 from aiokafka import TopicPartition
 
 from streams import metrics
-from streams.kafka.settings import INPUTS
+from streams.kafka.settings import SHARED
 from streams.setup import Servers
 from streams.transport.batching import BatchingApp
 from streams.transport.reader import reader
@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 4.0
 
 async def watch_kafka(servers: Servers, app: BatchingApp) -> None:
     """The question is where the topics end, which also gives the lag."""
-    roles = {servers.cluster.topic(role): role for role in (*INPUTS, "activity")}
+    roles = {servers.cluster.topic(role): role for role in SHARED}
     rules = TopicPartition(servers.cluster.topic("rules"), 0)  # Asked about even with nothing assigned.
     async with reader(servers.cluster, servers.kafka) as probe:
 

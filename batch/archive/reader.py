@@ -18,10 +18,17 @@ from models.users.controls import Rule
 log = logging.getLogger(__name__)
 
 Event = Article | Trade | Click | Rule
-DECODERS: dict[str, Callable[[bytes], Event | wire.Refresh]] = {
-    "rules": wire.decode_rule,
-    "articles": wire.decode_article,
-    "activity": wire.decode_activity,
+
+
+def _trades_and_clicks(value: bytes) -> list[Event]:
+    return [event for event in wire.decode_activity(value) if not isinstance(event, wire.Refresh)]
+
+
+DECODERS: dict[str, Callable[[bytes], list[Event]]] = {
+    "rules": lambda value: [wire.decode_rule(value)],
+    "articles": lambda value: [wire.decode_article(value)],
+    "activity": _trades_and_clicks,
+    "overflow": _trades_and_clicks,
 }
 PATIENCE_SECONDS = 30
 
@@ -70,10 +77,8 @@ class TopicReader:
             decode, before = DECODERS[role], len(events)
             for record in records:
                 try:
-                    if record.value is not None and not isinstance(
-                        event := decode(record.value), wire.Refresh
-                    ):
-                        events.append(event)
+                    if record.value is not None:
+                        events += decode(record.value)
                 except InputError as error:
                     self._skip(record, error)
             self.read[role] += len(events) - before

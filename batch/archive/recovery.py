@@ -40,6 +40,7 @@ class Recovery:
         archived: list[Iterator[Activity]] = [self._archive.stream(TRADES), self._archive.stream(CLICKS)]
         yield from heapq.merge(*archived, key=attrgetter("at"))
         yield from self._topic("activity", self._offsets)
+        yield from self._topic("overflow", self._offsets)
 
     def refill_topics(self, window: float) -> int:
         """Send again the rules and live articles that Kafka has lost: workers read those from there.

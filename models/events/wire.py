@@ -1,7 +1,7 @@
 """The records of the internal topics. Each is JSON: `[format version, payload]`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -25,14 +25,22 @@ class Refresh(msgspec.Struct, frozen=True, gc=False, array_like=True, tag="refre
     rule: Rule | None = None  # The cause, if a control: the owner may not have read it from `rules` yet.
 
 
+# A record of `activity` or `overflow`: what arrived together for one user.
+Arrivals = Sequence[Trade | Click | Refresh]
+
 _json = msgspec.json.Encoder()
 _articles = msgspec.json.Decoder(tuple[Literal[1], Article])
-_activity = msgspec.json.Decoder(tuple[Literal[1], Trade | Click | Refresh])
+_activity = msgspec.json.Decoder(tuple[Literal[1], list[Trade | Click | Refresh]])
 _rules = msgspec.json.Decoder(tuple[Literal[1], Rule])
 
 
-def encode(payload: Article | Trade | Click | Refresh | Rule) -> bytes:
+def encode(payload: Article | Arrivals | Rule) -> bytes:
     return _json.encode((FORMAT, payload))
+
+
+def keyed(records: Sequence[Arrivals]) -> tuple[list[bytes], list[bytes]]:
+    """Their keys, which are the users' ids, and their values."""
+    return [record[0].user_id.encode() for record in records], list(map(encode, records))
 
 
 def rule_key(rule: Rule) -> bytes:
@@ -45,9 +53,9 @@ def decode_article(value: bytes) -> Article:
     return article
 
 
-def decode_activity(value: bytes) -> Trade | Click | Refresh:
-    event: Trade | Click | Refresh = _payload(_activity.decode, value)
-    return event
+def decode_activity(value: bytes) -> Arrivals:
+    arrivals: Arrivals = _payload(_activity.decode, value)
+    return arrivals
 
 
 def decode_rule(value: bytes) -> Rule:

@@ -47,7 +47,7 @@ def data_losses(topics: dict[str, Topic], window_hours: float) -> Iterator[str]:
         policy = topic.configs.get("cleanup.policy")
         if role in COMPACTED and policy not in (None, "compact"):
             yield f"{topic.name} drops old records, but each key's last must stay: set cleanup.policy=compact"
-        if role in ("activity", "alerts") and "compact" in (policy or ""):
+        if role in ("activity", "overflow", "alerts") and "compact" in (policy or ""):
             yield f"{topic.name} keeps only each user's last record: set cleanup.policy=delete"
         retention = int(topic.configs.get("retention.ms", -1))
         if role == "articles" and policy != "compact" and 0 <= retention < window_hours * HOUR_MS:

@@ -8,10 +8,11 @@ from typing import Literal
 TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,200}")
 ROLES = (
     *("news", "trades", "clicks", "controls"),
-    *("articles", "activity", "rules"),
+    *("articles", "activity", "overflow", "rules"),
     *("recommendations", "alerts", "dead_letters"),
 )
 INPUTS = ROLES[:4]
+SHARED = (*INPUTS, "activity", "overflow")  # The workers divide these among them.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class TopicSettings:
     controls: str = "controls"
     articles: str = "articles"
     activity: str = "activity"
+    overflow: str = "overflow"
     rules: str = "rules"
     recommendations: str = "recommendations"
     alerts: str = "alerts"

@@ -87,7 +87,7 @@ async def follow(servers: Servers, live: Live, offsets: Offsets) -> None:
         while True:
             fetched = await consumer.getmany(timeout_ms=60_000)
             for partition in sorted(fetched, key=lambda partition: partition.topic != rules_topic):
-                records = [record for record in fetched[partition] if record.value is not None]
+                records = fetched[partition]
                 if partition.topic == rules_topic:
                     live.add_rules(decoded(wire.decode_rule, records))
                 else:
@@ -130,11 +130,12 @@ async def _records_until(consumer: AIOKafkaConsumer, ends: Offsets) -> AsyncIter
 
 
 def decoded(decode: Callable[[bytes], Payload], records: Iterable[ConsumerRecord]) -> list[Payload]:
-    """Skips what another program wrote, and refuses what a newer release did."""
+    """Skips tombstones and what another program wrote, and refuses what a newer release did."""
     payloads, skipped = [], ""
     for record in records:
         try:
-            payloads.append(decode(record.value))
+            if record.value is not None:
+                payloads.append(decode(record.value))
         except InputError as error:
             place = f"{record.topic}[{record.partition}] at offset {record.offset}"
             if not isinstance(error, wire.Foreign):

@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 BUFFERED_BATCHES = 4  # With more than this waiting for an agent, its topics are not fetched.
 BATCH_BYTES = 1 << 20
 
+Work = Callable[[Any], Awaitable[None]]
+
 
 @dataclass(eq=False)
 class Batch:
@@ -79,9 +81,14 @@ class BatchingApp(faust.App):
             loop=asyncio.get_running_loop(),
         )
 
-    def agent_on(self, *roles: str) -> Callable[[Callable[[Any], Awaitable[None]]], AgentT[Any]]:
-        """Declares the one agent of some topics."""
-        return self.agent(self.topic(*map(self.cluster.topic, roles)))
+    def agent_on(self, role: str) -> Callable[[Work], Work]:
+        """Declares the one agent of a topic. Stacked, it gives each topic its own run of the function."""
+
+        def declare(work: Work) -> Work:
+            self.agent(self.topic(self.cluster.topic(role)), name=role)(work)
+            return work
+
+        return declare
 
     def on_rebalance(
         self, revoked: Callable[[], Awaitable[None]], assigned: Callable[[set[int], int], Awaitable[None]]

@@ -2,65 +2,47 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
 from models.events import wire
-from models.events.types import Activity, Trade
+from models.events.types import Activity
 from models.ranking.feeds import Feeds
 from models.ranking.readers import Readers
 from streams import metrics
-from streams.serving.broadcast import decoded
-from streams.serving.heat import Heat
 from streams.serving.live import Live
 from streams.settings import WorkerSettings
 from streams.setup import Servers
 from streams.transport.batching import Batch
-from streams.users.loading import Users
+from streams.users.counting import Counter
 from streams.users.tenure import Tenure
 
 Outgoing = tuple[bytes, bytes | None, bytes]  # A key, its feed or a tombstone, and the record for Redis.
 
 
 class Feeder:
-    def __init__(self, servers: Servers, live: Live, heat: Heat, settings: WorkerSettings) -> None:
+    def __init__(self, servers: Servers, live: Live, counter: Counter, settings: WorkerSettings) -> None:
         # Held from reading a profile until its feed is recorded, so a user's feeds leave in `seq` order.
         self.lock = asyncio.Lock()
-        self._servers, self._live, self._heat, self._settings = servers, live, heat, settings
-        self._users = Users(servers, live)
+        self._servers, self._live, self._counter, self._settings = servers, live, counter, settings
         self._outbox = servers.outbox()
         self._rerank_seconds = 0.0  # What one user took lately.
 
     async def on_activity(self, tenure: Tenure, batch: Batch) -> None:
         """Returns once Redis and the brokers have everything that follows from the batch."""
-        self._servers.pace.busy(behind=len(batch.records) == self._settings.batch_size)
-        records = [record for record in batch.records if record.value is not None]
-        events = self._by_user(decoded(wire.decode_activity, records))
+        events = self._counter.by_user(batch.records)
+        if count := sum(map(len, events.values())):
+            self._servers.pace.busy(behind=len(batch.records) == self._settings.batch_size)
         await self._publish(tenure, events)
-        stamps = np.array([record.timestamp for record in records])
+        stamps = np.array([record.timestamp for record in batch.records])
         metrics.EVENT_TO_FEED.observe(np.maximum(time.time() - stamps / 1000, 0))
-        metrics.BATCH_EVENTS.observe(len(records))
+        metrics.BATCH_EVENTS.observe(count)
 
     async def resend(self, tenure: Tenure, user_ids: Sequence[str], *, if_new: bool = False) -> None:
         """With `if_new`, only the feeds that have gained a story."""
         await self._publish(tenure, dict.fromkeys(user_ids, ()), if_new=if_new)
-
-    def _by_user(self, arrivals: list[Activity | wire.Refresh]) -> dict[str, list[Activity]]:
-        controls, stocks = self._live.controls, self._live.engine.model.graph.index
-        events: dict[str, list[Activity]] = defaultdict(list)
-        unknown = 0
-        for event in arrivals:
-            if isinstance(event, wire.Refresh):
-                self._live.add_rules([event.rule] if event.rule else [])
-                events.setdefault(event.user_id, [])
-            elif not controls.suppresses(event):
-                events[event.user_id].append(event)
-                unknown += type(event) is Trade and f"stock:{event.symbol}" not in stocks
-        metrics.UNKNOWN_SYMBOLS.inc(unknown)
-        return events
 
     async def _publish(
         self, tenure: Tenure, events: Mapping[str, Sequence[Activity]], *, if_new: bool = False
@@ -69,13 +51,10 @@ class Feeder:
             return
         redis, store, user_ids = self._servers.redis, self._servers.profiles, list(events)
         async with self.lock:
-            update = await redis.insist(partial(store.update, events, tenure.partitions))
-            self._heat.note(user_ids, update.profiles, update.added)
-            metrics.DUPLICATES.inc(sum(map(len, events.values())) - sum(update.added))
-            profiles = await self._users.prepare(user_ids, update.profiles, update.added)
+            update = await self._counter.count(events, tenure.partitions)
 
             # No await from here until the feeds are noted: one model makes them, and no withdrawal slips by.
-            known = {user_id: profile for user_id, profile in zip(user_ids, profiles, strict=True) if profile}
+            known = {one: profile for one, profile in zip(user_ids, update.profiles, strict=True) if profile}
             sending = self._feeds(tenure, known, events, update.seq, if_new)
             if not if_new and len(known) < len(user_ids):
                 sending += self._tombstones(tenure, [user_id for user_id in user_ids if user_id not in known])
@@ -89,8 +68,8 @@ class Feeder:
             )
             if not settled:
                 # This may be a worker that has lost the partition, so the owner must speak last.
-                refreshes = [wire.encode(wire.Refresh(name.decode())) for name in names]
-                await self._outbox.send("activity", names, refreshes)
+                refreshes = [[wire.Refresh(name.decode())] for name in names]
+                await self._outbox.send("activity", *wire.keyed(refreshes))
 
     def _feeds(
         self,

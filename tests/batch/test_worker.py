@@ -30,7 +30,11 @@ def archived(site):
 def send(site, role, payloads):
     with closing(site.producer(linger_ms=5)) as producer:
         for number, each in enumerate(payloads):
-            value = each if isinstance(each, bytes) else wire.encode(each)
+            value = (
+                each
+                if isinstance(each, bytes)
+                else wire.encode([each] if role in ("activity", "overflow") else each)
+            )
             producer.send(site.cluster.topic(role), value, key=b"%d" % number)
         producer.flush()
 
@@ -44,7 +48,8 @@ def test_each_event_is_archived_once_through_kills(site, log):
     first.kill_with_children()
     # The worst moment for a kill: the rows are written, and their offsets are not.
     (site.home / "archive" / "archive.json").unlink(missing_ok=True)
-    send(site, "activity", clicks(range(2000, 4000)))
+    send(site, "activity", clicks(range(2000, 3500)))
+    send(site, "overflow", clicks(range(3500, 4000)))
 
     second = site.start("batch").ready()
     second.wait_until(lambda: archived(site).clicks == clicks(range(4000)), "every click")
@@ -64,7 +69,7 @@ def test_the_reader_skips_aborted_records_and_rereads_a_new_topic(site):
         producer.init_transactions()
         for number, end in enumerate((producer.commit_transaction, producer.abort_transaction)):
             producer.begin_transaction()
-            producer.send(topic, wire.encode(*clicks([number])), partition=0).get()
+            producer.send(topic, wire.encode(clicks([number])), partition=0).get()
             end()
     with closing(TopicReader(site.cluster, {})) as reader:
         wait_until(reader.lag, "the commit marker")
@@ -113,7 +118,8 @@ def test_rebuild_joins_the_archive_to_the_topics_and_can_be_repeated(site, model
     Registry(site.home / "models").publish(model)
     rules = [Rule("restrict", "AAPL", 1.0), rule_of(Control("erase", "u0", 1e9))]
     Archive(site.home / "archive").append([*log.articles[:5], *clicks(range(70)), *rules], {})
-    send(site, "activity", clicks(range(35, 140)))
+    send(site, "activity", clicks(range(35, 100)))
+    send(site, "overflow", clicks(range(100, 140)))
 
     first = json.loads(site.run("rebuild").stdout)
     assert (first["events"], first["duplicates"], first["resent"]) == (120, 30, 7)

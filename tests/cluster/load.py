@@ -6,6 +6,7 @@ import time
 from itertools import count
 from threading import Event, Thread
 
+from streams.forward import EVENTS_TO_A_RECORD
 from tests.cluster.events import click, story, trade
 from tests.harness import wait_until
 
@@ -29,6 +30,12 @@ def visit(user, rng):
         yield role, event
         if "id" in event and number < 9 and rng.random() < 0.1:
             yield role, event
+
+
+def flood(user, rng):
+    """More clicks at once than `activity` takes from one user. The last is the only one on its story."""
+    usual, last = rng.sample(list(STORIES), 2)
+    return [("clicks", click(user, id)) for id in [usual] * 2 * EVENTS_TO_A_RECORD + [last]]
 
 
 class Load:
@@ -74,6 +81,8 @@ class Load:
                     events.append(event)
                 else:
                     crowd[place] = next(users)
+            if tick % (2 * pace) == 0:
+                events += flood(f"{self._name}-bot-{tick}", self._rng)
             self._send(events)
             if self._ending.wait(due - time.monotonic()):
                 return

@@ -94,7 +94,7 @@ class Desk:
 
     def drain(self, *roles):
         """Waits until the workers have committed all that the topics hold, one topic after another."""
-        for topic in map(self.cluster.topic, (*roles, "activity")):
+        for topic in map(self.cluster.topic, (*roles, "overflow", "activity")):
             partitions = [TopicPartition(topic, n) for n in self._consumer.partitions_for_topic(topic)]
             ends = self._consumer.end_offsets(partitions)
             group = KafkaConsumer(

@@ -222,7 +222,7 @@ def test_a_worker_that_finds_another_writer_has_the_owner_speak_last(desk):
     desk.redis.hset(state, mapping={f"writer:{partition}": "another" for partition in range(3)})
     desk.trade(user, "QCOM", "sell")
     desk.drain("trades")
-    assert [1, ["refresh", user, None]] in desk.site.read("activity")
+    assert [1, [["refresh", user, None]]] in desk.site.read("activity")
     wait_until(lambda: len(desk.feeds(user)) >= 3)
 
 
@@ -233,6 +233,7 @@ def test_a_bot_neither_trends_nor_grows(desk):
     wait_until(lambda: (profile(desk, "bot") or {}).get("events") == {"trades": 0, "clicks": 5000})
     desk.drain("clicks")
 
+    assert sum(len(events) for _, events in desk.site.read("overflow")) > 1000
     prefix = f"{desk.cluster.prefix}tickerfeed:"
     assert desk.redis.strlen(f"{prefix}profile:bot") < 5000
     assert int(desk.redis.hget(f"{prefix}state", "heat_bytes")) < 5000
