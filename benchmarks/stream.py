@@ -4,19 +4,13 @@ All of it is simulated: 20,000 live articles and 100,000 users with 10 past even
 Tickerfeed runs with its default settings. CPU is that of the agents' processes; Redis's is given beside it.
 """
 
-import os
-import re
-import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measure import print_table
 from benchmarks.streaming.market import Market
-from benchmarks.streaming.rigs import Flood, Ours, Plain
-from models.registry.registry import Registry
-from tickerfeed.stack.local import LocalStack
+from benchmarks.streaming.rigs import Flood, Ours, Plain, print_delays, servers
 
 HISTORY = 10
 FRAMEWORKS = {"faust": "Plain agent on Faust", "quix": "Plain agent on Quix Streams"}
@@ -24,8 +18,8 @@ FRAMEWORKS = {"faust": "Plain agent on Faust", "quix": "Plain agent on Quix Stre
 
 def run(data: Path, quick: bool) -> None:
     market = Market.simulated()
-    with tempfile.TemporaryDirectory() as name, LocalStack.on_free_ports(Path(name)) as stack:
-        compare(stack.kafka.address, stack.redis.url, Path(name), market, quick)
+    with servers() as where:
+        compare(*where, market, quick)
 
 
 def compare(kafka: str, redis: str, folder: Path, market: Market, quick: bool) -> None:
@@ -37,14 +31,14 @@ def compare(kafka: str, redis: str, folder: Path, market: Market, quick: bool) -
             plain.start(framework, HISTORY)
             floods[name] = plain.flood(events // 16)
             half = floods[name].events / floods[name].wall / 2
-            delays.append((name, half, plain.latencies(half, seconds)))
+            delays.append((name, half, plain.latencies(half, seconds).seconds))
 
     rate = 5 * max(half for _, half, _ in delays)
     best = max(flood.events / flood.cpu for flood in floods.values())
     with Ours(kafka, redis, folder, market, users) as ours:
         ours.start(HISTORY)
         for offered in (20, rate / 5, rate):
-            delays.append(("Tickerfeed", offered, ours.latencies(offered, seconds)))
+            delays.append(("Tickerfeed", offered, ours.latencies(offered, seconds).seconds))
         floods["Tickerfeed"] = ours.flood(events)
         ours.add_worker()
         floods["Tickerfeed, two workers"] = ours.flood(events)
@@ -54,35 +48,10 @@ def compare(kafka: str, redis: str, folder: Path, market: Market, quick: bool) -
         ["", "events/CPU s", "ratio", "feeds/CPU s", "events/s", "µs/event", "Redis µs/event", "memory MB"],
         (_throughput(name, flood, best) for name, flood in floods.items()),
     )
-    _print_delays("From an event to its feed on the topic, in an open loop", delays)
-    swap(kafka, redis, folder, market, 50_000 if quick else 1_000_000, rate, 3 * seconds)
-
-
-def swap(
-    kafka: str, redis: str, folder: Path, market: Market, users: int, rate: float, seconds: float
-) -> None:
-    staging = Registry(folder / "staging")
-    with Ours(kafka, redis, folder, market, users) as ours:
-        ours.start(history=3)
-        version = staging.publish(market.next_model())
-        delays = [("No swap", rate, ours.latencies(rate, seconds))]
-        publish = partial(os.rename, staging.folder / version, ours.registry.folder / version)
-        delays.append(("Swap, with the window relinked", rate, ours.latencies(rate, seconds, publish)))
-        _print_delays(f"Hot swap with {users:,} users", delays)
-        took = re.search(r"the swap took .*", (ours.folder / "log").read_text())
-        print(f"\n{took[0] if took else 'the swap had not finished when the load ended'}")
-        print(f"the worker holds {ours.processes[0].memory_info().rss / 1e6:,.0f} MB")
+    print_delays("From an event to its feed on the topic, in an open loop", delays)
 
 
 def _throughput(name: str, flood: Flood, best: float) -> list[object]:
     events, feeds, wall, cpu, redis_cpu, memory = flood
     each = [1e6 * cpu / events, 1e6 * redis_cpu / events]
     return [name, events / cpu, f"{events / cpu / best:.1f}×", feeds / cpu, events / wall, *each, memory]
-
-
-def _print_delays(title: str, delays: list[tuple[str, float, np.ndarray]]) -> None:
-    rows = (
-        [name, float(rate), *(1000 * np.quantile(seconds, (0.5, 0.99, 1))).tolist()]
-        for name, rate, seconds in delays
-    )
-    print_table(title, ["", "events/s", "p50 ms", "p99 ms", "max ms"], rows)

@@ -81,6 +81,27 @@ class Engine:
         self._view = None
         return self.catalogue.add(ready + linker.link(stale) if stale else ready, self._clock())
 
+    def inherit(self, old: "Engine") -> list[Article]:
+        """Prepare to take over from `old`. Gives its window, oldest first, to be passed to `carry_over`."""
+        self.catalogue.inherit(old.catalogue)
+        return old.articles()[::-1]
+
+    def carry_over(self, articles: Sequence[Article]) -> None:
+        """Take in articles with the links that they have, which is far quicker than linking them."""
+        self._view = None
+        self.catalogue.add(articles, self._clock())
+
+    def relink(self, article_ids: Sequence[str]) -> list[int]:
+        """Those that another linker had linked. Gives the keys of the ones that the controls now bar."""
+        catalogue, linker, start = self.catalogue, self.model.linker, self.newest - self.settings.window
+        held = catalogue.articles_at(
+            np.array([row for id_ in article_ids if (row := catalogue.find(id_)) >= 0], np.int32)
+        )
+        stale = [one for one in held if one.linker != linker.version and one.published_at > start]
+        if (barred := catalogue.relink(linker.link(stale))) is not None:
+            self._view = None
+        return barred or []
+
     def enforce(self) -> list[int]:
         """To be called when the controls have changed. Gives the keys of the articles that they withdraw."""
         self._view = None

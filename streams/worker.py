@@ -36,11 +36,11 @@ class Worker:
         self._live = Live(60 * setup.alerts.max_age_minutes)
         self._users = Users(self._servers, self._live)
         self._heat = Heat(self._servers, self._live)
-        self._swapper = Swapper(self.registry, self._live, setup.feed, self._servers.pace)
+        self._tasks = Tasks()
+        self._swapper = Swapper(self.registry, self._live, setup.feed, self._servers.pace, self._tasks)
         self._stage: str | None = "a model"
         self._app: BatchingApp | None = None
         self._owner: Owner | None = None
-        self._tasks = Tasks()
 
     async def run(self) -> None:
         """Returns after SIGTERM or SIGINT. Any unexpected error is raised, with its batch not acked."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from aiokafka import AIOKafkaProducer, TopicPartition
 
-from models.events.types import Activity, Trade
+from models.events.types import Activity, News, Trade
 from streams.kafka.cluster import Cluster
 from streams.transport.outages import Service, kafka_is_down
 from streams.transport.outbox import Outbox
@@ -47,7 +47,7 @@ async def play(cluster: Cluster, events: Sequence[Activity], times: Sequence[flo
 
 async def feed_ends(cluster: Cluster) -> dict[TopicPartition, int]:
     async with reader(cluster, KAFKA) as consumer:
-        ends: dict[TopicPartition, int] = await consumer.end_offsets(_feed_partitions(cluster))
+        ends: dict[TopicPartition, int] = await consumer.end_offsets(_partitions(cluster))
         return ends
 
 
@@ -59,7 +59,7 @@ async def last_feed(cluster: Cluster, after: int, done: Callable[[int], bool]) -
             if time.time() > grew + PATIENCE_SECONDS:
                 raise TimeoutError("the feeds stopped before every event had been answered")
             await asyncio.sleep(0.1)
-            if (now := sum((await consumer.end_offsets(_feed_partitions(cluster))).values())) > count:
+            if (now := sum((await consumer.end_offsets(_partitions(cluster))).values())) > count:
                 count, grew = now, time.time()
     return count, grew
 
@@ -68,7 +68,7 @@ async def latencies(
     cluster: Cluster, starts: dict[TopicPartition, int], due: dict[bytes, float]
 ) -> np.ndarray:
     """Seconds from when each user's one event was due to be sent, to the broker's time on their next feed."""
-    waiting, found = dict(due), []
+    waiting, found = dict(due), {}
     async with reader(cluster, KAFKA) as consumer:
         consumer.assign(list(starts))
         for partition, offset in starts.items():
@@ -79,12 +79,25 @@ async def latencies(
             for record in (record for records in fetched.values() for record in records):
                 # The broker's clock is cut to milliseconds.
                 if (stamp := (record.timestamp + 0.5) / 1000) > waiting.get(record.key, np.inf) - 0.001:
-                    found.append(stamp - waiting.pop(record.key))
-    return np.array(found)
+                    found[record.key] = stamp - waiting.pop(record.key)
+    return np.array([found[key] for key in due])
 
 
-def _feed_partitions(cluster: Cluster) -> list[TopicPartition]:
-    return [TopicPartition(cluster.topic("recommendations"), n) for n in range(cluster.topics.partitions)]
+async def alerts_of(cluster: Cluster, story: News) -> list[float]:
+    """Sends a story. Gives the seconds from then until a consumer had each of its alerts."""
+    async with reader(cluster, KAFKA) as consumer, AIOKafkaProducer(**cluster.aiokafka_options()) as producer:
+        consumer.assign(_partitions(cluster, "alerts"))
+        await consumer.seek_to_end()
+        await producer.partitions_for(cluster.topic("news"))
+        began, seconds = time.time(), []
+        await producer.send_and_wait(cluster.topic("news"), record_of(story))
+        while fetched := await consumer.getmany(timeout_ms=2000 if seconds else 60_000):
+            seconds += [time.time() - began] * sum(map(len, fetched.values()))
+    return seconds
+
+
+def _partitions(cluster: Cluster, role: str = "recommendations") -> list[TopicPartition]:
+    return [TopicPartition(cluster.topic(role), n) for n in range(cluster.topics.partitions)]
 
 
 def _role(event: Activity) -> str:

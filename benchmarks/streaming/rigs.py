@@ -5,11 +5,13 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
@@ -18,6 +20,7 @@ import uvloop
 from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 
+from benchmarks.measure import print_table
 from benchmarks.streaming import load
 from benchmarks.streaming.market import Market
 from benchmarks.streaming.plain import Recommender
@@ -33,6 +36,7 @@ from streams.kafka.topics import topic_plan
 from streams.settings import WorkerSettings
 from streams.state.restore import restore
 from streams.transport.outbox import Outbox
+from tickerfeed.stack.local import LocalStack
 from tickerfeed.stack.server import free_port
 
 
@@ -43,6 +47,15 @@ class Flood(NamedTuple):
     cpu: float  # Of the agents' processes.
     redis_cpu: float
     memory_mb: float  # Resident in the agents' processes at the end.
+
+
+class Delays(NamedTuple):
+    """From each event to its feed."""
+
+    rate: float
+    events: list[Activity]
+    sent: np.ndarray  # Seconds into the run.
+    seconds: np.ndarray
 
 
 class Rig:
@@ -80,17 +93,17 @@ class Rig:
         users = np.random.default_rng(self._runs).integers(self.users, size=count).tolist()
         before, answered = sum(uvloop.run(load.feed_ends(self.cluster)).values()), self._answered(count)
         events = self._events(users)
-        cpu, redis_cpu = self._cpu(), self._redis_cpu()
+        cpu, redis_cpu = self.cpu(), self._redis_cpu()
         began = uvloop.run(load.flood(self.cluster, events))
         after, ended = uvloop.run(load.last_feed(self.cluster, before, answered))
         memory = sum(process.memory_info().rss for process in self.processes) / 1e6
         return Flood(
-            count, after - before, ended - began, self._cpu() - cpu, self._redis_cpu() - redis_cpu, memory
+            count, after - before, ended - began, self.cpu() - cpu, self._redis_cpu() - redis_cpu, memory
         )
 
     def latencies(
         self, rate: float, seconds: float, meanwhile: Callable[[], object] = lambda: None
-    ) -> np.ndarray:
+    ) -> Delays:
         """Of Poisson arrivals, each from another user, so that every event has a feed of its own."""
         random = np.random.default_rng(self._runs)
         events = self._events(random.permutation(self.users)[: round(rate * seconds)].tolist())
@@ -104,7 +117,7 @@ class Rig:
         began = uvloop.run(play())
         uvloop.run(load.last_feed(self.cluster, sum(starts.values()), answered))
         due = {event.user_id.encode(): began + at for event, at in zip(events, times, strict=True)}
-        return uvloop.run(load.latencies(self.cluster, starts, due))
+        return Delays(rate, events, np.array(times), uvloop.run(load.latencies(self.cluster, starts, due)))
 
     def _answered(self, count: int) -> Callable[[int], bool]:
         """Given how many more feeds there are, whether `count` more events have all been handled."""
@@ -129,7 +142,7 @@ class Rig:
                 )
             )
 
-    def _cpu(self) -> float:
+    def cpu(self) -> float:
         return sum(sum(process.cpu_times()[:2]) for process in self.processes)
 
     def _redis_cpu(self) -> float:
@@ -213,15 +226,15 @@ class Ours(Rig):
 
     def rest(self) -> None:
         used = -1.0
-        while self._cpu() - used > 0.1 * len(self.processes):
-            used = self._cpu()
+        while self.cpu() - used > 0.1 * len(self.processes):
+            used = self.cpu()
             time.sleep(2)
 
+    def json(self, path: str) -> Any:
+        return json.loads(_get(self._ports[0], path))
+
     def metric(self, name: str) -> float:
-        pages = [
-            build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/metrics").read()
-            for port in self._ports
-        ]
+        pages = [_get(port, "/metrics") for port in self._ports]
         return sum(
             sample.value
             for page in pages
@@ -232,5 +245,24 @@ class Ours(Rig):
 
     def _answered(self, count: int) -> Callable[[int], bool]:
         """A user's events in one batch give one feed, so feeds cannot be counted for this."""
-        before = self.metric("event_to_feed_seconds_count")
-        return lambda _: self.metric("event_to_feed_seconds_count") >= before + count
+        before = self.metric("batch_events_sum")
+        return lambda _: self.metric("batch_events_sum") >= before + count
+
+
+def _get(port: int, path: str) -> bytes:
+    return build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}{path}").read()
+
+
+@contextmanager
+def servers() -> Iterator[tuple[str, str, Path]]:
+    """The addresses of a new Kafka and Redis, and a folder for the rigs."""
+    with tempfile.TemporaryDirectory() as name, LocalStack.on_free_ports(Path(name)) as stack:
+        yield stack.kafka.address, stack.redis.url, Path(name)
+
+
+def print_delays(title: str, runs: Iterable[tuple[str, float, np.ndarray]]) -> None:
+    rows = (
+        [name, float(rate), *(1000 * np.quantile(seconds, (0.5, 0.99, 1))).tolist()]
+        for name, rate, seconds in runs
+    )
+    print_table(title, ["", "events/s", "p50 ms", "p99 ms", "max ms"], rows)

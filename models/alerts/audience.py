@@ -1,4 +1,4 @@
-"""Whom a story matters to, among one worker's users. An audience is tied to one model."""
+"""Whom a story matters to, among one worker's users. It is tied to one model at a time."""
 
 from collections.abc import Iterable, Sequence
 from typing import Protocol
@@ -46,6 +46,11 @@ class Audience:
         self._holders.clear(rows)
         self._ids[rows] = None
         self._freed += rows.tolist()
+
+    def carry_over(self, dim: int, entities: Indices) -> None:
+        """To another model, in which entity i is `entities[i]`, or -1. Holdings stay, and vectors go."""
+        self._holders.renumber(entities)
+        self._neighbours = Neighbours(dim, len(self._ids))
 
     def match(self, stocks: Indices, vector: Floats) -> tuple[list[str], list[str]]:
         """The holders of the stocks that a story is about, and the other users close to its unit vector."""

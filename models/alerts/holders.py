@@ -36,6 +36,10 @@ class Holders:
     def clear(self, rows: Indices) -> None:
         self.put(rows, np.zeros(len(rows) + 1, np.int32), np.zeros(0, np.int32))
 
+    def renumber(self, stocks: Indices) -> None:
+        """Stock i becomes `stocks[i]`, which is VACANT if it is gone."""
+        _renumber(self._pool[: self._used], self._low_bits, stocks)
+
     def of(self, stocks: Indices) -> Indices:
         """In ascending order."""
         found = [np.zeros(0, np.int32)]
@@ -62,6 +66,13 @@ def _put(
             place, stock = run["start"] + offset, held[starts[i] + offset]
             pool[place]["stock"], pool[place]["row"], low_bits[place] = stock, rows[i], stock
     return used
+
+
+@leaf
+def _renumber(pool: Records, low_bits: Records, stocks: Indices) -> None:
+    for place in range(len(pool)):
+        if pool[place]["stock"] != VACANT:
+            pool[place]["stock"] = low_bits[place] = stocks[pool[place]["stock"]]
 
 
 @leaf

@@ -20,11 +20,11 @@ Codes = NDArray[np.int8]
 
 
 class Neighbours:
-    def __init__(self, dim: int) -> None:
+    def __init__(self, dim: int, rows: int = 0) -> None:
         self._planes = np.random.default_rng(0).standard_normal((dim, BITS), np.float32)
-        self._sketches: Sketches = np.zeros((0, BITS // 64), np.uint64)
-        self._codes: Codes = np.zeros((0, dim), np.int8)
-        self._scales: Floats = np.zeros(0, np.float32)  # A vector is its codes times its scale.
+        self._sketches: Sketches = np.zeros((rows, BITS // 64), np.uint64)
+        self._codes: Codes = np.zeros((rows, dim), np.int8)
+        self._scales: Floats = np.zeros(rows, np.float32)  # A vector is its codes times its scale.
 
     def grow(self, extra: int) -> None:
         self._sketches = np.pad(self._sketches, ((0, extra), (0, 0)))

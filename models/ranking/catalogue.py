@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Indices, Records
+from models.arrays import Floats, Indices, Records
 from models.events.keys import key_of
 from models.events.types import Article
 from models.ranking.entries import ENTRY, SKETCH_SCALE, entries_of
@@ -30,6 +30,7 @@ class Catalogue:
     def __init__(self, model: Model, ties: Records, settings: FeedSettings, controls: Controls) -> None:
         self._model, self._ties, self._settings, self._controls = model, ties, settings, controls
         self._stories = Stories(settings.window)
+        self._inherited: dict[int, int] = {}
         self.articles: list[Article | None] = []  # None: a click named it, but it never came.
         self.entries = np.zeros(1, ENTRY)
         self.vectors = np.zeros((1, model.space.entities.shape[1]), np.float32)
@@ -68,6 +69,31 @@ class Catalogue:
         ]
         return Changes([article for article, shown in zip(arrivals, live, strict=True) if shown], withdrawn)
 
+    def inherit(self, old: "Catalogue") -> None:
+        """Take over which articles are one story. That is the dearest part of adding them, and no model's."""
+        entries, self._stories = old.entries, old._stories
+        keys, stories = entries["key"][old.window], entries["story"][old.window]
+        self._inherited = dict(zip(keys.tolist(), stories.tolist(), strict=True))
+
+    def relink(self, articles: Sequence[Article]) -> list[int] | None:
+        """Replace articles in the window with the same ones, linked anew.
+
+        Gives the keys of those that the controls now bar, or None if no link has changed.
+        """
+        changed = {}
+        for article in articles:
+            row = self.find(article.id)
+            if (old := self.at(row)) and old.entities != article.entities:
+                changed[row] = article
+            self.articles[row] = article
+        if not changed:
+            return None
+        rows, articles = np.array(list(changed), np.int32), list(changed.values())
+        entries, vectors = self._described(articles, [words_of(article.title) for article in articles])
+        entries[["story", "live"]] = self.entries[rows][["story", "live"]]
+        self._write(rows, entries, vectors)
+        return self._enforce(rows)
+
     def remember(self, keys: Sequence[int], articles: Sequence[Article | None]) -> bool:
         """Take in articles that were read, without putting them in the window. True if rows have moved."""
         # One may have arrived while it was being fetched.
@@ -84,9 +110,7 @@ class Catalogue:
 
     def enforce(self) -> list[int]:
         """Apply the controls afresh, and give the keys of the articles that they now bar."""
-        barred = np.array([self._controls.bars(article) for article in self.in_window()], bool)
-        self.entries["live"][self.window[~barred]] = True
-        return self._withdraw(self.window[barred])
+        return self._enforce(self.window)
 
     def in_window(self) -> list[Article]:
         return self.articles_at(self.window)
@@ -99,6 +123,11 @@ class Catalogue:
         row = self.find(article.id)
         return row >= 0 and self.entries[row]["remembered"] and article.updated_at == known.updated_at
 
+    def _enforce(self, rows: Indices) -> list[int]:
+        barred = np.array([self._controls.bars(article) for article in self.articles_at(rows)], bool)
+        self.entries["live"][rows[~barred]] = True
+        return self._withdraw(rows[barred])
+
     def _withdraw(self, rows: Indices) -> list[int]:
         keys: list[int] = self.entries["key"][rows[self.entries["live"][rows]]].tolist()
         self.entries["live"][rows] = False
@@ -106,18 +135,27 @@ class Catalogue:
 
     def _append(self, articles: list[Article], start: float, keys: Sequence[int] | None = None) -> Indices:
         titles = [words_of(article.title) for article in articles]
-        entries, vectors = entries_of(articles, titles, self._model, self._ties, self._settings)
+        entries, vectors = self._described(articles, titles)
         if keys is not None:
             entries["key"], entries["remembered"] = keys, True
-        for entry, article, title in zip(entries, articles, titles, strict=True):
-            if article.published_at > start:
-                entry["story"] = self._stories.story_of(article, title)
+        entries["story"] = [
+            self._inherited.pop(key, None) or self._stories.story_of(article, title)
+            if article.published_at > start
+            else key
+            for key, article, title in zip(entries["key"].tolist(), articles, titles, strict=True)
+        ]
         rows = np.arange(len(self.articles), len(self.articles) + len(articles), dtype=np.int32)
-        self.entries[rows], self.vectors[rows] = entries, vectors
-        self.sketches[rows] = np.rint(vectors * SKETCH_SCALE)
+        self._write(rows, entries, vectors)
         self.articles += articles
         put(self.rows, entries["key"].copy(), rows)
         return rows
+
+    def _described(self, articles: Sequence[Article], titles: list[frozenset[str]]) -> tuple[Records, Floats]:
+        return entries_of(articles, titles, self._model, self._ties, self._settings)
+
+    def _write(self, rows: Indices, entries: Records, vectors: Floats) -> None:
+        self.entries[rows], self.vectors[rows] = entries, vectors
+        self.sketches[rows] = np.rint(vectors * SKETCH_SCALE)
 
     def _slide(self, added: Indices, replaced: Indices, start: float) -> None:
         """`added` is newest first. The window is sorted already, so they are only slotted in."""

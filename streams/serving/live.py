@@ -18,7 +18,8 @@ class Live:
         self.withdrawals = Withdrawals()
         self.breaking: dict[str, Article] = {}  # New stories, until they are too old for an alert.
         self.handover: list[Article] | None = None  # During a swap, what the next engine must take in.
-        self.audit_due, self.refresh_due, self.alerts_due = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self.audit_due, self.refresh_due = asyncio.Event(), asyncio.Event()
+        self.alerts_due, self.census_due = asyncio.Event(), asyncio.Event()
         self._alert_seconds = alert_seconds
         self._engine: Engine | None = None
 
@@ -34,7 +35,7 @@ class Live:
             engine.adopt_heat(self._engine)
         self._engine = engine
         self.audit_due.set()  # Its linker may tie a story to a restricted symbol.
-        self.alerts_due.set()
+        self.census_due.set()
 
     def add_articles(self, articles: Sequence[Article]) -> None:
         if self.handover is not None:

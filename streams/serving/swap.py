@@ -1,7 +1,10 @@
-"""Hot swap: the next model's engine is filled in the background, and takes over between two batches."""
+"""Hot swap: the next model's engine is filled in the background, and takes over between two batches.
+
+It inherits the window with its links. If its linker is another, it then relinks the window, newest first.
+The flip waits a few seconds for that, and the rest is done while the new model serves.
+"""
 
 import asyncio
-import gc
 import logging
 import time
 from collections.abc import Sequence
@@ -17,18 +20,24 @@ from streams import metrics
 from streams.pace import Pace
 from streams.serving.live import Live
 from streams.serving.warm import warmed
+from streams.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 5.0  # A model that was refused may have been in the middle of being copied.
-TURN, RELINK_TURN = 24, 8  # Articles: a few milliseconds of work.
-SHARE = 1 / 3
+FLIP_SECONDS = 6.0  # From noticing a model, the longest that its flip waits for relinking.
+START_TURN, CARRY_TURN, LINK_TURN = 512, 96, 16  # Articles. While serving, a few milliseconds of work.
+CARRY_SHARE = 0.2
 
 
 class Swapper:
-    def __init__(self, registry: Registry, live: Live, settings: FeedSettings, pace: Pace) -> None:
+    def __init__(
+        self, registry: Registry, live: Live, settings: FeedSettings, pace: Pace, tasks: Tasks
+    ) -> None:
         self._registry, self._live, self._settings, self._pace = registry, live, settings, pace
+        self._tasks = tasks
+        self._relinking: asyncio.Task[object] | None = None
         self._refused: str | None = None
 
     async def first_model(self) -> Model:
@@ -44,16 +53,9 @@ class Swapper:
             await asyncio.sleep(RETRY_SECONDS if self._registry.live_version() else POLL_SECONDS)
 
     async def install(self, model: Model, articles: Sequence[Article]) -> None:
-        """Makes `model` the live one, with these articles and any that arrive meanwhile."""
-        live = self._live
-        live.handover = sorted(articles, key=lambda article: article.published_at)
-        relinking = any(article.linker != model.linker.version for article in articles)
-        engine = await asyncio.to_thread(Engine, model, self._settings, live.controls)
-        async for turn in self._pace.turns(live.handover, RELINK_TURN if relinking else TURN, SHARE):
-            engine.add_articles(turn)
-        live.handover = None
-        live.flip(engine)
-        self._report(model.version)
+        """Makes `model` the live one, once it has taken in these articles."""
+        engine = Engine(model, self._settings, self._live.controls)
+        await self._flip(engine, sorted(articles, key=lambda article: article.published_at), START_TURN)
 
     async def watch(self) -> None:
         retry_at = 0.0
@@ -78,10 +80,35 @@ class Swapper:
                 metrics.MODELS_REFUSED.inc()
             self._refused = version
             return
-        await self.install(model, self._live.engine.articles())
-        gc.collect()  # The old engine has cycles, and full collections are otherwise rare.
+        live = self._live
+        engine = await asyncio.to_thread(Engine, model, self._settings, live.controls)
+        if self._relinking:
+            self._relinking.cancel()
+        window = engine.inherit(live.engine)
+        live.handover = []
+        async for turn in self._pace.turns(window, CARRY_TURN, CARRY_SHARE):
+            engine.carry_over(turn)
+        if stale := [article.id for article in window[::-1] if article.linker != model.linker.version]:
+            self._relinking = self._tasks.spawn(self._relink(engine, stale))
+            await asyncio.wait([self._relinking], timeout=began + FLIP_SECONDS - time.monotonic())
+        await self._flip(engine, live.handover, LINK_TURN)
         metrics.MODEL_SWAPS.inc()
         log.info("the swap took %.1f s", time.monotonic() - began)
+
+    async def _relink(self, engine: Engine, article_ids: Sequence[str]) -> None:
+        began = time.monotonic()
+        async for turn in self._pace.chores(article_ids, LINK_TURN):
+            if engine.relink(turn):
+                self._live.audit_due.set()
+        log.info("relinking %d articles took %.1f s", len(article_ids), time.monotonic() - began)
+
+    async def _flip(self, engine: Engine, articles: Sequence[Article], size: int) -> None:
+        """Once the engine has taken in `articles`, which may grow meanwhile."""
+        async for turn in self._pace.turns(articles, size):
+            engine.add_articles(turn)
+        self._live.handover = None
+        self._live.flip(engine)
+        self._report(engine.model.version)
 
     def _report(self, version: str) -> None:
         try:

@@ -40,5 +40,6 @@ def warmed(model: Model, settings: FeedSettings) -> Model:
     audience.update([""], readers.vectors, readers)
     if story := engine.story("unread"):
         audience.match(story.stocks, story.vector)
+    audience.carry_over(readers.vectors.shape[1], np.arange(len(model.graph.ids), dtype=np.int32))
     audience.remove([""])
     return model

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 
 from models.alerts.policy import AlertPolicy, encode_alert
@@ -14,12 +15,25 @@ from streams import metrics
 from streams.serving.live import Live
 from streams.setup import Servers, Setup
 from streams.state.stories import Verdict
+from streams.users.census import Census
 from streams.users.loading import Users
 from streams.users.tenure import Tenure
 
-CENSUS_TURN, CENSUS_SHARE = 128, 0.25
 ALERT_TURN = 256
 SECOND_LOOK_SECONDS, LONGEST_WAIT_SECONDS = 3.0, 60.0
+
+
+@dataclass
+class Sending:
+    """How far one version of a story has got."""
+
+    article: Article
+    begun: bool = False
+    done: bool = False
+    reached: set[str] = field(default_factory=set)  # Until it is done.
+
+    def is_due(self, everyone_known: bool) -> bool:
+        return not self.begun or (everyone_known and not self.done)
 
 
 class Alerter:
@@ -32,21 +46,26 @@ class Alerter:
         self._outbox = servers.outbox()
 
     async def follow_stories(self, tenure: Tenure) -> None:
-        live, counted = self._live, None
-        handled: dict[str, Article] = {}
+        if self._settings.daily_cap and tenure.partitions:
+            census = Census(self._live, self._users, self._servers.pace, tenure)
+            await asyncio.gather(census.follow_models(), self._follow_stories(tenure, census))
+
+    async def _follow_stories(self, tenure: Tenure, census: Census) -> None:
+        live = self._live
+        sendings: dict[str, Sending] = {}
         second_looks: deque[tuple[float, Article]] = deque()
-        while self._settings.daily_cap and tenure.partitions:
+        while True:
             live.alerts_due.clear()
-            if counted != live.engine.model.version:
-                counted = await self._census(tenure)
-            elif waiting := [one for one in live.breaking.values() if handled.get(one.id) is not one]:
-                handled = {id_: one for id_, one in handled.items() if id_ in live.breaking}
-                async for (article,) in self._servers.pace.turns(waiting, 1):
-                    began = time.time()
-                    if not await self._announce(tenure, article, counted):
-                        break
-                    handled[article.id] = article
-                    second_looks.append((began, article))
+            known, sendings = sendings, {}
+            for id_, article in live.breaking.items():
+                sendings[id_] = (
+                    known[id_] if id_ in known and known[id_].article is article else Sending(article)
+                )
+            if waiting := [one for one in sendings.values() if one.is_due(census.complete)]:
+                async for (sending,) in self._servers.pace.turns(waiting, 1):
+                    if not sending.begun:
+                        second_looks.append((time.time(), sending.article))
+                    await self._announce(tenure, sending, census)
             elif second_looks and time.time() > second_looks[0][0] + self._patience():
                 await self._look_again(tenure, *second_looks.popleft())
             else:
@@ -56,42 +75,29 @@ class Alerter:
     def _patience(self) -> float:
         return LONGEST_WAIT_SECONDS if self._servers.pace.behind else SECOND_LOOK_SECONDS
 
-    async def _census(self, tenure: Tenure) -> str | None:
-        """Puts every user into the live model's audience. Returns its version, or None if a swap cut in."""
-        engine = self._live.engine
-        async for turn in self._servers.pace.turns(
-            list(tenure.published.user_ids), CENSUS_TURN, CENSUS_SHARE
-        ):
-            async with self._feeding:
-                profiles = await self._known(turn)
-                if engine is not self._live.engine:
-                    return None
-                readers = engine.readers(list(profiles), list(profiles.values()))
-                tenure.audience(engine).update(list(profiles), readers.vectors, readers)
-        return engine.model.version
-
-    async def _announce(self, tenure: Tenure, article: Article, version: str | None) -> bool:
-        """False if it has to wait, because the audience is no longer that of the model `version`."""
-        redis, stories = self._servers.redis, self._servers.stories
+    async def _announce(self, tenure: Tenure, sending: Sending, census: Census) -> None:
+        """During a census it reaches those who are known, and is due again when the census ends."""
+        redis, stories, article = self._servers.redis, self._servers.stories, sending.article
+        sending.begun = sending.done = True
         if not self._policy.is_due(article, time.time()):
-            return True
-        sending = f"{article.id}\n{article.updated_at!r}"  # A correction may concern other users.
+            return
+        name = f"{article.id}\n{article.updated_at!r}"  # A correction may concern other users.
         async with self.lock:
-            partitions = tenure.partitions - await redis.insist(partial(stories.announced, sending))
+            partitions = tenure.partitions - await redis.insist(partial(stories.announced, name))
             engine = self._live.engine
-            if engine.model.version != version:
-                return False
             if not partitions or (story := engine.story(article.id)) is None:
-                return True
+                return
+            sending.done = census.complete
             holders, neighbours = tenure.audience(engine).match(story.stocks, story.vector)
-            user_ids = holders + neighbours
+            user_ids = [user_id for user_id in holders + neighbours if user_id not in sending.reached]
             if partitions != tenure.partitions:
                 user_ids = [user_id for user_id in user_ids if tenure.partition_of(user_id) in partitions]
-            await self._alert(user_ids, article, story.key, sending)
-            # Only now: if the worker dies before this, the next owner sends the same alerts again.
-            keep_seconds = 60 * self._settings.max_age_minutes + 600
-            await redis.insist(partial(stories.mark_announced, sending, partitions, keep_seconds))
-        return True
+            await self._alert(user_ids, article, story.key, name)
+            sending.reached = set() if sending.done else set(user_ids)
+            if sending.done:
+                # Only now: if the worker dies before this, the next owner sends the same alerts again.
+                keep_seconds = 60 * self._settings.max_age_minutes + 600
+                await redis.insist(partial(stories.mark_announced, name, partitions, keep_seconds))
 
     async def _look_again(self, tenure: Tenure, since: float, article: Article) -> None:
         """For holders whose purchase was still on its way when the story broke."""
@@ -110,7 +116,7 @@ class Alerter:
 
     async def _alert_turn(self, user_ids: Sequence[str], article: Article, story: int, sending: str) -> None:
         async with self._feeding:
-            profiles = await self._known(user_ids)
+            profiles = await self._users.personal(user_ids, await self._users.stored(user_ids))
             alerts = _worded(self._live.engine, profiles, article)
             day, cap = self._policy.day(time.time()), self._settings.daily_cap
             verdicts = await self._servers.redis.insist(
@@ -122,15 +128,6 @@ class Alerter:
         await self._outbox.send("alerts", [one.encode() for one in granted], [alerts[one] for one in granted])
         metrics.ALERTS.inc(len(granted))
         metrics.ALERTS_CAPPED.inc(verdicts.count(Verdict.OVER_CAP))
-
-    async def _known(self, user_ids: Sequence[str]) -> dict[str, bytes]:
-        """The profiles of those who have one and have not opted out."""
-        profiles, controls = await self._users.load(user_ids), self._live.controls
-        return {
-            user_id: profile
-            for user_id, profile in zip(user_ids, profiles, strict=True)
-            if profile and not controls.opted_out(user_id)
-        }
 
 
 def _worded(engine: Engine, profiles: dict[str, bytes], article: Article) -> dict[str, bytes]:

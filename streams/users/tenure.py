@@ -1,8 +1,11 @@
 """What a worker knows of its users, from one rebalance to the next."""
 
+import numpy as np
+
 from models.alerts.audience import Audience
 from models.alerts.settings import AlertSettings
 from models.engine import Engine
+from models.graph.core import CoreGraph
 from streams.shards import shard_of, shards_in
 from streams.users.published import Published
 
@@ -14,14 +17,16 @@ class Tenure:
         self.shards = shards_in(partitions, count)
         self.published = Published(feed_size)
         self._count, self._alerts = count, alerts
-        self._audience: tuple[str, Audience] | None = None
+        self._audience: tuple[CoreGraph, Audience] | None = None
 
     def partition_of(self, user_id: str) -> int:
         return shard_of(user_id.encode()) % self._count
 
     def audience(self, engine: Engine) -> Audience:
-        """Vectors belong to one model, so a swap starts with an empty audience."""
-        if self._audience is None or self._audience[0] != engine.model.version:
-            dim = engine.model.space.entities.shape[1]
-            self._audience = engine.model.version, Audience(dim, self._alerts)
-        return self._audience[1]
+        """Vectors belong to one model, so after a swap it knows only holdings until users are read again."""
+        graph, dim = engine.model.graph, engine.model.space.entities.shape[1]
+        known, audience = self._audience or (graph, Audience(dim, self._alerts))
+        if known is not graph:  # Each model that is loaded has its own.
+            audience.carry_over(dim, np.array([graph.index.get(id_, -1) for id_ in known.ids], np.int32))
+        self._audience = graph, audience
+        return audience

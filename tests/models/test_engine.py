@@ -116,6 +116,34 @@ def test_a_swap_keeps_the_window_and_its_heat():
     assert (feed.model, feed.items[0].article_id, len(feed.items)) == ("next", "OILC", 10)
 
 
+def test_a_window_that_is_carried_over_and_relinked_is_as_one_linked_afresh():
+    titles = {
+        "a": "$BANKA beats estimates",
+        "copy": "$BANKA beats estimates",
+        "b": "$OILA cuts",
+        "c": "$CHIPA up",
+    }
+    controls = Controls([rule_of(Control("restrict", "CHIPA", 1))])
+    wrong = [
+        Article(id_, NOON - nth, title, entities={"stock:OILA": 1.0}, linker="older")
+        for nth, (id_, title) in enumerate(titles.items())
+    ]
+    old, new, fresh = (Engine(model(), FeedSettings(), controls, lambda: NOON) for _ in range(3))
+    old.carry_over(wrong)
+    fresh.add_articles(wrong)
+
+    new.carry_over(new.inherit(old))
+    assert new.articles() == wrong
+    assert new.relink([*titles, "never published"]) == [key_of("c")]
+    assert new.articles() == fresh.articles()
+    ours, theirs = (each.catalogue for each in (new, fresh))
+    assert (ours.entries[ours.window] == theirs.entries[theirs.window]).all()
+    assert ours.vectors[ours.window] == pytest.approx(theirs.vectors[theirs.window])
+
+    new.add_articles([article("late copy", "OILA", title=titles["b"])])
+    assert new.story("late copy").key == new.story("b").key != new.story("a").key
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_neither_the_order_of_arrival_nor_the_batch_changes_a_feed(seed):
     rng = random.Random(seed)

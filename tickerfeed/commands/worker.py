@@ -1,6 +1,11 @@
 """`tickerfeed worker`."""
 
 import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from streams.setup import Setup
+    from tickerfeed.settings import Settings
 
 
 def worker() -> None:
@@ -10,21 +15,23 @@ def worker() -> None:
         os.environ[pool] = "1"
 
     from streams.process import run_worker
-    from streams.setup import Setup
     from tickerfeed.settings import load_settings
 
-    settings = load_settings()
-    run_worker(
-        Setup(
-            cluster=settings.cluster,
-            redis_url=settings.redis,
-            http=settings.http,
-            token=settings.token.get_secret_value() if settings.token else None,
-            models=settings.home / "models",
-            market_time_zone=settings.market_time_zone,
-            events=settings.events,
-            feed=settings.feed,
-            alerts=settings.alerts,
-            worker=settings.worker,
-        )
+    run_worker(setup_of(load_settings()))
+
+
+def setup_of(settings: "Settings") -> "Setup":
+    from streams.setup import Setup
+
+    return Setup(
+        cluster=settings.cluster,
+        redis_url=settings.redis,
+        http=settings.http,
+        token=settings.token.get_secret_value() if settings.token else None,
+        models=settings.home / "models",
+        market_time_zone=settings.market_time_zone,
+        events=settings.events,
+        feed=settings.feed,
+        alerts=settings.alerts,
+        worker=settings.worker,
     )

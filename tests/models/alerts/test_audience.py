@@ -36,6 +36,15 @@ def test_holders_come_first_then_only_close_neighbours():
     assert audience.match(np.int32([7]), unit([1, 0, 0])) == (["close holder", "far holder"], ["neighbour"])
 
 
+def test_holdings_outlast_a_model_and_vectors_do_not():
+    audience = Audience(2, AlertSettings())
+    audience.update(["ann", "bo"], np.float32([[1, 0], [1, 0]]), holdings([[0, 2], [1]]))
+    audience.carry_over(3, np.int32([1, -1, 0]))
+    assert audience.match(np.int32([1]), unit([1, 0, 0])) == (["ann"], [])
+    audience.update(["bo"], np.float32([[1, 0, 0]]), holdings([[]]))
+    assert audience.match(np.int32([0]), unit([1, 0, 0])) == (["ann"], ["bo"])
+
+
 def test_no_vector_is_close_to_nothing():
     audience = Audience(2, AlertSettings(min_cosine=0.01))
     assert audience.match(np.int32([1]), unit([1, 0])) == ([], [])
