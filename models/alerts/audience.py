@@ -56,7 +56,8 @@ class Audience:
         """The holders of the stocks that a story is about, and the other users close to its unit vector."""
         holders = self._holders.of(stocks)
         close = self._neighbours.within(vector, self._settings.min_cosine)
-        return self._ids[holders].tolist(), self._ids[close[~np.isin(close, holders)]].tolist()
+        others = close[np.searchsorted(holders, close) == np.searchsorted(holders, close, "right")]
+        return self._ids[holders].tolist(), self._ids[others].tolist()
 
     def _admit(self, user_id: str) -> int:
         row = self._freed.pop() if self._freed else len(self._rows)

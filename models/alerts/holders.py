@@ -6,11 +6,12 @@ whole pool, but only two bytes of each holding.
 
 import numpy as np
 
-from models.arrays import Indices, Records, leaf
+from models.arrays import Indices, Records, kernel, leaf
 
 RUN = np.dtype([("start", np.int64), ("count", np.int32), ("room", np.int32)])
 HOLDING = np.dtype([("stock", np.int32), ("row", np.int32)])
 VACANT = -1
+BLOCK = 64
 
 
 class Holders:
@@ -42,12 +43,26 @@ class Holders:
 
     def of(self, stocks: Indices) -> Indices:
         """In ascending order."""
-        found = [np.zeros(0, np.int32)]
-        for stock in stocks.tolist():
-            likely = self._pool[np.flatnonzero(self._low_bits[: self._used] == stock & 0xFFFF)]
-            found.append(likely["row"][likely["stock"] == stock])
-        rows = np.sort(np.concatenate(found))
+        found = [_holding(self._pool, self._low_bits[: self._used], stock) for stock in stocks.tolist()]
+        rows = np.sort(np.concatenate([np.zeros(0, np.int32), *found]))
         return rows[np.diff(rows, prepend=-1) > 0]
+
+
+@kernel
+def _holding(pool: Records, low_bits: Records, stock: int) -> Indices:
+    wanted, whole = np.uint16(stock), len(low_bits) // BLOCK
+    blocks = low_bits[: whole * BLOCK].reshape(whole, BLOCK)
+    places = list(range(whole * BLOCK, len(low_bits)))
+    for block in range(whole):
+        # A minimum over a fixed length compiles to a few vector instructions.
+        nearest = np.uint16(0xFFFF)
+        for offset in range(BLOCK):
+            nearest = min(nearest, np.uint16(blocks[block, offset] ^ wanted))
+        for offset in range(BLOCK if nearest == 0 else 0):
+            if blocks[block, offset] == wanted:
+                places.append(block * BLOCK + offset)
+    # The pool is read last, so that the waits for memory overlap.
+    return np.array([pool[place]["row"] for place in places if pool[place]["stock"] == stock], np.int32)
 
 
 @leaf
