@@ -13,6 +13,7 @@ from models.registry.registry import Registry
 from streams import metrics, web
 from streams.agents import add_agents
 from streams.intake import Intake
+from streams.kafka.inspection import require_sound_topics
 from streams.serving import broadcast
 from streams.serving.heat import Heat
 from streams.serving.live import Live
@@ -80,13 +81,14 @@ class Worker:
     async def _get_ready(self) -> broadcast.Offsets:
         """Nothing is consumed until then, so events that come before the first model wait in Kafka."""
         servers, live = self._servers, self._live
-        await servers.kafka.insist(partial(asyncio.to_thread, servers.cluster.ensure_topics))
+        hours = self._setup.feed.window_hours
+        await servers.kafka.insist(partial(asyncio.to_thread, require_sound_topics, servers.cluster, hours))
         await servers.redis.insist(servers.connection.state)
         model = await self._swapper.first_model()
         gc.collect()
         gc.freeze()  # Or each full collection would stall the loop to walk all of numba, torch and Faust.
         self._stage = "articles and controls"
-        intake, window = Intake(servers, self._setup.events), 3600 * self._setup.feed.window_hours
+        intake, window = Intake(servers, self._setup.events), 3600 * hours
         past = await servers.kafka.insist(partial(broadcast.read_past, servers, intake, window))
         broadcast.recall(live, past)
         await self._swapper.install(model, [article for article, _ in past.articles])

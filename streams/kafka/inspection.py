@@ -1,16 +1,21 @@
 """Finds where topics that somebody else made, or changed, will not do."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource
 
+from models.errors import InputError
 from streams.kafka.cluster import Cluster
 from streams.kafka.settings import ROLES
 from streams.kafka.topics import COMPACTED
 
+log = logging.getLogger(__name__)
+
 HOUR_MS = 3_600_000
+IRREPLACEABLE = ("rules", "activity", "overflow")  # Without them, controls lapse and events are lost.
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,26 @@ def data_losses(topics: dict[str, Topic], window_hours: float) -> Iterator[str]:
     """Each way in which Kafka would drop records that are still needed, with its fix."""
     for role, topic in topics.items():
         policy = topic.configs.get("cleanup.policy")
-        if role in COMPACTED and policy not in (None, "compact"):
+        retention = int(topic.configs.get("retention.ms", -1))
+        expires = retention >= 0 or int(topic.configs.get("retention.bytes", -1)) >= 0
+        if role in COMPACTED and "delete" in (policy or "") and expires:
             yield f"{topic.name} drops old records, but each key's last must stay: set cleanup.policy=compact"
         if role in ("activity", "overflow", "alerts") and "compact" in (policy or ""):
             yield f"{topic.name} keeps only each user's last record: set cleanup.policy=delete"
-        retention = int(topic.configs.get("retention.ms", -1))
         if role == "articles" and policy != "compact" and 0 <= retention < window_hours * HOUR_MS:
             yield f"{topic.name} keeps less than the {window_hours:g}-hour window: raise its retention.ms"
+
+
+def require_sound_topics(cluster: Cluster, window_hours: float) -> None:
+    """Makes the missing topics. Refuses one that would lose controls or events, and warns of lesser losses."""
+    cluster.ensure_topics()
+    with cluster.admin() as admin:
+        topics = describe_topics(admin, cluster)
+    for role, topic in topics.items():
+        for loss in data_losses({role: topic}, window_hours):
+            if role in IRREPLACEABLE:
+                raise InputError(f"the topic {loss}, or give [topics] {role} another name")
+            log.warning("the topic %s", loss)
 
 
 def weaknesses(topics: dict[str, Topic], brokers: int) -> Iterator[str]:

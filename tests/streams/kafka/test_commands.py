@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from models.errors import InputError
-from streams.kafka.inspection import data_losses, describe_topics
+from streams.kafka.inspection import data_losses, describe_topics, require_sound_topics
 from streams.kafka.publish import publish_folder
 from streams.kafka.redrive import redrive_letters
 from streams.kafka.tail import tail_lines
@@ -101,3 +101,5 @@ def test_topics_that_would_lose_records_are_found(site):
         cluster.ensure_topics()
         losses = list(data_losses(describe_topics(admin, cluster), window_hours=72))
     assert sorted(loss.split()[0] for loss in losses) == sorted(plans)
+    with pytest.raises(InputError, match=r"set cleanup\.policy=.*, or give \[topics\]"):
+        require_sound_topics(cluster, window_hours=72)
