@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -73,24 +72,6 @@ class CoreGraph:
         """What to call each entity in front of a reader."""
         stocks = {f"stock:{security.symbol}": security.name for security in self.master.securities}
         return [stocks.get(entity) or entity.partition(":")[2] for entity in self.ids]
-
-    def path(self, a: str, b: str) -> list[str]:
-        """A shortest path from one entity to another, whichever way its edges point, or [] if none."""
-        import networkx
-
-        try:
-            steps = networkx.bidirectional_shortest_path(self._undirected, self.index[a], self.index[b])
-        except (KeyError, networkx.NetworkXNoPath):
-            return []
-        return [self.ids[step] for step in steps]
-
-    @cached_property
-    def _undirected(self) -> Any:
-        import networkx
-
-        graph = networkx.empty_graph(len(self.ids))
-        graph.add_edges_from(zip(self.sources.tolist(), self.targets.tolist(), strict=True))
-        return graph
 
     def save(self, folder: Path) -> None:
         edges = self.sources.tolist(), self.targets.tolist(), self.weights.tolist(), self.relations

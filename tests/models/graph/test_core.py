@@ -41,12 +41,6 @@ def test_entities_are_sorted_and_named_for_readers():
     assert [graph.names[graph.index[entity]] for entity in ("stock:TSM", "concept:5G")] == ["TSMC", "5G"]
 
 
-def test_a_path_may_run_against_its_edges():
-    graph = CoreGraph.build(MASTER)
-    assert graph.path("concept:5G", "stock:TSM") == ["concept:5G", "stock:AAPL", "stock:TSM"]
-    assert graph.path("stock:KO", "stock:TSM") == graph.path("stock:NONE", "stock:TSM") == []
-
-
 def test_a_saved_graph_loads_the_same_unless_its_format_is_unknown(tmp_path):
     graph = CoreGraph.build(MASTER)
     graph.save(tmp_path)
