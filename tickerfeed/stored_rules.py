@@ -12,9 +12,9 @@ from tickerfeed.settings import Settings
 log = logging.getLogger(__name__)
 
 
-def read_under_rules(folder: Path, settings: Settings) -> Events:
+def read_under_rules(folder: Path, settings: Settings, *, corrected: bool = True) -> Events:
     """A folder's events, with the archive's rules beside its own."""
-    events = read_folder(folder, settings.events)
+    events = read_folder(folder, settings.events, corrected=corrected)
     if not (settings.home / "archive").exists():
         return events
     from batch.archive.archive import Archive  # It brings polars, which is slow to import.

@@ -33,8 +33,11 @@ class Events:
     rules: list[Rule] = field(default_factory=list)
 
 
-def read_folder(folder: Path, settings: EventSettings) -> Events:
-    """Any of the files may be absent. The first bad line raises InputError."""
+def read_folder(folder: Path, settings: EventSettings, *, corrected: bool = True) -> Events:
+    """Any of the files may be absent. The first bad line raises InputError.
+
+    Unless `corrected`, each story is as it first appeared.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder; expected one with {', '.join(FILE_NAMES.values())}")
     decoder = Decoder(settings)
@@ -43,7 +46,7 @@ def read_folder(folder: Path, settings: EventSettings) -> Events:
     controls = decoded(folder / FILE_NAMES["controls"], decoder.control, received=time.time())
     rules = [rule_of(story) for story in stories if isinstance(story, Retraction)]
     return Events(
-        _latest_versions(story for story in stories if isinstance(story, News)),
+        _one_version_each((story for story in stories if isinstance(story, News)), corrected),
         _once_each(decoded(folder / FILE_NAMES["trades"], decoder.trade)),
         _once_each(decoded(folder / FILE_NAMES["clicks"], decoder.click)),
         sorted([*rules, *map(rule_of, controls)], key=attrgetter("at")),
@@ -103,8 +106,9 @@ def decoded(
             raise InputError(f"{path}, line {number}: {error}") from None
 
 
-def _latest_versions(stories: Iterable[News]) -> list[News]:
-    """A version without `updated_at` replaces those above it in the file."""
+def _one_version_each(stories: Iterable[News], corrected: bool) -> list[News]:
+    """A version without `updated_at` is later than those above it in the file."""
+    first: dict[str, News] = {}
     latest: dict[str, News] = {}
     for story in stories:
         known = latest.get(story.id)
@@ -113,7 +117,9 @@ def _latest_versions(stories: Iterable[News]) -> list[News]:
             story = replace(story, updated_at=max(story.published_at, just_after))
         if not known or story.supersedes(known):
             latest[story.id] = story
-    return sorted(latest.values(), key=attrgetter("published_at"))
+        if first.setdefault(story.id, story).supersedes(story):
+            first[story.id] = story
+    return sorted((latest if corrected else first).values(), key=attrgetter("published_at"))
 
 
 def _once_each(events: Iterable[Act]) -> list[Act]:

@@ -34,6 +34,7 @@ def test_events_are_in_time_order_and_count_once(tmp_path):
 def test_the_later_version_of_a_story_wins(tmp_path, updates, winner):
     news = [{"id": 1, "published_at": 10, "title": str(i), "updated_at": at} for i, at in enumerate(updates)]
     assert [story.title for story in read(tmp_path, news=news).news] == [str(winner)]
+    assert read_folder(tmp_path, EventSettings(), corrected=False).news[0].title == str(1 - winner)
 
 
 def test_retractions_and_controls_become_rules_in_the_order_of_their_lines(tmp_path):
