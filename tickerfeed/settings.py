@@ -76,13 +76,21 @@ class Settings(BaseModel):
     @classmethod
     def _redis_url(cls, url: str) -> str:
         # Checked here because a URL parser's own complaint would quote part of the password.
-        credentials, host = r"([^/?#@\[\]]*@)?", r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:\d{1,5})?"
-        if not re.fullmatch(
-            rf"(rediss?://{credentials}{host}(/\d*)?|unix://{credentials}/[^?#]+)(\?[^#]*)?", url
-        ):
+        credentials, host = r"([^/?#@\[\]]*@)?", r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?"
+        match = re.fullmatch(
+            rf"(rediss?://{credentials}{host}(/\d*)?|unix://{credentials}/[^?#]+)(?P<query>\?[^#@]*)?", url
+        )
+        if not match or int(match["port"] or 0) > 65535:
             raise ValueError(
                 "must be redis[s]://[user:password@]host[:port][/db], with the password %-encoded"
             )
+        if match["query"]:
+            from redis import BlockingConnectionPool, RedisError
+
+            try:
+                BlockingConnectionPool.from_url(url).make_connection()  # It does not connect yet.
+            except (TypeError, ValueError, RedisError) as error:
+                raise ValueError(f"redis-py refuses an option after the '?': {error}") from None
         return url
 
     @field_validator("home")
