@@ -1,6 +1,7 @@
 """The batch worker: the archiver, the nightly schedule, and /metrics, /healthz and /readyz."""
 
 import signal
+import socket
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -46,10 +47,13 @@ def _serving(address: str, metrics: Metrics, ready: Event) -> Iterator[None]:
             self.wfile.write(f"{self.responses[status][0]}\n".encode())
             return None
 
-    host, _, port = address.rpartition(":")
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if address.startswith("[") else socket.AF_INET
+
     try:
-        server = ThreadingHTTPServer((host, int(port)), Handler)
-    except (OSError, ValueError, OverflowError) as error:
+        url = urlsplit(f"//{address}")
+        server = Server((url.hostname or "", url.port or 0), Handler)
+    except (OSError, ValueError) as error:
         raise InputError(f"cannot listen on {address} (TICKERFEED_BATCH_HTTP): {error}") from error
     with server:
         Thread(target=server.serve_forever, daemon=True).start()

@@ -1,13 +1,18 @@
 """The batch worker and `rebuild`, on real Kafka and Redis."""
 
 import json
+import socket
 import time
 from contextlib import closing
+from http.client import HTTPConnection
+from threading import Event
 
 import pytest
 
 from batch.archive.archive import Archive
 from batch.archive.reader import TopicReader
+from batch.metrics import Metrics
+from batch.worker import _serving
 from models.errors import InputError
 from models.events import wire
 from models.events.types import Click, Control
@@ -97,6 +102,17 @@ def test_the_worker_waits_for_kafka(site):
     worker.wait_until(lambda: worker.metric("archive_errors_total"), "a failed attempt")
     assert (worker.get("/healthz")[0], worker.get("/readyz")[0]) == (200, 503)
     assert worker.stop() == 0
+
+
+def test_the_worker_listens_on_an_ipv6_address():
+    try:
+        with socket.create_server(("::1", 0), family=socket.AF_INET6) as probe:
+            address = f"[::1]:{probe.getsockname()[1]}"
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    with _serving(address, Metrics(), Event()), closing(HTTPConnection(address)) as connection:
+        connection.request("GET", "/healthz")
+        assert connection.getresponse().status == 200
 
 
 def test_a_missed_run_is_caught_up_from_the_archive(site, model, log, monkeypatch):
