@@ -120,10 +120,12 @@ class Registry:
         The model that is being served always stays. Returns the versions that went.
         """
         with locked(self.folder):
-            serving = next(filter(self._sound, self._standing()), None)
+            standing = self._standing()
+            serving = next(filter(self._sound, standing), None)
             versions = self._versions()
             published = [version for version in versions if (self.folder / version).is_dir()]
-            replaced_by = dict(pairwise(published))
+            # A model that was rolled back did not replace the one before it.
+            replaced_by = dict(pairwise(published)) | dict(pairwise(reversed(standing)))
             expired = [
                 version
                 for version in versions

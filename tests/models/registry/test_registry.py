@@ -147,3 +147,13 @@ def test_retention_runs_from_when_a_model_was_replaced(registry, model, monkeypa
     registry.publish(model)
     assert registry.prune(keep=3, days=14) == []
     assert registry.rollback() == old
+
+
+def test_a_model_that_was_gone_back_to_is_kept_from_when_it_was_replaced_again(registry, model, monkeypatch):
+    good, _ = registry.publish(model), registry.publish(model)
+    registry.rollback()
+    later = time.time() + 15 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    registry.publish(model)
+    registry.prune(keep=14, days=14)
+    assert registry.rollback() == good
