@@ -18,6 +18,7 @@ _MAX_WEIGHT = 1e15
 _ENTITY_ID = re.compile(r"(stock|company|industry|concept) ?[:：] ?(.*)", re.IGNORECASE)
 _LOOKS_LIKE_CODE = re.compile(r"(?:[A-Za-z]{2})?[0-9]+(?:\.[A-Za-z]+)?|(?:\$|[A-Z]+:)[A-Z.]+")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
+_DECIMAL_COMMA = re.compile(r"(0,[0-9]+|[0-9]+,(?![0-9]{3}\b)[0-9]+) ?%?")  # Cannot be thousands.
 
 
 class Relation(Struct, frozen=True, gc=False, array_like=True):
@@ -52,15 +53,19 @@ def read_relations(
         return []
     findings.read_as["format"] = table.form
     entities = _Entities(securities)
+    named = [
+        {column: cells[position] for column, (position,) in columns.items() if position < len(cells)}
+        for _, cells in table.rows
+    ]
+    decimal_comma = any(_DECIMAL_COMMA.fullmatch(values.get("weight", "")) for values in named)
     relations = []
-    for line, cells in table.rows:
-        values = {column: cells[position] for column, (position,) in columns.items() if position < len(cells)}
+    for (line, cells), values in zip(table.rows, named, strict=True):
         try:
             if _is_note(cells, values):
                 raise _Skipped(f"it is a note: {' '.join(cells).strip()[:60]!r}")
             if any(cells[len(header) :]):
                 raise InputError("more cells than the header has; quote any cell that holds the separator")
-            relations.append(_relation(values, entities))
+            relations.append(_relation(values, entities, decimal_comma))
         except InputError as error:
             findings.refuse(line, str(error))
         except _Skipped as reason:
@@ -75,19 +80,20 @@ def _is_note(cells: Sequence[str], values: dict[str, str]) -> bool:
     return not (others or _ENTITY_ID.match(first))
 
 
-def _relation(values: dict[str, str], entities: "_Entities") -> Relation:
-    weight = weight_of(values.get("weight", ""))
+def _relation(values: dict[str, str], entities: "_Entities", decimal_comma: bool) -> Relation:
+    weight = weight_of(values.get("weight", ""), decimal_comma)
     source, target = (entities.id_of(values.get(end, ""), end) for end in ("source", "target"))
     if source == target or weight == 0:
         raise _Skipped("its weight is 0" if weight == 0 else "it joins an entity to itself")
     return Relation(source, values.get("relation") or "related_to", target, weight)
 
 
-def weight_of(text: str) -> float:
+def weight_of(text: str, decimal_comma: bool = False) -> float:
+    """1,250 is over a thousand, unless the rest of its column shows a `decimal_comma`."""
     if is_blank(text):
         return 1.0
     number = text.removesuffix("%").strip()
-    number = number.replace(",", "" if _THOUSANDS.fullmatch(number) else ".")
+    number = number.replace(",", "" if _THOUSANDS.fullmatch(number) and not decimal_comma else ".")
     try:
         weight = float(number) / (100 if text.endswith("%") else 1)
     except ValueError:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -155,6 +156,7 @@ def _text(cell: object) -> str:
         return cell
     if isinstance(cell, float) and cell.is_integer():
         cell = int(cell)
-    text = " ".join(_INVISIBLE.sub("", str(cell)).split())
+    # An accent may be saved apart from its letter, and a name must still be one name in both files.
+    text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", str(cell))).split())
     kept = _KEPT_AS_TEXT.fullmatch(text)
     return (kept[1] or kept[2] or "") if kept else text

@@ -202,6 +202,21 @@ Total;;;5
     assert "line 5: skipped, as MSFT is not in the master" in caplog.text
 
 
+def test_a_name_is_the_same_however_its_accent_was_saved(read):
+    master = read("symbol,name\nNSRGY,Nestl\u00e9", "source,relation,target\nSome Fund,holds,Nestle\u0301")
+    assert master.relations == [Relation("company:Some Fund", "holds", "stock:NSRGY")]
+
+
+@pytest.mark.parametrize(
+    ("other", "weight"), [("0,125", 1.25), ("2,5", 1.25), ("2.5", 1250), ("12,000", 1250)]
+)
+def test_the_other_weights_tell_a_decimal_comma_from_thousands(read, other, weight):
+    master = read(
+        MASTER, f"source;relation;target;weight\nA Fund;holds;AAPL;1,250\nB Fund;holds;AAPL;{other}"
+    )
+    assert master.relations[0].weight == weight
+
+
 @pytest.mark.parametrize(
     "row", ["AAPL,holds,600519,-1", "AAPL,holds,600519,inf", "AAPL,holds,600519,x", "AAPL,holds"]
 )
