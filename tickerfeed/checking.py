@@ -40,11 +40,21 @@ def check_file(path: Path, settings: Settings, master: Sequence[Security] | None
     if _holds_events(path):
         return _check_events(path, Decoder(settings.events), master)
     findings = Findings(path)
-    if _holds_relations(path, settings):
-        relations = read_relations(findings, settings.master, master)
-        findings.read_as["kinds"] = _tally(Counter(relation.relation for relation in relations))
-        return Report("relations", findings, {"relations": len(relations)})
     securities = read_securities(findings, settings.master)
+    # A workbook may hold both lists. With a master to look symbols up in, the relations are meant.
+    if (master is not None or not securities) and _holds_relations(path, settings):
+        return _check_relations(path, settings, master)
+    return _master_report(findings, securities)
+
+
+def _check_relations(path: Path, settings: Settings, master: Sequence[Security] | None) -> Report:
+    findings = Findings(path)
+    relations = read_relations(findings, settings.master, master)
+    findings.read_as["kinds"] = _tally(Counter(relation.relation for relation in relations))
+    return Report("relations", findings, {"relations": len(relations)})
+
+
+def _master_report(findings: Findings, securities: Sequence[Security]) -> Report:
     if securities:
         findings.read_as["first"] = ", ".join(f"{each.symbol} {each.name}" for each in securities[:3])
     counts: dict[str, int | str] = {

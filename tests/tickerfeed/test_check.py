@@ -1,6 +1,7 @@
 import json
 import subprocess
 
+import openpyxl
 import pytest
 
 from tests.harness import TICKERFEED
@@ -68,6 +69,21 @@ def test_relations_are_told_from_a_master():
     report = check_file(RELATIONS, Settings(), None)
     assert (report.kind, report.findings.errors) == ("relations", [])
     assert report.counts["relations"] == len(RELATIONS.read_bytes().splitlines()) - 1
+
+
+def test_a_master_with_a_source_and_a_price_target_is_a_master(tmp_path):
+    (tmp_path / "list.csv").write_text("symbol,name,source,target\nAAPL,Apple,Broker,250\n")
+    assert check_file(tmp_path / "list.csv", Settings(), None).counts["stocks"] == 1
+
+
+def test_a_workbook_with_both_lists_is_relations_only_when_a_master_is_given(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["symbol", "name"], ["AAPL", "Apple"]):
+        book.active.append(row)
+    book.create_sheet("links").append(["source", "relation", "target"])
+    book.save(tmp_path / "book.xlsx")
+    kinds = [check_file(tmp_path / "book.xlsx", Settings(), master).kind for master in (None, [])]
+    assert kinds == ["master", "relations"]
 
 
 def test_a_missing_file_is_one_line(check):
