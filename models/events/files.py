@@ -1,6 +1,7 @@
 """Events from a folder of JSON-lines files, decoded just as they are from Kafka."""
 
 import codecs
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ from models.events.records import MAX_RECORD_BYTES
 from models.events.settings import FIELDS, EventSettings
 from models.events.types import Click, News, Retraction, Trade
 from models.users.controls import Rule, rule_of
+
+log = logging.getLogger(__name__)
 
 Event = TypeVar("Event")
 Act = TypeVar("Act", Trade, Click)
@@ -45,12 +48,15 @@ def read_folder(folder: Path, settings: EventSettings, *, corrected: bool = True
     stories = list(decoded(folder / FILE_NAMES["news"], decoder.news))
     controls = decoded(folder / FILE_NAMES["controls"], decoder.control, received=time.time())
     rules = [rule_of(story) for story in stories if isinstance(story, Retraction)]
-    return Events(
+    events = Events(
         _one_version_each((story for story in stories if isinstance(story, News)), corrected),
         _once_each(decoded(folder / FILE_NAMES["trades"], decoder.trade)),
         _once_each(decoded(folder / FILE_NAMES["clicks"], decoder.click)),
         sorted([*rules, *map(rule_of, controls)], key=attrgetter("at")),
     )
+    if events == Events():
+        log.warning("%s has no events: only %s are read", folder, ", ".join(FILE_NAMES.values()))
+    return events
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
