@@ -10,7 +10,6 @@ from redis import Redis, ResponseError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from models.registry.registry import Registry
 from streams.kafka.inspection import data_losses, describe_topics, weaknesses
 from streams.kafka.settings import ROLES
 from streams.state.connection import Connection
@@ -98,7 +97,7 @@ async def check_state_format(settings: Settings) -> None:
 
 
 def check_model(settings: Settings) -> Iterator[Finding]:
-    registry = Registry(settings.home / "models")
+    registry = settings.registry
     model = registry.live()
     if model.version == registry.live_version():
         yield Finding("ok", "model", f"{model.version}, of {len(model.graph.master.securities):,} stocks")

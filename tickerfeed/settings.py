@@ -5,18 +5,18 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from batch.settings import BatchSettings
 from models.alerts.settings import AlertSettings
 from models.embedding.settings import EmbeddingSettings
-from models.events.settings import EventSettings
+from models.events.settings import EventSettings, is_time_zone
 from models.graph.settings import MasterSettings
 from models.linking.settings import LinkingSettings
 from models.neural.settings import NeuralSettings
 from models.ranking.settings import FeedSettings
+from models.registry.registry import Registry
 from streams.kafka.cluster import Cluster
 from streams.kafka.settings import KafkaSettings, TopicSettings
 from streams.settings import WorkerSettings
@@ -54,6 +54,10 @@ class Settings(BaseModel):
         return Cluster(self.kafka, self.prefix, self.kafka_client, self.topics)
 
     @property
+    def registry(self) -> Registry:
+        return Registry(self.home / "models")
+
+    @property
     def redis_address(self) -> str:
         """Where Redis is, fit to be shown: without the credentials."""
         url = urlsplit(self.redis)
@@ -88,7 +92,8 @@ class Settings(BaseModel):
             from redis import BlockingConnectionPool, RedisError
 
             try:
-                BlockingConnectionPool.from_url(url).make_connection()  # It does not connect yet.
+                # This only builds the object: nothing is connected to.
+                BlockingConnectionPool.from_url(url).make_connection()  # type: ignore[no-untyped-call]
             except (TypeError, ValueError, RedisError) as error:
                 raise ValueError(f"redis-py refuses an option after the '?': {error}") from None
         return url
@@ -115,12 +120,8 @@ class Settings(BaseModel):
     @field_validator("market_time_zone")
     @classmethod
     def _time_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (KeyError, ValueError, OSError):
-            raise ValueError(
-                "must be a time zone's name, such as Asia/Shanghai or America/New_York"
-            ) from None
+        if not is_time_zone(name):
+            raise ValueError("must be a time zone's name, such as Asia/Shanghai or America/New_York")
         return name
 
 

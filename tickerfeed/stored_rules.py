@@ -23,7 +23,7 @@ def read_under_rules(folder: Path, settings: Settings, *, corrected: bool = True
 
 
 def unarchived_rules(settings: Settings) -> list[Rule]:
-    """Those still only in Kafka, because the archiver is stopped or behind. None, if it has never run."""
+    """Those only in Kafka, because the archiver is stopped or behind. Empty if it has never run."""
     from kafka.errors import KafkaError
 
     from batch.archive.archive import Archive

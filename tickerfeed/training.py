@@ -6,7 +6,6 @@ from threadpoolctl import threadpool_limits
 
 from batch.training.recipe import Recipe
 from models.graph.master import Master, read_master, with_relations
-from models.registry.registry import Registry
 from tickerfeed.settings import Settings
 
 
@@ -23,7 +22,7 @@ def master_from(settings: Settings, securities: Path | None, relations: Path | N
     if securities:
         return read_master(securities, relations, settings.master)
     if relations:
-        listed = Registry(settings.home / "models").live().graph.master.securities
+        listed = settings.registry.live().graph.master.securities
         return with_relations(listed, relations, settings.master)
     return None
 

@@ -24,10 +24,8 @@ class EventSettings:
     sides: dict[str, str] = field(default_factory=dict)  # The producer's word to ours, as in B = "buy".
 
     def __post_init__(self) -> None:
-        try:
-            ZoneInfo(self.time_zone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f"time_zone {self.time_zone!r} is not a zone such as 'Asia/Shanghai'") from None
+        if not is_time_zone(self.time_zone):
+            raise ValueError(f"time_zone {self.time_zone!r} is not a zone such as 'Asia/Shanghai'")
         for topic, fields in FIELDS.items():
             for name in getattr(self, topic):
                 if name not in fields:
@@ -35,3 +33,11 @@ class EventSettings:
         for word, side in self.sides.items():
             if side not in SIDES:
                 raise ValueError(f"sides.{word} must be one of {', '.join(SIDES)}")
+
+
+def is_time_zone(name: str) -> bool:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return False
+    return True

@@ -10,13 +10,11 @@ def batch() -> None:
     from batch.metrics import Metrics
     from batch.training.scheduler import Scheduler
     from batch.worker import run_worker
-    from models.registry.registry import Registry
     from tickerfeed.settings import load_settings
 
     settings, metrics = load_settings(), Metrics()
     archiver = Archiver(Archive(settings.home / "archive"), settings.cluster, settings.batch, metrics)
     # -P keeps a folder named `models` or `batch` in the working directory from shadowing ours.
     train = [sys.executable, "-P", "-m", "tickerfeed", "train"]
-    registry = Registry(settings.home / "models")
-    scheduler = Scheduler(train, registry, settings.batch, settings.market_time_zone, metrics)
+    scheduler = Scheduler(train, settings.registry, settings.batch, settings.market_time_zone, metrics)
     run_worker(archiver, scheduler, metrics, settings.batch_http)

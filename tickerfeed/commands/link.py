@@ -18,11 +18,10 @@ def link(
     from models.events.files import decoded
     from models.events.types import News
     from models.linking.linker import BATCH
-    from models.registry.registry import Registry
     from tickerfeed.settings import load_settings
 
     settings = load_settings()
-    linker = Registry(settings.home / "models").live().linker
+    linker = settings.registry.live().linker
     stories = (story for story in decoded(news, Decoder(settings.events).news) if isinstance(story, News))
     while batch := list(islice(stories, BATCH)):
         for reading in linker.read(batch):

@@ -40,7 +40,6 @@ def rollback() -> None:
 
 
 def _registry() -> "Registry":
-    from models.registry.registry import Registry
     from tickerfeed.settings import load_settings
 
-    return Registry(load_settings().home / "models")
+    return load_settings().registry

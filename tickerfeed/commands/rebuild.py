@@ -7,12 +7,11 @@ def rebuild() -> None:
     """Refill Redis from the archive and the topics. Safe to repeat, and while workers run."""
     from batch.archive.archive import Archive
     from batch.archive.recovery import Recovery
-    from models.registry.registry import Registry
     from streams.state.restore import restore
     from tickerfeed.settings import load_settings
 
     settings = load_settings()
-    linker = Registry(settings.home / "models").live().linker
+    linker = settings.registry.live().linker
     history = Recovery(Archive(settings.home / "archive"), settings.cluster, linker)
     resent = history.refill_topics(settings.feed.window)
     restored = restore(

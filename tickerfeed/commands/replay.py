@@ -19,7 +19,6 @@ def replay(
     from msgspec import json
 
     from models.events.types import Log
-    from models.registry.registry import Registry
     from models.replay import Replay, pushed_feeds
     from models.users.controls import Controls
     from tickerfeed.settings import load_settings
@@ -27,7 +26,7 @@ def replay(
 
     settings = load_settings()
     events = read_under_rules(folder, settings)
-    model = Registry(settings.home / "models").live()
+    model = settings.registry.live()
     player = Replay(model, settings.feed, Controls(events.rules))
     log = Log(model.linker.link(events.news), events.trades, events.clicks)
     for seq, feeds in enumerate(pushed_feeds(player, log), 1):

@@ -28,7 +28,7 @@ def setup_of(settings: "Settings") -> "Setup":
         redis_url=settings.redis,
         http=settings.http,
         token=settings.token.get_secret_value() if settings.token else None,
-        models=settings.home / "models",
+        models=settings.registry.folder,
         market_time_zone=settings.market_time_zone,
         events=settings.events,
         feed=settings.feed,

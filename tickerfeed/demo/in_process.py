@@ -12,7 +12,6 @@ from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Activity, Article, News
 from models.ranking.feeds import Feed
-from models.registry.registry import Registry
 from models.replay import Replay
 from tickerfeed.demo.day import Event, topic_of
 from tickerfeed.demo.venue import Market
@@ -23,7 +22,7 @@ class InProcess:
     """A `Venue`, and the `Source` of its own HTTP routes."""
 
     def __init__(self, settings: Settings) -> None:
-        self.registry = Registry(settings.home / "models")
+        self.registry = settings.registry
         self._settings = settings
         self._replay = Replay(self.registry.live(), settings.feed)
         self._policy = AlertPolicy(settings.alerts, settings.market_time_zone)
