@@ -71,15 +71,10 @@ class Engine:
 
     def add_articles(self, articles: Sequence[Article]) -> Changes:
         """Take in stories and corrections, and relink any that another linker had linked."""
-        linker, start = self.model.linker, self.newest - self.settings.window
-        ready: list[Article] = []
-        stale: list[Article] = []
-        for article in articles:
-            (ready if article.linker == linker.version or article.published_at <= start else stale).append(
-                article
-            )
+        ready = [article for article in articles if not self._is_stale(article)]
+        relinked = self.model.linker.link([article for article in articles if self._is_stale(article)])
         self._view = None
-        return self.catalogue.add(ready + linker.link(stale) if stale else ready, self._clock())
+        return self.catalogue.add(ready + relinked, self._clock())
 
     def inherit(self, old: "Engine") -> list[Article]:
         """Prepare to take over from `old`. Gives its window, oldest first, to be passed to `carry_over`."""
@@ -91,21 +86,23 @@ class Engine:
         self._view = None
         self.catalogue.add(articles, self._clock())
 
+    def linked_by_another(self) -> list[str]:
+        """The ids of the articles to `relink`, newest first."""
+        return [article.id for article in self.articles() if self._is_stale(article)]
+
     def relink(self, article_ids: Sequence[str]) -> list[int]:
-        """Those that another linker had linked. Gives the keys of the ones that the controls now bar."""
-        catalogue, linker, start = self.catalogue, self.model.linker, self.newest - self.settings.window
-        held = catalogue.articles_at(
-            np.array([row for id_ in article_ids if (row := catalogue.find(id_)) >= 0], np.int32)
-        )
-        stale = [one for one in held if one.linker != linker.version and one.published_at > start]
-        if (barred := catalogue.relink(linker.link(stale))) is not None:
+        """Gives the keys of the articles that the controls bar under their new links."""
+        held = (self.catalogue.at(self.catalogue.find(id_)) for id_ in article_ids)
+        stale = [article for article in held if article and self._is_stale(article)]
+        changed = self.catalogue.relink(self.model.linker.link(stale))
+        if len(changed):
             self._view = None
-        return barred or []
+        return self.catalogue.enforce(changed)
 
     def enforce(self) -> list[int]:
         """To be called when the controls have changed. Gives the keys of the articles that they withdraw."""
         self._view = None
-        return self.catalogue.enforce()
+        return self.catalogue.enforce(self.catalogue.window)
 
     def articles(self) -> list[Article]:
         """The window, newest first, with the articles that controls bar."""
@@ -182,6 +179,10 @@ class Engine:
         if self._view is None or abs(now - self._view.now) >= 1:
             self._view = view_of(self.catalogue, self._heat, now)
         return self._view
+
+    def _is_stale(self, article: Article) -> bool:
+        start = self.newest - self.settings.window
+        return article.linker != self.model.linker.version and article.published_at > start
 
     def _grounds(self, rows: Indices, readers: Readers) -> Keys:
         entries, vectors = self.catalogue.entries, self.catalogue.vectors

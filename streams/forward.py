@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from models.events import wire
-from models.events.types import Activity, Control, News, Retraction
+from models.events.types import Activity, Click, Control, News, Retraction, Trade
 from models.users.controls import rule_of
 from streams import metrics
 from streams.serving.live import Live
@@ -14,7 +14,8 @@ from streams.setup import Servers
 
 LINK_TURN = 8  # Stories linked before trades and clicks get the loop back.
 OLDEST_STAMP_MS = 3_600_000
-EVENTS_TO_A_RECORD = 50  # A batch spans milliseconds, so more than this from one user is no person's doing.
+MOST_IN_LINE = {Click: 50, Trade: 250}  # Of one user in a batch. A basket of orders is not a flood.
+OVERFLOW_RECORD = 50
 
 
 class Forwarder:
@@ -25,7 +26,7 @@ class Forwarder:
         self._outbox, self._spill = servers.outbox(), servers.outbox()
 
     async def activity(self, events: Sequence[Activity], stamps: Sequence[int]) -> None:
-        """One record for each user. What does not fit in it is a flood, and goes to `overflow`."""
+        """One record for each user. Of a flood it has the latest events, and the rest go to `overflow`."""
         # The producer's timestamp goes along to measure latency, but never so old that Kafka deletes by it.
         now = round(time.time() * 1000)
         oldest = now - OLDEST_STAMP_MS
@@ -39,9 +40,9 @@ class Forwarder:
                 times.append(stamp if oldest < stamp < now else now)
         surplus = []
         for theirs in by_user.values():
-            while len(theirs) > EVENTS_TO_A_RECORD:
-                surplus.append(theirs[-EVENTS_TO_A_RECORD:])
-                del theirs[-EVENTS_TO_A_RECORD:]
+            while len(theirs) > MOST_IN_LINE[type(theirs[0])]:
+                surplus.append(theirs[:OVERFLOW_RECORD])
+                del theirs[:OVERFLOW_RECORD]
         sending = self._outbox.send("activity", *wire.keyed(list(by_user.values())), times)
         await (
             asyncio.gather(sending, self._spill.send("overflow", *wire.keyed(surplus)))

@@ -6,6 +6,7 @@ A thread would not help: it holds the GIL for milliseconds each time the loop ma
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -18,20 +19,21 @@ CHORES_SHARE = 0.1
 
 
 @dataclass
-class _Allowance:
+class Allowance:
     share: float
     due: float = 0.0  # When the next turn may begin.
 
-    def charge(self, began: float, now: float) -> None:
+    def rest_after(self, began: float, now: float) -> float:
         # A rest ends late if it ends during a batch, and the next turns make up for that.
         self.due = min(max(self.due, began - MOST_CREDIT) + (now - began) / self.share, now + LONGEST_REST)
+        return self.due - now
 
 
 class Pace:
     def __init__(self) -> None:
         self._busy_until = 0.0
         self._behind = False
-        self._chores = _Allowance(CHORES_SHARE)
+        self._chores = Allowance(CHORES_SHARE)
 
     def busy(self, *, behind: bool) -> None:
         """Note that trades or clicks are arriving, and whether faster than they are handled."""
@@ -41,21 +43,24 @@ class Pace:
     def behind(self) -> bool:
         return self._behind and time.monotonic() < self._busy_until
 
-    def turns(self, items: Sequence[Item], size: int, share: float = 0.5) -> AsyncIterator[Sequence[Item]]:
-        """Slices of `items`, which may grow meanwhile. While busy, their work gets `share` of the time."""
-        return self._turns(items, size, _Allowance(share))
-
-    def chores(self, items: Sequence[Item], size: int) -> AsyncIterator[Sequence[Item]]:
-        """As `turns`, for long work that has no deadline. All of it together has one small share."""
-        return self._turns(items, size, self._chores)
-
-    async def _turns(
-        self, items: Sequence[Item], size: int, allowance: _Allowance
+    async def turns(
+        self, items: Sequence[Item], size: int, share: float = 0.5
     ) -> AsyncIterator[Sequence[Item]]:
-        start = 0
+        """Slices of `items`, which may grow meanwhile. While busy, their work gets `share` of the time."""
+        start, allowance = 0, Allowance(share)
         while turn := items[start : start + size]:
             start += len(turn)
             began = time.monotonic()
             yield turn
-            allowance.charge(began, now := time.monotonic())
-            await asyncio.sleep(allowance.due - now if now < self._busy_until else 0)
+            await self._rest(allowance, began)
+
+    @asynccontextmanager
+    async def chore(self) -> AsyncIterator[None]:
+        """One turn of long work that has no deadline. All such work together has one small share."""
+        began = time.monotonic()
+        yield
+        await self._rest(self._chores, began)
+
+    async def _rest(self, allowance: Allowance, began: float) -> None:
+        rest = allowance.rest_after(began, now := time.monotonic())
+        await asyncio.sleep(rest if now < self._busy_until else 0)

@@ -70,29 +70,25 @@ class Catalogue:
         return Changes([article for article, shown in zip(arrivals, live, strict=True) if shown], withdrawn)
 
     def inherit(self, old: "Catalogue") -> None:
-        """Take over which articles are one story. That is the dearest part of adding them, and no model's."""
+        """Take over which articles are one story. Working that out is the dearest part of adding them."""
         entries, self._stories = old.entries, old._stories
         keys, stories = entries["key"][old.window], entries["story"][old.window]
         self._inherited = dict(zip(keys.tolist(), stories.tolist(), strict=True))
 
-    def relink(self, articles: Sequence[Article]) -> list[int] | None:
-        """Replace articles in the window with the same ones, linked anew.
-
-        Gives the keys of those that the controls now bar, or None if no link has changed.
-        """
+    def relink(self, articles: Sequence[Article]) -> Indices:
+        """Replace articles in the window with the same ones, linked anew. Gives the rows that changed."""
         changed = {}
         for article in articles:
             row = self.find(article.id)
             if (old := self.at(row)) and old.entities != article.entities:
                 changed[row] = article
             self.articles[row] = article
-        if not changed:
-            return None
-        rows, articles = np.array(list(changed), np.int32), list(changed.values())
-        entries, vectors = self._described(articles, [words_of(article.title) for article in articles])
-        entries[["story", "live"]] = self.entries[rows][["story", "live"]]
-        self._write(rows, entries, vectors)
-        return self._enforce(rows)
+        rows = np.array(list(changed), np.int32)
+        if changed:
+            entries, vectors = self._described(list(changed.values()), -np.inf)
+            entries["live"] = self.entries["live"][rows]
+            self._write(rows, entries, vectors)
+        return rows
 
     def remember(self, keys: Sequence[int], articles: Sequence[Article | None]) -> bool:
         """Take in articles that were read, without putting them in the window. True if rows have moved."""
@@ -108,9 +104,11 @@ class Catalogue:
             self.articles[row] = article
         return moved
 
-    def enforce(self) -> list[int]:
-        """Apply the controls afresh, and give the keys of the articles that they now bar."""
-        return self._enforce(self.window)
+    def enforce(self, rows: Indices) -> list[int]:
+        """Apply the controls afresh to rows of the window, and give the keys of those that they now bar."""
+        barred = np.array([self._controls.bars(article) for article in self.articles_at(rows)], bool)
+        self.entries["live"][rows[~barred]] = True
+        return self._withdraw(rows[barred])
 
     def in_window(self) -> list[Article]:
         return self.articles_at(self.window)
@@ -123,35 +121,30 @@ class Catalogue:
         row = self.find(article.id)
         return row >= 0 and self.entries[row]["remembered"] and article.updated_at == known.updated_at
 
-    def _enforce(self, rows: Indices) -> list[int]:
-        barred = np.array([self._controls.bars(article) for article in self.articles_at(rows)], bool)
-        self.entries["live"][rows[~barred]] = True
-        return self._withdraw(rows[barred])
-
     def _withdraw(self, rows: Indices) -> list[int]:
         keys: list[int] = self.entries["key"][rows[self.entries["live"][rows]]].tolist()
         self.entries["live"][rows] = False
         return keys
 
     def _append(self, articles: list[Article], start: float, keys: Sequence[int] | None = None) -> Indices:
-        titles = [words_of(article.title) for article in articles]
-        entries, vectors = self._described(articles, titles)
+        entries, vectors = self._described(articles, start)
         if keys is not None:
             entries["key"], entries["remembered"] = keys, True
-        entries["story"] = [
-            self._inherited.pop(key, None) or self._stories.story_of(article, title)
-            if article.published_at > start
-            else key
-            for key, article, title in zip(entries["key"].tolist(), articles, titles, strict=True)
-        ]
         rows = np.arange(len(self.articles), len(self.articles) + len(articles), dtype=np.int32)
         self._write(rows, entries, vectors)
         self.articles += articles
         put(self.rows, entries["key"].copy(), rows)
         return rows
 
-    def _described(self, articles: Sequence[Article], titles: list[frozenset[str]]) -> tuple[Records, Floats]:
-        return entries_of(articles, titles, self._model, self._ties, self._settings)
+    def _described(self, articles: Sequence[Article], start: float) -> tuple[Records, Floats]:
+        """Those published after `start` are also filed under their stories."""
+        titles = [words_of(article.title) for article in articles]
+        entries, vectors = entries_of(articles, titles, self._model, self._ties, self._settings)
+        stories = entries["story"]
+        for i, key in enumerate(entries["key"].tolist()):
+            if articles[i].published_at > start:
+                stories[i] = self._inherited.pop(key, None) or self._stories.story_of(articles[i], titles[i])
+        return entries, vectors
 
     def _write(self, rows: Indices, entries: Records, vectors: Floats) -> None:
         self.entries[rows], self.vectors[rows] = entries, vectors

@@ -61,14 +61,18 @@ def data_losses(topics: dict[str, Topic], window_hours: float) -> Iterator[str]:
 
 
 def require_sound_topics(cluster: Cluster, window_hours: float) -> None:
-    """Makes the missing topics. Refuses one that would lose controls or events, and warns of lesser losses."""
+    """Makes the missing topics. Refuses one that would lose controls or events, and warns of others."""
     cluster.ensure_topics()
     with cluster.admin() as admin:
         topics = describe_topics(admin, cluster)
+    if hidden := [topic.name for topic in topics.values() if not topic.configs]:
+        log.warning("without DescribeConfigs, the retention of %s cannot be checked", ", ".join(hidden))
     for role, topic in topics.items():
         for loss in data_losses({role: topic}, window_hours):
             if role in IRREPLACEABLE:
-                raise InputError(f"the topic {loss}, or give [topics] {role} another name")
+                raise InputError(
+                    f"the topic {loss}; if it is another program's, give [topics] {role} a new name"
+                )
             log.warning("the topic %s", loss)
 
 

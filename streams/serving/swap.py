@@ -55,7 +55,9 @@ class Swapper:
     async def install(self, model: Model, articles: Sequence[Article]) -> None:
         """Makes `model` the live one, once it has taken in these articles."""
         engine = Engine(model, self._settings, self._live.controls)
-        await self._flip(engine, sorted(articles, key=lambda article: article.published_at), START_TURN)
+        async for turn in self._pace.turns(sorted(articles, key=lambda one: one.published_at), START_TURN):
+            engine.add_articles(turn)
+        self._flip(engine)
 
     async def watch(self) -> None:
         retry_at = 0.0
@@ -82,31 +84,37 @@ class Swapper:
             return
         live = self._live
         engine = await asyncio.to_thread(Engine, model, self._settings, live.controls)
-        if self._relinking:
-            self._relinking.cancel()
-        window = engine.inherit(live.engine)
         live.handover = []
-        async for turn in self._pace.turns(window, CARRY_TURN, CARRY_SHARE):
-            engine.carry_over(turn)
-        if stale := [article.id for article in window[::-1] if article.linker != model.linker.version]:
-            self._relinking = self._tasks.spawn(self._relink(engine, stale))
-            await asyncio.wait([self._relinking], timeout=began + FLIP_SECONDS - time.monotonic())
-        await self._flip(engine, live.handover, LINK_TURN)
+        await self._carry_over(engine, engine.inherit(live.engine))
+        await asyncio.wait([self._start_relinking(engine)], timeout=began + FLIP_SECONDS - time.monotonic())
+        await self._carry_over(engine, live.handover)
+        live.handover = None
+        self._flip(engine)
+        self._start_relinking(engine)  # Now with what arrived meanwhile.
         metrics.MODEL_SWAPS.inc()
         log.info("the swap took %.1f s", time.monotonic() - began)
 
-    async def _relink(self, engine: Engine, article_ids: Sequence[str]) -> None:
-        began = time.monotonic()
-        async for turn in self._pace.chores(article_ids, LINK_TURN):
-            if engine.relink(turn):
-                self._live.audit_due.set()
-        log.info("relinking %d articles took %.1f s", len(article_ids), time.monotonic() - began)
+    async def _carry_over(self, engine: Engine, articles: Sequence[Article]) -> None:
+        """`articles` may grow meanwhile."""
+        async for turn in self._pace.turns(articles, CARRY_TURN, CARRY_SHARE):
+            engine.carry_over(turn)
 
-    async def _flip(self, engine: Engine, articles: Sequence[Article], size: int) -> None:
-        """Once the engine has taken in `articles`, which may grow meanwhile."""
-        async for turn in self._pace.turns(articles, size):
-            engine.add_articles(turn)
-        self._live.handover = None
+    def _start_relinking(self, engine: Engine) -> asyncio.Task[object]:
+        if self._relinking:
+            self._relinking.cancel()
+        self._relinking = self._tasks.spawn(self._relink(engine))
+        return self._relinking
+
+    async def _relink(self, engine: Engine) -> None:
+        article_ids, began = engine.linked_by_another(), time.monotonic()
+        for start in range(0, len(article_ids), LINK_TURN):
+            async with self._pace.chore():
+                if engine.relink(article_ids[start : start + LINK_TURN]):
+                    self._live.audit_due.set()
+        if article_ids:
+            log.info("relinking %d articles took %.1f s", len(article_ids), time.monotonic() - began)
+
+    def _flip(self, engine: Engine) -> None:
         self._live.flip(engine)
         self._report(engine.model.version)
 

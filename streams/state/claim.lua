@@ -1,14 +1,14 @@
 -- Decides, for each user, whether an alert may be sent: 1 yes, 0 they have had the story, 2 over the cap.
--- A user's value is a run of (story, sending, day). The same sending is granted again, for a resend.
-local story, sending, day = ARGV[1], ARGV[2], tonumber(ARGV[3])
+-- A user's value is a run of (story, article, day, confirmed). Until confirmed, an alert is granted again.
+local story, article, day = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local cap, days = tonumber(ARGV[4]), tonumber(ARGV[5])
-local entry = struct.pack('<c8c8i4', story, sending, day)
+local entry = struct.pack('<c8c8i4B', story, article, day, 0)
 
 local function claim(key)
   local past, today, start = redis.call('GET', key) or '', 0, 1
   for at = 1, #past, #entry do
-    local their_story, their_sending, their_day = struct.unpack('<c8c8i4', past, at)
-    if their_sending == sending then return 1 end
+    local their_story, their_article, their_day, confirmed = struct.unpack('<c8c8i4B', past, at)
+    if their_article == article then return 1 - confirmed end
     if their_story == story then return 0 end
     if their_day == day then today = today + 1 end
     if their_day <= day - days then start = at + #entry end

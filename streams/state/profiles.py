@@ -69,7 +69,7 @@ class Profiles:
         keys = [self._connection.key("profile", user_id) for user_id in user_ids]
         return [profile or b"" for profile in await self._connection.redis.mget(keys)]
 
-    async def overflowed(self, user_ids: Sequence[str]) -> list[str]:
+    async def saturated(self, user_ids: Sequence[str]) -> list[str]:
         """Those with so many events that Redis may have forgotten which of the earlier ones it counted."""
         connection, counts = self._connection, self._connection.redis.pipeline(transaction=False)
         for user_id in user_ids:

@@ -81,14 +81,14 @@ async def _restore_activity(
 ) -> tuple[int, int]:
     offered = added = 0
     met: set[str] = set()
-    overflowed: set[str] = set()  # Loading their events would count them twice.
+    saturated: set[str] = set()  # Loading their events would count them twice.
     for chunk in _chunks(event for event in activity if not controls.suppresses(event)):
         newcomers = {event.user_id for event in chunk} - met
         met |= newcomers
-        overflowed.update(await profiles.overflowed(list(newcomers)))
+        saturated.update(await profiles.saturated(list(newcomers)))
         events = defaultdict(list)
         for event in chunk:
-            if event.at > counted_before and event.user_id not in overflowed:
+            if event.at > counted_before and event.user_id not in saturated:
                 events[event.user_id].append(event)
         update = await profiles.update(events)
         _, rewrites = tidy(list(events), update.profiles, update.added, controls)
@@ -96,8 +96,8 @@ async def _restore_activity(
         changed = [user_id.encode() for user_id, count in zip(events, update.added, strict=True) if count]
         await profiles.settle(changed, [UNKNOWN] * len(changed))
         offered, added = offered + len(chunk), added + sum(update.added)
-    if overflowed:
-        log.warning("%d users with over dedupe_events events in Redis were left as they are", len(overflowed))
+    if saturated:
+        log.warning("%d users with over dedupe_events events in Redis were left as they are", len(saturated))
     return added, offered - added
 
 

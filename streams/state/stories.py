@@ -25,7 +25,9 @@ class Verdict(IntEnum):
 class Stories:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._keep, self._heat, self._claim = map(connection.script, ("keep", "heat", "claim"))
+        self._keep, self._heat, self._claim, self._confirm = map(
+            connection.script, ("keep", "heat", "claim", "confirm")
+        )
 
     async def keep(self, articles: Sequence[Article]) -> None:
         """For joining to clicks once the story has left the window. The later version wins."""
@@ -53,13 +55,18 @@ class Stories:
         )
         return entries[-1][0] if entries else position, [fields[b"reads"] for _, fields in entries]
 
-    async def claim(self, user_ids: Sequence[str], story: int, sending: str, day: int, cap: int) -> list[int]:
-        """A Verdict for each user. The same sending is granted again, so a crash loses no alert."""
+    async def claim(
+        self, user_ids: Sequence[str], story: int, article_id: str, day: int, cap: int
+    ) -> list[int]:
+        """A Verdict for each user. An alert is granted again until it is confirmed, so a crash loses none."""
         verdicts: list[int] = await self._claim(
-            keys=[self._connection.key("alerted", user_id) for user_id in user_ids],
-            args=[_key(story), _key(key_of(sending)), day, cap, ALERT_MEMORY_DAYS],
+            keys=self._alerted_keys(user_ids),
+            args=[_key(story), _key(key_of(article_id)), day, cap, ALERT_MEMORY_DAYS],
         )
         return verdicts
+
+    async def confirm(self, user_ids: Sequence[str], article_id: str) -> None:
+        await self._confirm(keys=self._alerted_keys(user_ids), args=[_key(key_of(article_id))])
 
     async def announced(self, sending: str) -> set[int]:
         """The partitions whose users have had their alerts in this sending."""
@@ -70,6 +77,9 @@ class Stories:
         await (
             self._connection.redis.pipeline().sadd(key, *partitions).expire(key, math.ceil(seconds)).execute()
         )
+
+    def _alerted_keys(self, user_ids: Sequence[str]) -> list[str]:
+        return [self._connection.key("alerted", user_id) for user_id in user_ids]
 
     def _announced_key(self, sending: str) -> str:
         return self._connection.key("announced", key_of(sending))

@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 
 from models.alerts.policy import AlertPolicy, encode_alert
@@ -23,22 +22,9 @@ ALERT_TURN = 256
 SECOND_LOOK_SECONDS, LONGEST_WAIT_SECONDS = 3.0, 60.0
 
 
-@dataclass
-class Sending:
-    """How far one version of a story has got."""
-
-    article: Article
-    begun: bool = False
-    done: bool = False
-    reached: set[str] = field(default_factory=set)  # Until it is done.
-
-    def is_due(self, everyone_known: bool) -> bool:
-        return not self.begun or (everyone_known and not self.done)
-
-
 class Alerter:
     def __init__(self, setup: Setup, servers: Servers, live: Live, feeding: asyncio.Lock) -> None:
-        """While `feeding` is held no profile changes, so none that was just read is already erased."""
+        """While `feeding` is held no user is erased, so a claim cannot leave a trace of one who was."""
         self.lock = asyncio.Lock()  # Held for a whole story, so that a clean handover repeats no alert.
         self._servers, self._live, self._feeding, self._settings = servers, live, feeding, setup.alerts
         self._policy = AlertPolicy(setup.alerts, setup.market_time_zone)
@@ -51,21 +37,24 @@ class Alerter:
             await asyncio.gather(census.follow_models(), self._follow_stories(tenure, census))
 
     async def _follow_stories(self, tenure: Tenure, census: Census) -> None:
+        """During a census a story goes to those who are known, and to the rest when the census ends."""
         live = self._live
-        sendings: dict[str, Sending] = {}
+        begun: dict[str, Article] = {}
+        finished: dict[str, Article] = {}
         second_looks: deque[tuple[float, Article]] = deque()
         while True:
             live.alerts_due.clear()
-            known, sendings = sendings, {}
-            for id_, article in live.breaking.items():
-                sendings[id_] = (
-                    known[id_] if id_ in known and known[id_].article is article else Sending(article)
+            handled = finished if census.complete else begun
+            if waiting := [one for one in live.breaking.values() if handled.get(one.id) is not one]:
+                begun, finished = (
+                    {id_: one for id_, one in known.items() if id_ in live.breaking}
+                    for known in (begun, finished)
                 )
-            if waiting := [one for one in sendings.values() if one.is_due(census.complete)]:
-                async for (sending,) in self._servers.pace.turns(waiting, 1):
-                    if not sending.begun:
-                        second_looks.append((time.time(), sending.article))
-                    await self._announce(tenure, sending, census)
+                async for (article,) in self._servers.pace.turns(waiting, 1):
+                    second_looks.append((time.time(), article))
+                    begun[article.id] = article
+                    if await self._announce(tenure, article, census):
+                        finished[article.id] = article
             elif second_looks and time.time() > second_looks[0][0] + self._patience():
                 await self._look_again(tenure, *second_looks.popleft())
             else:
@@ -75,29 +64,27 @@ class Alerter:
     def _patience(self) -> float:
         return LONGEST_WAIT_SECONDS if self._servers.pace.behind else SECOND_LOOK_SECONDS
 
-    async def _announce(self, tenure: Tenure, sending: Sending, census: Census) -> None:
-        """During a census it reaches those who are known, and is due again when the census ends."""
-        redis, stories, article = self._servers.redis, self._servers.stories, sending.article
-        sending.begun = sending.done = True
+    async def _announce(self, tenure: Tenure, article: Article, census: Census) -> bool:
+        """False if some users were not known yet."""
+        redis, stories = self._servers.redis, self._servers.stories
         if not self._policy.is_due(article, time.time()):
-            return
-        name = f"{article.id}\n{article.updated_at!r}"  # A correction may concern other users.
+            return True
+        sending = f"{article.id}\n{article.updated_at!r}"  # A correction may concern other users.
         async with self.lock:
-            partitions = tenure.partitions - await redis.insist(partial(stories.announced, name))
-            engine = self._live.engine
+            partitions = tenure.partitions - await redis.insist(partial(stories.announced, sending))
+            engine, complete = self._live.engine, census.complete
             if not partitions or (story := engine.story(article.id)) is None:
-                return
-            sending.done = census.complete
+                return True
             holders, neighbours = tenure.audience(engine).match(story.stocks, story.vector)
-            user_ids = [user_id for user_id in holders + neighbours if user_id not in sending.reached]
+            user_ids = holders + neighbours
             if partitions != tenure.partitions:
                 user_ids = [user_id for user_id in user_ids if tenure.partition_of(user_id) in partitions]
-            await self._alert(user_ids, article, story.key, name)
-            sending.reached = set() if sending.done else set(user_ids)
-            if sending.done:
-                # Only now: if the worker dies before this, the next owner sends the same alerts again.
+            await self._alert(user_ids, article, story.key)
+            if complete:
+                # Only now: if the worker dies before this, the next owner goes through the users again.
                 keep_seconds = 60 * self._settings.max_age_minutes + 600
-                await redis.insist(partial(stories.mark_announced, name, partitions, keep_seconds))
+                await redis.insist(partial(stories.mark_announced, sending, partitions, keep_seconds))
+        return complete
 
     async def _look_again(self, tenure: Tenure, since: float, article: Article) -> None:
         """For holders whose purchase was still on its way when the story broke."""
@@ -107,25 +94,25 @@ class Alerter:
             holders, _ = tenure.audience(engine).match(story.stocks, story.vector)
             user_ids = tenure.published.active_since(since, holders)
             async with self.lock:
-                await self._alert(user_ids, article, story.key, f"{article.id}\n{since!r}")
+                await self._alert(user_ids, article, story.key)
         await asyncio.sleep(0)
 
-    async def _alert(self, user_ids: Sequence[str], article: Article, story: int, sending: str) -> None:
+    async def _alert(self, user_ids: Sequence[str], article: Article, story: int) -> None:
         for start in range(0, len(user_ids), ALERT_TURN):
-            await self._alert_turn(user_ids[start : start + ALERT_TURN], article, story, sending)
+            await self._alert_turn(user_ids[start : start + ALERT_TURN], article, story)
 
-    async def _alert_turn(self, user_ids: Sequence[str], article: Article, story: int, sending: str) -> None:
+    async def _alert_turn(self, user_ids: Sequence[str], article: Article, story: int) -> None:
+        redis, stories = self._servers.redis, self._servers.stories
         async with self._feeding:
             profiles = await self._users.personal(user_ids, await self._users.stored(user_ids))
             alerts = _worded(self._live.engine, profiles, article)
             day, cap = self._policy.day(time.time()), self._settings.daily_cap
-            verdicts = await self._servers.redis.insist(
-                partial(self._servers.stories.claim, list(alerts), story, sending, day, cap)
-            )
+            verdicts = await redis.insist(partial(stories.claim, list(alerts), story, article.id, day, cap))
         granted = [
             user_id for user_id, verdict in zip(alerts, verdicts, strict=True) if verdict == Verdict.SEND
         ]
         await self._outbox.send("alerts", [one.encode() for one in granted], [alerts[one] for one in granted])
+        await redis.insist(partial(stories.confirm, granted, article.id))
         metrics.ALERTS.inc(len(granted))
         metrics.ALERTS_CAPPED.inc(verdicts.count(Verdict.OVER_CAP))
 

@@ -36,7 +36,8 @@ class Census:
         for start in range(0, len(everyone), TURN):
             # Fetched outside the turn, or the wait for Redis would count as work.
             read_at, user_ids = time.time(), everyone[start : start + TURN]
-            async for (stored,) in self._pace.chores([await self._users.stored(user_ids)], 1):
+            stored = await self._users.stored(user_ids)
+            async with self._pace.chore():
                 profiles = await self._users.personal(user_ids, stored)
                 if engine is not self._live.engine:
                     return

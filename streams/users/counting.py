@@ -18,7 +18,7 @@ from streams.state.profiles import Update
 from streams.users.loading import Users
 
 
-class Counter:
+class Tally:
     def __init__(self, servers: Servers, live: Live, heat: Heat) -> None:
         self._servers, self._live, self._heat = servers, live, heat
         self._users = Users(servers, live)
@@ -32,16 +32,19 @@ class Counter:
             if isinstance(event, wire.Refresh):
                 self._live.add_rules([event.rule] if event.rule else [])
                 events.setdefault(event.user_id, [])
-            elif not controls.suppresses(event):
+            elif controls.suppresses(event):
+                # A worker that had not heard of the erasure may have counted it, so the profile is looked at.
+                events.setdefault(event.user_id, [])
+            else:
                 events[event.user_id].append(event)
                 unknown += type(event) is Trade and f"stock:{event.symbol}" not in stocks
         metrics.UNKNOWN_SYMBOLS.inc(unknown)
         return events
 
     async def count(self, events: Mapping[str, Sequence[Activity]], partitions: Iterable[int] = ()) -> Update:
-        """The profiles that it returns are ready for the live engine."""
+        """The profiles that it returns are tidy."""
         servers, user_ids = self._servers, list(events)
         update = await servers.redis.insist(partial(servers.profiles.update, events, partitions))
         self._heat.note(user_ids, update.profiles, update.added)
         metrics.DUPLICATES.inc(sum(map(len, events.values())) - sum(update.added))
-        return update._replace(profiles=await self._users.prepare(user_ids, update.profiles, update.added))
+        return update._replace(profiles=await self._users.tidied(user_ids, update.profiles, update.added))

@@ -16,25 +16,26 @@ from streams.serving.live import Live
 from streams.settings import WorkerSettings
 from streams.setup import Servers
 from streams.transport.batching import Batch
-from streams.users.counting import Counter
+from streams.users.counting import Tally
+from streams.users.loading import Users
 from streams.users.tenure import Tenure
 
 Outgoing = tuple[bytes, bytes | None, bytes]  # A key, its feed or a tombstone, and the record for Redis.
 
 
 class Feeder:
-    def __init__(self, servers: Servers, live: Live, counter: Counter, settings: WorkerSettings) -> None:
+    def __init__(self, servers: Servers, live: Live, tally: Tally, settings: WorkerSettings) -> None:
         # Held from reading a profile until its feed is recorded, so a user's feeds leave in `seq` order.
         self.lock = asyncio.Lock()
-        self._servers, self._live, self._counter, self._settings = servers, live, counter, settings
-        self._outbox = servers.outbox()
+        self._servers, self._live, self._tally, self._settings = servers, live, tally, settings
+        self._users, self._outbox = Users(servers, live), servers.outbox()
         self._rerank_seconds = 0.0  # What one user took lately.
 
     async def on_activity(self, tenure: Tenure, batch: Batch) -> None:
         """Returns once Redis and the brokers have everything that follows from the batch."""
-        events = self._counter.by_user(batch.records)
+        events = self._tally.by_user(batch.records)
         if count := sum(map(len, events.values())):
-            self._servers.pace.busy(behind=len(batch.records) == self._settings.batch_size)
+            self._servers.pace.busy(behind=max(count, len(batch.records)) >= self._settings.batch_size)
         await self._publish(tenure, events)
         stamps = np.array([record.timestamp for record in batch.records])
         metrics.EVENT_TO_FEED.observe(np.maximum(time.time() - stamps / 1000, 0))
@@ -51,10 +52,11 @@ class Feeder:
             return
         redis, store, user_ids = self._servers.redis, self._servers.profiles, list(events)
         async with self.lock:
-            update = await self._counter.count(events, tenure.partitions)
+            update = await self._tally.count(events, tenure.partitions)
+            profiles = await self._users.joined(update.profiles)
 
             # No await from here until the feeds are noted: one model makes them, and no withdrawal slips by.
-            known = {one: profile for one, profile in zip(user_ids, update.profiles, strict=True) if profile}
+            known = {one: profile for one, profile in zip(user_ids, profiles, strict=True) if profile}
             sending = self._feeds(tenure, known, events, update.seq, if_new)
             if not if_new and len(known) < len(user_ids):
                 sending += self._tombstones(tenure, [user_id for user_id in user_ids if user_id not in known])

@@ -9,37 +9,40 @@ from streams.state.profiles import tidy
 
 
 class Users:
-    """Profiles are made ready for the engine that is live when they are returned."""
-
     def __init__(self, servers: Servers, live: Live) -> None:
         self._servers, self._live = servers, live
 
     async def load(self, user_ids: Sequence[str]) -> list[bytes]:
-        return await self.prepare(user_ids, await self.stored(user_ids), [0] * len(user_ids))
+        return await self._ready(user_ids, await self.stored(user_ids))
 
     async def stored(self, user_ids: Sequence[str]) -> list[bytes]:
-        """Not yet ready."""
         return await self._servers.redis.insist(partial(self._servers.profiles.read, user_ids))
 
     async def personal(self, user_ids: Sequence[str], stored: Sequence[bytes]) -> dict[str, bytes]:
         """The profiles of those who have one and have not opted out."""
-        profiles, controls = await self.prepare(user_ids, stored, [0] * len(stored)), self._live.controls
+        profiles, controls = await self._ready(user_ids, stored), self._live.controls
         return {
             user_id: profile
             for user_id, profile in zip(user_ids, profiles, strict=True)
             if profile and not controls.opted_out(user_id)
         }
 
-    async def prepare(
+    async def tidied(
         self, user_ids: Sequence[str], stored: Sequence[bytes], added: Sequence[int]
     ) -> list[bytes]:
-        servers, live = self._servers, self._live
-        profiles, rewrites = tidy(user_ids, stored, added, live.controls)
+        profiles, rewrites = tidy(user_ids, stored, added, self._live.controls)
         if rewrites:
-            await servers.redis.insist(partial(servers.profiles.rewrite, rewrites))
-        engine = None
+            await self._servers.redis.insist(partial(self._servers.profiles.rewrite, rewrites))
+        return profiles
+
+    async def joined(self, profiles: list[bytes]) -> list[bytes]:
+        """The same profiles, once the engine that is live on their return has the articles read."""
+        servers, live, engine = self._servers, self._live, None
         while engine is not live.engine:
             engine = live.engine
             if keys := engine.missing(profiles):
                 engine.remember(keys, await servers.redis.insist(partial(servers.stories.traces, keys)))
         return profiles
+
+    async def _ready(self, user_ids: Sequence[str], stored: Sequence[bytes]) -> list[bytes]:
+        return await self.joined(await self.tidied(user_ids, stored, [0] * len(stored)))

@@ -9,7 +9,7 @@ from streams.serving.live import Live
 from streams.setup import Servers, Setup
 from streams.tasks import Tasks
 from streams.users.alerts import Alerter
-from streams.users.counting import Counter
+from streams.users.counting import Tally
 from streams.users.feeds import Feeder
 from streams.users.overflow import Overflow
 from streams.users.refresh import Refresher
@@ -25,8 +25,8 @@ class Owner:
 
     def __init__(self, setup: Setup, servers: Servers, live: Live, heat: Heat, tasks: Tasks) -> None:
         self._setup, self._servers, self._live, self._tasks = setup, servers, live, tasks
-        counter = Counter(servers, live, heat)
-        self.feeder, self.overflow = Feeder(servers, live, counter, setup.worker), Overflow(servers, counter)
+        tally = Tally(servers, live, heat)
+        self.feeder, self.overflow = Feeder(servers, live, tally, setup.worker), Overflow(servers, tally)
         self.tenure = Tenure(set(), 1, setup.feed.size, setup.alerts)
         self._alerter = Alerter(setup, servers, live, self.feeder.lock)
         self._duties: asyncio.Task[object] | None = None

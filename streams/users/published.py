@@ -1,5 +1,6 @@
 """The last feed published for each of this worker's users, in arrays that can be searched at once."""
 
+import time
 from collections.abc import Mapping, Sequence
 from itertools import compress
 
@@ -54,6 +55,7 @@ class Published:
         rows = self._rows_for([name.decode() for name in records])
         stored = b"".join([record if len(record) == len(blank) else blank for record in records.values()])
         adopted = np.frombuffer(stored, self.row).copy()
+        adopted["sent"] = np.minimum(adopted["sent"], time.time())  # The last owner's clock may be ahead.
         adopted["active"] = np.maximum(adopted["active"], self._rows["active"][rows])
         self._rows[rows] = adopted
 

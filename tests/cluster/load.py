@@ -6,7 +6,8 @@ import time
 from itertools import count
 from threading import Event, Thread
 
-from streams.forward import EVENTS_TO_A_RECORD
+from models.events.types import Click
+from streams.forward import MOST_IN_LINE
 from tests.cluster.events import click, story, trade
 from tests.harness import wait_until
 
@@ -33,9 +34,9 @@ def visit(user, rng):
 
 
 def flood(user, rng):
-    """More clicks at once than `activity` takes from one user. The last is the only one on its story."""
-    usual, last = rng.sample(list(STORIES), 2)
-    return [("clicks", click(user, id)) for id in [usual] * 2 * EVENTS_TO_A_RECORD + [last]]
+    """More clicks at once than `activity` takes from one user. The first is the only one on its story."""
+    first, usual = rng.sample(list(STORIES), 2)
+    return [("clicks", click(user, id)) for id in [first] + [usual] * 2 * MOST_IN_LINE[Click]]
 
 
 class Load:

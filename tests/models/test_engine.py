@@ -134,14 +134,17 @@ def test_a_window_that_is_carried_over_and_relinked_is_as_one_linked_afresh():
 
     new.carry_over(new.inherit(old))
     assert new.articles() == wrong
-    assert new.relink([*titles, "never published"]) == [key_of("c")]
+    assert new.relink([*new.linked_by_another()[::-1], "never published"]) == [key_of("c")]
     assert new.articles() == fresh.articles()
+    assert not new.linked_by_another()
     ours, theirs = (each.catalogue for each in (new, fresh))
     assert (ours.entries[ours.window] == theirs.entries[theirs.window]).all()
     assert ours.vectors[ours.window] == pytest.approx(theirs.vectors[theirs.window])
 
-    new.add_articles([article("late copy", "OILA", title=titles["b"])])
-    assert new.story("late copy").key == new.story("b").key != new.story("a").key
+    new.add_articles(
+        [article("like a", "BANKA", title=titles["a"]), article("like b", "OILA", title=titles["b"])]
+    )
+    assert new.story("like a").key == new.story("a").key != new.story("b").key == new.story("like b").key
 
 
 @pytest.mark.parametrize("seed", range(5))

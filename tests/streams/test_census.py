@@ -4,8 +4,6 @@ import asyncio
 import time
 from dataclasses import replace
 
-import numpy as np
-
 from models.engine import Engine
 from models.events.types import News, Trade
 from streams.serving.heat import Heat
@@ -42,13 +40,15 @@ def test_holders_are_alerted_during_a_census_and_the_rest_after_it(site, model, 
             {u: [Trade(u, "TSLA", "buy", time.time(), "1")] for u in ("known", "unread")}
         )
         await owner.feeder.resend(owner.tenure, ["known"])
-        owner.tenure.published.record(["unread"], np.full((1, 10), -1), np.zeros(1, bool), time.time())
+        await owner.feeder.resend(owner.tenure, ["unread"])
+        owner.tenure.audience(live.engine).remove(["unread"])  # As after taking them over.
 
         live.flip(
             Engine(replace(model, version="next", graph=replace(model.graph)), setup.feed, live.controls)
         )
         live.add_articles(model.linker.link([News("recall", time.time(), "$TSLA recalls two million cars")]))
         await tasks.until(alerted(["known"]))
+        await owner.take({0, 1, 2}, 3)  # A rebalance in the middle repeats nothing.
         may_count.set()
         await tasks.until(alerted(["known", "unread"]))
         await owner.release()

@@ -164,10 +164,13 @@ def test_alerts_are_once_a_story_and_capped_by_day(connect, redis, run):
     ]
     assert claim(3, "c") == Verdict.OVER_CAP
     assert claim(1, "a") == Verdict.SEND  # By a worker that takes over from one that died before sending.
+    run(stories.confirm(["u", "erased meanwhile"], "a"))
+    assert [claim(1, "a"), claim(9, "a"), claim(2, "b")] == [*[Verdict.TOLD_ALREADY] * 2, Verdict.SEND]
+    assert [redis.ttl(key) > 0 for key in redis.ours()] == [True]
     assert [claim(3, "c", day=2), claim(1, "a-copy", day=2)] == [Verdict.SEND, Verdict.TOLD_ALREADY]
     for day in range(3, 100):
         claim(day + 10, str(day), day)
-    assert redis.strlen(f"{redis.prefix}tickerfeed:alerted:u") <= 100
+    assert redis.strlen(f"{redis.prefix}tickerfeed:alerted:u") <= 105
 
 
 def restored(stack, redis, activity, rules=()):

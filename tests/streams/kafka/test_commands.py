@@ -101,5 +101,5 @@ def test_topics_that_would_lose_records_are_found(site):
         cluster.ensure_topics()
         losses = list(data_losses(describe_topics(admin, cluster), window_hours=72))
     assert sorted(loss.split()[0] for loss in losses) == sorted(plans)
-    with pytest.raises(InputError, match=r"set cleanup\.policy=.*, or give \[topics\]"):
+    with pytest.raises(InputError, match=r"set cleanup\.policy=.*; if it is .*, give \[topics\]"):
         require_sound_topics(cluster, window_hours=72)
