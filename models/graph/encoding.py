@@ -9,6 +9,7 @@ from models.errors import InputError
 from models.events.files import marked_encoding
 
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
+_UNWESTERN = re.compile("[ƒ‚†‡ˆ‰‹›˜¤¦¨¬¯±µ¶¸¹¼¾]".encode("cp1252") + rb"|[\x81\x8d\x8f\x90\x9d]")
 _SAMPLE_BYTES = 1 << 20
 _CANDIDATES = ["big5", "gb18030", "cp932", "cp1251", "cp1252"]
 
@@ -35,8 +36,9 @@ def _guess(data: bytes) -> str:
     high = b"".join(runs)
     if len(b" ".join(runs).decode(errors="ignore").replace(" ", "").encode()) > 0.9 * len(high):
         return "utf-8"  # With a damaged line, which the caller names.
-    if len(high) < 1.5 * len(runs):
-        return "cp1252"  # Accents stand alone among ASCII letters.
+    # Accents stand alone among ASCII letters. So may the first bytes of Big5, but those read as ¤, ¶ and ¼.
+    if len(high) < 1.5 * len(runs) and not _UNWESTERN.search(high):
+        return "cp1252"
     # Simplified Chinese keeps to the GB 2312 corner of GBK. Big5 and Shift JIS, read as GBK, do not.
     wide = re.sub(r"[\x00-\x7f]", "", data.decode("gb18030", errors="replace"))
     if len(wide.encode("gb2312", errors="ignore")) >= 0.9 * 2 * len(wide):

@@ -127,7 +127,9 @@ def _from_workbook(data: bytes, chosen: str | None, is_header: IsHeader) -> tupl
         sheets = {chosen: sheets[chosen]}
     lists = [name for name, rows in sheets.items() if _header_index(rows, is_header) is not None]
     if len(lists) > 1:
-        raise InputError(f"the sheets {lists} each hold a list; set [master] sheet to one of them")
+        raise InputError(
+            f"the sheets {lists} each hold a list; keep one, or for securities set [master] sheet"
+        )
     name = lists[0] if lists else max(sheets, key=lambda name: len(sheets[name]), default="")
     return f"workbook, sheet {name!r}", sheets.get(name, [])
 
