@@ -16,7 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 
 from streams.kafka.settings import ROLES
-from streams.kafka.topics import MAX_RECORD_BYTES
+from streams.kafka.topics import MAX_OUTPUT_BYTES
 from tickerfeed.settings import load_settings
 from tickerfeed.stack.server import free_port
 
@@ -150,7 +150,7 @@ class Site:
 
     def producer(self, **options):
         self.cluster.ensure_topics()
-        return KafkaProducer(**self.cluster.client_options(), max_request_size=MAX_RECORD_BYTES, **options)
+        return KafkaProducer(**self.cluster.client_options(), max_request_size=MAX_OUTPUT_BYTES, **options)
 
     def send(self, role, events):
         """Sends unkeyed records: a dict as JSON, bytes and None as they are."""

@@ -11,7 +11,7 @@ from kafka.producer.future import FutureRecordMetadata
 from streams.kafka.cluster import Cluster
 from streams.kafka.reading import topic_reader, up_to_now
 from streams.kafka.settings import INPUTS
-from streams.kafka.topics import MAX_RECORD_BYTES, PLACE_HEADER
+from streams.kafka.topics import MAX_OUTPUT_BYTES, PLACE_HEADER
 
 UNCONFIRMED = 10_000  # The most records held in memory while the broker has yet to confirm them.
 
@@ -36,7 +36,7 @@ def redrive_letters(cluster: Cluster, *, from_start: bool = False) -> dict[str, 
     with (
         topic_reader(cluster, cluster.topic("dead_letters"), cluster.group("redrive")) as consumer,
         closing(
-            KafkaProducer(**cluster.client_options(), max_request_size=MAX_RECORD_BYTES, linger_ms=20)
+            KafkaProducer(**cluster.client_options(), max_request_size=MAX_OUTPUT_BYTES, linger_ms=20)
         ) as producer,
     ):
         if from_start:

@@ -7,7 +7,7 @@ from streams.kafka.settings import INPUTS, TopicSettings
 # Well over the largest event, so that an oversized one gets in and is answered with a dead letter.
 MAX_INPUT_BYTES = 4 << 20
 # Room for the largest input again, in base64.
-MAX_RECORD_BYTES = 8 << 20
+MAX_OUTPUT_BYTES = 8 << 20
 # On a record that is sent again: where it first stood, which is the identity of an event with no id.
 PLACE_HEADER = "tickerfeed-place"
 
@@ -20,7 +20,7 @@ def topic_plan(role: str, settings: TopicSettings, brokers: int) -> dict[str, An
     """One topic's options, as kafka-python's `create_topics` takes them."""
     replicas = min(settings.replicas, brokers)
     configs = {
-        "max.message.bytes": MAX_INPUT_BYTES if role in INPUTS else MAX_RECORD_BYTES,
+        "max.message.bytes": MAX_INPUT_BYTES if role in INPUTS else MAX_OUTPUT_BYTES,
         "min.insync.replicas": max(1, replicas - 1),
         # Kafka deletes and compacts closed segments only, and a quiet topic would seldom close one.
         "segment.ms": DAY_MS,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from aiokafka import AIOKafkaProducer
 
 from streams.kafka.cluster import Cluster
-from streams.kafka.topics import MAX_RECORD_BYTES
+from streams.kafka.topics import MAX_OUTPUT_BYTES
 from streams.shards import shard_of
 from streams.transport.outages import Service
 
@@ -70,7 +70,7 @@ class Outbox:
                 **self._cluster.aiokafka_options(),
                 enable_idempotence=True,
                 max_batch_size=BATCH_BYTES,
-                max_request_size=MAX_RECORD_BYTES,
+                max_request_size=MAX_OUTPUT_BYTES,
             )
             try:
                 await self._producer.start()

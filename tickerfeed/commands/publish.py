@@ -16,4 +16,5 @@ def publish(
     from streams.kafka.publish import publish_folder
     from tickerfeed.settings import load_settings
 
-    print(json.dumps(publish_folder(load_settings().cluster, folder)))
+    settings = load_settings()
+    print(json.dumps(publish_folder(settings.cluster, folder, settings.events)))

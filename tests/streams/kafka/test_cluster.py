@@ -3,7 +3,7 @@ from kafka.admin import ConfigResource
 
 from streams.kafka.cluster import Cluster
 from streams.kafka.settings import ROLES, KafkaSettings, TopicSettings
-from streams.kafka.topics import MAX_INPUT_BYTES, MAX_RECORD_BYTES, topic_plan
+from streams.kafka.topics import MAX_INPUT_BYTES, MAX_OUTPUT_BYTES, topic_plan
 from tests.harness import wait_until
 from tickerfeed.stack.server import free_port
 
@@ -17,7 +17,7 @@ def test_replication_follows_the_brokers_and_survives_losing_one(brokers, replic
 
 
 def test_the_largest_input_fits_in_a_dead_letter():
-    assert 512 << 10 < MAX_INPUT_BYTES < MAX_RECORD_BYTES * 3 / 4
+    assert 512 << 10 < MAX_INPUT_BYTES < MAX_OUTPUT_BYTES * 3 / 4
 
 
 def test_missing_topics_are_made_and_existing_ones_left_alone(site):

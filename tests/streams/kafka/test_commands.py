@@ -4,6 +4,7 @@ import base64
 import json
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -16,21 +17,24 @@ from streams.kafka.topics import PLACE_HEADER
 from tests.harness import TICKERFEED
 
 
-def test_publish_sends_every_line_once_and_stamps_news_in_file_order(site):
+def test_publish_sends_every_line_once_and_stamps_versions_in_file_order(site):
     clicks = [b'{"n": %d, "pad": "%s"}' % (n, b"x" * 200) for n in range(5000)]
     (site.folder / "clicks.jsonl").write_bytes(b"\r\n".join(clicks) + b"\r\n\r\n")
-    (site.folder / "news.jsonl").write_text('{"v": 1}\nnot json\n{"v": 2}', encoding="utf-16")
-    assert json.loads(site.run("publish", site.folder).stdout) == {"news": 3, "clicks": 5000}
+    versions = [json.dumps({"id": "n", "published_at": 1, "title": str(n)}) for n in range(20)]
+    (site.folder / "news.jsonl").write_text("\n".join(["not json", *versions]), encoding="utf-16")
+    began = time.time()
+    assert json.loads(site.run("publish", site.folder).stdout) == {"news": 21, "clicks": 5000}
     sent = site.records("clicks")
     assert sorted(record.value for record in sent) == sorted(clicks)
     assert {record.partition for record in sent} == {0, 1, 2}
-    by_time = {record.timestamp: record.value for record in site.records("news")}
-    assert [by_time[time] for time in sorted(by_time)] == [b'{"v": 1}', b"not json", b'{"v": 2}']
+    by_time = {record.timestamp: record.value.decode() for record in site.records("news")}
+    assert [by_time[stamp] for stamp in sorted(by_time)][-20:] == versions
+    assert min(by_time) > 1000 * began
 
 
 def test_publish_refuses_a_folder_with_no_events(site):
     with pytest.raises(InputError, match=r"news\.jsonl"):
-        publish_folder(site.cluster, site.folder)
+        publish_folder(site.cluster, site.folder, site.settings.events)
 
 
 def test_tail_shows_the_latest_records_and_keeps_escapes_from_the_terminal(site):
