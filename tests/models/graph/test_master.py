@@ -139,7 +139,7 @@ BIG5 = "代號,名稱\n0700,騰訊控股\n0005,匯豐控股\n0388,香港交易�
         ("Id,Label\nAAPL,Apple", {"columns": {"symbol": "id", "name": "Label"}}, ["AAPL"]),
         ("symbol,ticker,name\nX1,AAPL,Apple", {"columns": {"symbol": "ticker"}}, ["AAPL"]),
         (BIG5, {"encoding": "big5"}, ["0700.HK", "0005.HK", "0388.HK"]),
-        ("code,name\n0992,聯想".encode("big5"), {"encoding": "big5"}, ["0992.HK"]),
+        ("code,name\n2330.TW,台積電".encode("big5"), {"encoding": "big5"}, ["2330.TW"]),
         ("code,name\n7974.T,キヤノン".encode("cp932"), {"encoding": "cp932"}, ["7974.T"]),
     ],
 )
