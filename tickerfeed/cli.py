@@ -52,6 +52,8 @@ def start_logging(
 
 
 def main() -> None:
+    # Our matrix products are small, so BLAS threads would only wait for each other. NumPy is not loaded yet.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Results are JSON or users' text, whatever the locale.
     try:

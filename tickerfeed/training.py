@@ -2,16 +2,12 @@
 
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from batch.training.recipe import Recipe
 from models.graph.master import Master, read_master, with_relations
 from tickerfeed.settings import Settings
 
 
 def recipe_from(settings: Settings, threads: int | None) -> Recipe:
-    """Also holds NumPy to `threads` from now on."""
-    threadpool_limits(threads)
     return Recipe(settings.linking, settings.embedding, settings.feed, settings.neural, threads)
 
 

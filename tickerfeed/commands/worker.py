@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 def worker() -> None:
     """Run a Faust worker: events in, feeds and alerts out. Start more to share the load."""
-    # A worker is one core's work, and its products are small. Set before numpy and torch start their pools.
-    for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    # A worker is one core's work. Set before torch starts its pools.
+    for pool in ("OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[pool] = "1"
 
     from streams.process import run_worker
