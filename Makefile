@@ -49,6 +49,7 @@ $(VENV)/installed: pyproject.toml | $(VENV)/pyvenv.cfg
 	"$(UV)" pip install --python "$(BIN)/python" --editable .
 	@touch "$@"
 
+# Compiled now, because tests start many processes, and where Python may not write bytecode each would do it.
 $(VENV)/installed-%: pyproject.toml | $(VENV)/pyvenv.cfg
-	"$(UV)" pip install --python "$(BIN)/python" --editable ".[$*]"
+	"$(UV)" pip install --compile-bytecode --python "$(BIN)/python" --editable ".[$*]"
 	@touch "$@" "$(VENV)/installed"
