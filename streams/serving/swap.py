@@ -27,7 +27,8 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 5.0  # A model that was refused may have been in the middle of being copied.
 FLIP_SECONDS = 6.0  # From noticing a model, the longest that its flip waits for relinking.
-START_TURN, CARRY_TURN, LINK_TURN = 512, 96, 16  # Articles. While serving, a few milliseconds of work.
+START_TURN, CARRY_TURN = 512, 96  # Articles. While serving, a few milliseconds of work.
+LINK_SECONDS = 0.004  # A turn of linking is measured in time, as stories differ a hundredfold in length.
 CARRY_SHARE = 0.2
 
 
@@ -107,10 +108,14 @@ class Swapper:
 
     async def _relink(self, engine: Engine) -> None:
         article_ids, began = engine.linked_by_another(), time.monotonic()
-        for start in range(0, len(article_ids), LINK_TURN):
+        start, size = 0, 1
+        while turn := article_ids[start : start + size]:
             async with self._pace.chore():
-                if engine.relink(article_ids[start : start + LINK_TURN]):
+                clock = time.perf_counter()
+                if engine.relink(turn):
                     self._live.audit_due.set()
+                fitting = int(size * LINK_SECONDS / (time.perf_counter() - clock))
+            start, size = start + size, max(1, min(fitting, 2 * size))
         if article_ids:
             log.info("relinking %d articles took %.1f s", len(article_ids), time.monotonic() - began)
 
