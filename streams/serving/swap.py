@@ -29,7 +29,7 @@ RETRY_SECONDS = 5.0  # A model that was refused may have been in the middle of b
 FLIP_SECONDS = 6.0  # From noticing a model, the longest that its flip waits for relinking.
 START_TURN, CARRY_TURN = 512, 96  # Articles. While serving, a few milliseconds of work.
 LINK_SECONDS = 0.004  # A turn of linking is measured in time, as stories differ a hundredfold in length.
-CARRY_SHARE = 0.2
+CARRY_SHARE = 0.15
 
 
 class Swapper:
