@@ -20,6 +20,16 @@ def test_a_network_that_adds_nothing_gets_no_weight(share):
     assert best_weight(*lists(share), size=10) == 0
 
 
+def test_a_gain_too_small_to_show_in_ndcg_still_earns_a_weight():
+    assert 0 < best_weight(*lists(0.15), size=10) <= 0.2
+
+
+def test_padding_and_clicks_on_no_list_are_left_out():
+    default, neural, clicked = lists(0.75)
+    default[:, -5:], clicked[clicked >= 25] = -np.inf, -1
+    assert 0.35 <= best_weight(default, neural, clicked, size=10) <= 1
+
+
 def test_a_few_clicks_prove_nothing():
     assert best_weight(*(part[:10] for part in lists(2)), size=10) == 0
 
