@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.neural.layers import Attention, ClickNetwork, MaxConvolution, mean, projection, rows
+from models.neural.layers import Attention, ClickNetwork, MaxConvolution, Projection, mean, rows
 from models.neural.network import Batch, Corpus, Network
 from models.neural.texts import Texts
 from models.neural.translation import entity_vectors
@@ -32,7 +32,7 @@ class DKN(Network):
         self.channels = [table for table in self.TABLES if self.has(table)]
         self.transform = nn.Sequential(nn.Linear(dim, dim, bias=False), nn.Tanh())  # Zeros stay zeros.
         self.kcnn = MaxConvolution((1 + len(self.channels)) * dim, filters, _WINDOWS)
-        self.project = projection(len(_WINDOWS) * filters, dim)
+        self.project = Projection(len(_WINDOWS) * filters, dim)
         self.attention = Attention(dim)
         self.click = ClickNetwork(dim)
 
@@ -40,7 +40,8 @@ class DKN(Network):
         """KCNN: each word of the title is stacked with the entity that it names and that entity's context."""
         words = rows(self.words, texts.title)
         knowledge = [self.transform(rows(self.get_buffer(table), texts.named)) for table in self.channels]
-        titles: Tensor = self.project(self.kcnn(torch.cat([words, *knowledge], dim=-1), texts.title > 0))
+        features = self.kcnn(torch.cat([words, *knowledge], dim=-1), texts.title > 0)
+        titles: Tensor = self.project(features, self.gists(texts))
         return titles
 
     def forward(self, batch: Batch) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.neural.layers import AttentionPool, Convolution, projection, rows
+from models.neural.layers import AttentionPool, Convolution, Projection, faint, rows
 from models.neural.network import Batch, Corpus, Network
 from models.neural.texts import Texts
 from models.neural.user_graph import UserGraphs
@@ -17,8 +17,10 @@ class GraphLayer(nn.Module):
 
     def __init__(self, dim: int) -> None:
         super().__init__()
-        self.article = nn.Linear(2 * dim, dim)
-        self.mention = nn.Linear(3 * dim, dim)
+        self.article = faint(nn.Linear(2 * dim, dim))
+        self.mention = faint(nn.Linear(3 * dim, dim))
+        # It starts by making more of an entity that other clicks mention too, which few clicks cannot teach.
+        self.mention.weight.data[:, -dim:] += torch.eye(dim)
 
     def forward(self, graphs: UserGraphs, articles: Tensor, mentions: Tensor) -> tuple[Tensor, Tensor]:
         to_articles = [articles, graphs.from_previous(articles)]
@@ -45,7 +47,7 @@ class EEG(Network):
         self.cnns = nn.ModuleList(Convolution(dim, dim, (3,)) for _ in range(3))
         self.word_attention = nn.ModuleList(AttentionPool(dim) for _ in range(3))
         self.view_attention = AttentionPool(dim)
-        self.project = projection(dim, dim)
+        self.project = Projection(dim, dim)
         self.gnn = nn.ModuleList(GraphLayer(dim) for _ in range(2))
         self.click_attention = AttentionPool(width)
         self.everyone = nn.Parameter(torch.zeros(width))  # All there is of a user with no past.
@@ -58,7 +60,7 @@ class EEG(Network):
             for words, cnn, attention in zip(views, self.cnns, self.word_attention, strict=True)
         ]
         present = torch.stack([words[:, 0] > 0 for words in views], dim=1)
-        text = self.project(self.view_attention(torch.stack(vectors, dim=1), present))
+        text = self.project(self.view_attention(torch.stack(vectors, dim=1), present), self.gists(texts))
         # As a candidate, an article is a graph of its own.
         return self._with_graph(text, UserGraphs(torch.ones_like(present[:, :1]), texts.entities))
 

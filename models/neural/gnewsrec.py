@@ -7,7 +7,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.neural.layers import Attention, ClickNetwork, MaxConvolution, bag_mean, mean, projection, rows
+from models.neural.layers import (
+    Attention,
+    ClickNetwork,
+    MaxConvolution,
+    Projection,
+    bag_mean,
+    faint,
+    mean,
+    rows,
+)
 from models.neural.neighbours import edges_of, reader_edges, topic_neighbours
 from models.neural.network import Batch, Corpus, Network
 from models.neural.texts import Texts
@@ -22,7 +31,7 @@ class Aggregate(nn.Module):
 
     def __init__(self, dim: int) -> None:
         super().__init__()
-        self.dense = nn.Linear(2 * dim, dim)
+        self.dense = faint(nn.Linear(2 * dim, dim))
 
     def forward(self, nodes: Tensor, neighbours: Tensor) -> Tensor:
         both = torch.cat([nodes.expand_as(neighbours), neighbours], dim=-1)
@@ -70,11 +79,11 @@ class GNewsRec(Network):
         self.title_cnn = MaxConvolution(dim, dim // 2, (1, 3))
         self.kind = nn.Embedding(len(_KINDS), dim)
         self.profile_cnn = MaxConvolution(2 * dim, dim, (1,))
-        self.project = projection(2 * (dim // 2) + dim, dim)
+        self.project = Projection(2 * (dim // 2) + dim, dim)
 
-        self.topic = nn.Embedding(self.lda.shape[1], dim)
+        self.topic = faint(nn.Embedding(self.lda.shape[1], dim))
         self.someone = nn.Parameter(torch.zeros(dim))  # Every user's own vector: they differ by their edges.
-        self.lift = nn.Linear(dim, dim)  # From a gist to the space of articles.
+        self.lift = faint(nn.Linear(dim, dim))  # From a gist to the space of articles.
         self.first, self.second = Aggregate(dim), Aggregate(dim)
 
         # Not in the paper, whose LSTM has far more clicks from which to learn that later ones count more.
@@ -82,7 +91,7 @@ class GNewsRec(Network):
         self.content_attention = Attention(dim)
         self.lstm = nn.LSTM(dim, dim, batch_first=True)
         self.state_attention = Attention(dim)
-        self.sequence_cnn = MaxConvolution(dim, dim, (3,))
+        self.sequence_cnn = faint(MaxConvolution(dim, dim, (3,)))
 
         interests = self.has("gnn") + 2 * self.has("short-term")
         self.fuse = nn.Linear(interests * dim, dim)
@@ -94,7 +103,8 @@ class GNewsRec(Network):
         """Two CNNs read the title and the profile. Then the article's vector after each GNN layer."""
         title = self.title_cnn(rows(self.words, texts.title), texts.title > 0)
         profile = torch.cat([rows(self.entities, texts.entities), self.kind(self.kinds[texts.entities])], -1)
-        text = self.project(torch.cat([title, self.profile_cnn(profile, texts.entities > 0)], dim=-1))
+        features = torch.cat([title, self.profile_cnn(profile, texts.entities > 0)], dim=-1)
+        text = self.project(features, self.gists(texts))
         if not self.has("gnn"):
             return torch.cat([text, text, text], dim=-1)
         near, far, present = self._neighbours(texts, moments)

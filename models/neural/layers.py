@@ -1,8 +1,12 @@
 """The layers that more than one network uses. None of them is affected by padding."""
 
+from typing import TypeVar
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+Layer = TypeVar("Layer", bound=nn.Module)
 
 
 def rows(table: Tensor, numbers: Tensor) -> Tensor:
@@ -23,6 +27,13 @@ def bag_mean(table: Tensor, numbers: Tensor) -> Tensor:
 def shares(logits: Tensor, present: Tensor) -> Tensor:
     """A softmax over what is present; zeros where nothing is."""
     return logits.masked_fill(~present, -1e9).softmax(dim=-1) * present
+
+
+def faint(layer: Layer) -> Layer:
+    """The layer with a tenth of its usual first weights, so that it hardly disturbs what it is added to."""
+    for weights in layer.parameters():
+        weights.data /= 10
+    return layer
 
 
 class Convolution(nn.Module):
@@ -85,7 +96,7 @@ class ClickNetwork(nn.Module):
 
     def __init__(self, dim: int) -> None:
         super().__init__()
-        self.dense = nn.Sequential(nn.Linear(3 * dim, dim), nn.ReLU(), nn.Linear(dim, 1))
+        self.dense = nn.Sequential(nn.Linear(3 * dim, dim), nn.ReLU(), faint(nn.Linear(dim, 1)))
 
     def forward(self, users: Tensor, candidates: Tensor) -> Tensor:
         product = users * candidates
@@ -93,6 +104,18 @@ class ClickNetwork(nn.Module):
         return learned + product.mean(dim=-1)
 
 
-def projection(inputs: int, dim: int) -> nn.Module:
-    """From pooled features to an article's vector, with zero mean and unit variance."""
-    return nn.Sequential(nn.Dropout(0.2), nn.Linear(inputs, dim), nn.LayerNorm(dim))
+class Projection(nn.Sequential):
+    """From pooled features to an article's vector, with zero mean and unit variance.
+
+    They are added to its gist, the mean of its title's words. Like titles have like gists from the start,
+    where a random CNN hides that, and thousands of clicks are too few to find it again.
+    """
+
+    def __init__(self, inputs: int, dim: int) -> None:
+        super().__init__(nn.Dropout(0.2), faint(nn.Linear(inputs, dim)), nn.LayerNorm(dim))
+        self.gist_share = nn.Parameter(torch.ones(()))
+
+    def forward(self, features: Tensor, gists: Tensor) -> Tensor:  # type: ignore[override]
+        dropout, dense, norm = self
+        vectors: Tensor = norm(dense(dropout(features)) + self.gist_share * gists)
+        return vectors

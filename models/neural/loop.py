@@ -11,43 +11,49 @@ from models.errors import InputError
 from models.neural.examples import Examples
 from models.neural.network import Batch, Network
 from models.neural.settings import NeuralSettings
+from models.neural.texts import Texts
 from models.progress import progress
 
 logger = logging.getLogger(__name__)
 
 # Clicks that are close in time share most of their articles, so a batch is a few runs of them.
 _RUN, _RUNS = 32, 4
+_STEPS = 16  # A small log gets smaller batches, to have about so many in an epoch.
 _PATIENCE = 2
 
 
 def fit(network: Network, examples: Examples, later: int, settings: NeuralSettings) -> None:
-    """Train on the examples before number `later`, and keep the epoch that does best on the rest."""
+    """Train on the examples before number `later`, and keep the epoch that does best on the rest.
+
+    An epoch's result is the mean of its steps' weights: the last step's lean towards its few runs of clicks.
+    """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network.to(device)
+    learner, averaged = (copy.deepcopy(network).to(device) for _ in range(2))
     examples = examples.to(device)
     places = torch.arange(len(examples.times), device=device)
     runs = torch.split(places[:later], _RUN)
-    optimizer = torch.optim.AdamW(network.parameters(), settings.learning_rate, fused=True)
-    best_loss, best_epoch, best_state = math.inf, 0, None
-    with progress(f"Training {type(network).__name__}", settings.epochs * later) as advance:
+    runs_at_once = min(max(len(runs) // _STEPS, 1), _RUNS)
+    optimizer = torch.optim.AdamW(learner.train().parameters(), settings.learning_rate, fused=True)
+    name, best_loss, best_epoch = type(network).__name__, math.inf, 0
+    with progress(f"Training {name}", settings.epochs * later) as advance:
         for epoch in range(1, settings.epochs + 1):
-            network.train()
-            for chosen in torch.split(torch.randperm(len(runs)), _RUNS):
+            for step, chosen in enumerate(torch.split(torch.randperm(len(runs)), runs_at_once), 1):
                 batch = torch.cat([runs[run] for run in chosen])
                 optimizer.zero_grad()
-                torch.autograd.backward(_loss(network, examples, batch, _logits(network, examples, batch)))
+                torch.autograd.backward(_loss(learner, examples, batch, _logits(learner, examples, batch)))
                 optimizer.step()
+                for mean, latest in zip(averaged.parameters(), learner.parameters(), strict=True):
+                    mean.data.lerp_(latest.data, 1 / step)
                 advance(len(batch))
-            loss = float(_loss(network, examples, places[later:], predict(network, examples, later)))
-            logger.info("%s, epoch %d: loss %.4f on later clicks", type(network).__name__, epoch, loss)
+            loss = float(_loss(averaged, examples, places[later:], predict(averaged, examples, later)))
+            logger.info("%s, epoch %d: loss %.4f on later clicks", name, epoch, loss)
             if loss < best_loss:
-                best_loss, best_epoch, best_state = loss, epoch, copy.deepcopy(network.state_dict())
+                best_loss, best_epoch = loss, epoch
+                network.load_state_dict(averaged.state_dict())
             elif epoch - best_epoch >= _PATIENCE:
                 break
-    if best_state is None:
-        raise InputError(f"{type(network).__name__} diverged: lower neural.learning_rate")
-    network.load_state_dict(best_state)
-    network.cpu()
+    if not best_epoch:
+        raise InputError(f"{name} diverged: lower neural.learning_rate")
 
 
 @torch.no_grad()
@@ -67,10 +73,21 @@ def _logits(network: Network, examples: Examples, batch: Tensor) -> Tensor:
     moments = times.new_full(wanted.shape, torch.inf).scatter_reduce(
         0, places.flatten(), times.flatten(), "amin"
     )
-    articles = network.read_rows(examples.texts, wanted, moments)
     _, history, candidates = places.split([1, history.shape[1], candidates.shape[1]], dim=1)
+    articles = _read(network, examples.texts, wanted, moments, torch.unique(candidates))
     logits: Tensor = network(Batch(articles, examples.texts.entities[wanted], history, candidates))
     return logits
+
+
+def _read(network: Network, texts: Texts, wanted: Tensor, moments: Tensor, offered: Tensor) -> Tensor:
+    """Only candidates teach the network to read. Histories hold most of the articles, and so of the cost."""
+    articles = network.read_rows(texts, wanted[offered], moments[offered])
+    others = torch.ones_like(wanted, dtype=torch.bool).index_fill(0, offered, False)
+    table = articles.new_zeros(len(wanted), articles.shape[1])
+    if others.any():
+        with torch.no_grad():
+            table[others] = network.read_rows(texts, wanted[others], moments[others])
+    return table.index_copy(0, offered, articles)
 
 
 def _loss(network: Network, examples: Examples, batch: Tensor, logits: Tensor) -> Tensor:

@@ -82,6 +82,10 @@ class Network(nn.Module):
         errors = functional.softplus(torch.where(is_click, -logits, logits))
         return torch.stack([errors[kind].mean() for kind in (is_click, present & ~is_click)]).nanmean()
 
+    def gists(self, texts: Texts) -> Tensor:
+        """(articles, dim): the mean word vector of each title, with unit variance."""
+        return functional.layer_norm(bag_mean(self.words, texts.title), [self.dim])
+
     def has(self, part: str) -> bool:
         return part not in self.without
 

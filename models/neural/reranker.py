@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from models.graph.core import CoreGraph
     from models.neural.scorer import Scorer
 
-FORMAT = 1
+FORMAT = 2
 HISTORY = 50  # The latest reads that stand for a user.
 STOCKS = 10  # Likewise, the latest stocks.
 
@@ -58,7 +58,7 @@ class Reranker:
         from models.neural.scorer import Scorer
 
         header = msgspec.json.decode((folder / "reranker.json").read_bytes(), type=_Header)
-        if header.format != FORMAT or header.name not in RERANKERS:
+        if header.format not in (1, FORMAT) or header.name not in RERANKERS:
             raise InputError(
                 f"{folder}: this release cannot read a reranker {header.name!r} of format {header.format}"
             )

@@ -46,6 +46,7 @@ class Scorer:
     def load(cls, folder: Path, name: str, without: tuple[str, ...], graph: CoreGraph) -> "Scorer":
         words = msgspec.json.decode((folder / "words.json").read_bytes(), type=list[str])
         state = load_file(folder / "network.safetensors")
+        state.setdefault("project.gist_share", torch.zeros(()))  # Format 1 had no gists.
         network = NETWORKS[name](state, without)
         network.load_state_dict(state)
         return cls(network, Lexicon(Vocabulary(words), graph))

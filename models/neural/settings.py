@@ -8,9 +8,9 @@ TRANSLATIONS = ("transe", "transh", "transr", "transd")
 @dataclass(frozen=True)
 class NeuralSettings:
     dim: int = 64  # Of word, entity and hidden vectors.
-    epochs: int = 5  # At most: training stops when later clicks stop improving.
+    epochs: int = 4  # At most: training stops when later clicks stop improving.
     learning_rate: float = 0.002
-    negatives: int = 4  # Live articles set against each click.
+    negatives: int = 16  # Live articles set against each click.
     max_clicks: int = 200_000  # Only the latest so many are trained on.
     translation: str = "transd"  # DKN's entity vectors: transe, transh, transr or transd.
     topics: int = 20  # GNewsRec's LDA topics.

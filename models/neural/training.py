@@ -8,6 +8,7 @@ from sys import intern
 
 import torch
 from threadpoolctl import threadpool_limits
+from torch import Tensor
 
 from models import training as first_stage
 from models.embedding.settings import EmbeddingSettings
@@ -17,7 +18,7 @@ from models.graph.core import CoreGraph
 from models.neural.examples import Examples
 from models.neural.impressions import Impression, impressions_of
 from models.neural.loop import fit
-from models.neural.network import Corpus
+from models.neural.network import Corpus, Network
 from models.neural.reranker import Reranker
 from models.neural.scorer import NETWORKS, Scorer
 from models.neural.settings import NeuralSettings
@@ -91,15 +92,34 @@ def train_scorer(
     """Train on impressions in time order, stopping by the latest of them."""
     kind = NETWORKS[name]
     kind.check(settings.without)
+    corpus = corpus_of(graph, log, settings, seed)
+    examples = Examples.of(impressions, corpus.lexicon)
+    return Scorer(trained_network(kind, tables_of(kind, corpus), examples, settings, seed), corpus.lexicon)
+
+
+def corpus_of(graph: CoreGraph, log: Log, settings: NeuralSettings, seed: int = 0) -> Corpus:
     sentences = [
         [intern(word) for part in title_and_body(article) for word in part]
         for article in log.articles[-_ARTICLES:]
     ]
     lexicon = Lexicon(Vocabulary.of(sentences), graph)
     words = torch.from_numpy(word_vectors(sentences, lexicon.vocabulary, settings.dim, seed))
+    return Corpus(log, lexicon, words, settings, seed)
+
+
+def tables_of(kind: type[Network], corpus: Corpus) -> dict[str, Tensor]:
+    torch.manual_seed(corpus.seed)
+    return {"words": corpus.words, **kind.prepare(corpus)}
+
+
+def trained_network(
+    kind: type[Network],
+    tables: dict[str, Tensor],
+    examples: Examples,
+    settings: NeuralSettings,
+    seed: int = 0,
+) -> Network:
     torch.manual_seed(seed)
-    network = kind(
-        {"words": words, **kind.prepare(Corpus(log, lexicon, words, settings, seed))}, settings.without
-    )
-    fit(network, Examples.of(impressions, lexicon), int(len(impressions) * (1 - _HELD_OUT)), settings)
-    return Scorer(network, lexicon)
+    network = kind(tables, settings.without)
+    fit(network, examples, int(len(examples.times) * (1 - _HELD_OUT)), settings)
+    return network

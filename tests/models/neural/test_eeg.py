@@ -1,35 +1,75 @@
+from random import Random
+
+import pytest
 import torch
 
+from models.events.types import Article, Click, Log
 from models.neural.reranker import Request
 from models.neural.user_graph import UserGraphs
 from tests.models.neural.planted import (
+    GROUPS,
+    STOCKS,
     accuracy,
     by_history,
     filler,
     jargon,
     planted_log,
     stock,
-    stories,
     trained,
 )
 
+EVERY_STOCK = [stock(group, place) for group in range(GROUPS) for place in range(STOCKS)]
 
-def test_it_follows_an_entity_shared_between_clicks():
-    """No text names the entities. The user met both candidates' stocks, but one of them in several clicks."""
 
-    def story(random, group):
-        return {
-            "title": filler(random),
-            "entities": {stock(group, 0): 1.0, stock(0, random.randrange(1, 9)): 0.5},
-        }
+def about(random, stocks, at=1e6):
+    """No word of it names them."""
+    return Article(f"n{random.random()}", at, filler(random), entities=dict.fromkeys(stocks, 1.0))
 
-    def ask(random, shared, once):
-        history = stories(story, random.sample([shared, shared, shared, once], 4), random)
-        return Request("u", history, [], stories(story, [shared, once], random))
 
-    log = planted_log(story)
-    assert accuracy(trained("eeg", log), ask) > 0.75
+@pytest.fixture(scope="module")
+def log():
+    """Each reader has a favourite stock, which is in most of their stories. Any other is there by chance."""
+    random, news, clicks = Random(0), [], []
+    for user in range(250):
+        favourite = random.choice(EVERY_STOCK)
+        for _ in range(6):
+            first, *others = random.sample(EVERY_STOCK, random.randint(1, 2))
+            story = about(random, [favourite if random.random() < 0.6 else first, *others], 100.0 * len(news))
+            news.append(story)
+            clicks.append(Click(f"reader-{user}", story.id, story.published_at + 60, story.id))
+    return Log(news, [], clicks)
+
+
+@pytest.fixture(scope="module")
+def whole(log):
+    return trained("eeg", log)
+
+
+def test_it_follows_an_entity_shared_between_clicks(log, whole):
+    """The user met both candidates' stocks, but one of them in several clicks."""
+
+    def ask(random, *_):
+        shared, once, *others = random.sample(EVERY_STOCK, 6)
+        pairs = zip(random.sample([shared, shared, shared, once], 4), others, strict=True)
+        history = [about(random, pair) for pair in pairs]
+        return Request("u", history, [], [about(random, [shared]), about(random, [once])])
+
+    assert accuracy(whole, ask) > 0.85
     assert accuracy(trained("eeg", log, without=("graph",)), ask) < 0.6
+
+
+def test_the_edges_between_mentions_do_more_than_a_count(log, whole, monkeypatch):
+    """One stock is half of two stories and the other all of one, so pooling cannot favour the first."""
+
+    def ask(random, *_):
+        shared, once, first, second = random.sample(EVERY_STOCK, 4)
+        clicks = random.sample([[shared, first], [second, shared], [once]], 3)
+        history = [about(random, stocks) for stocks in clicks]
+        return Request("u", history, [], [about(random, [shared]), about(random, [once])])
+
+    with_edges = accuracy(whole, ask)
+    monkeypatch.setattr(UserGraphs, "from_other_mentions", lambda _, mentions: torch.zeros_like(mentions))
+    assert with_edges > accuracy(trained("eeg", log), ask) + 0.15
 
 
 def test_it_reads_past_the_abstract():

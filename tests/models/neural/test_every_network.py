@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 from msgspec.structs import replace
+from safetensors.torch import load_file, save_file
 
 from models.errors import InputError
 from models.events.types import Article, Log
@@ -121,9 +122,29 @@ def test_it_is_saved_whole_with_no_pickle_and_no_user(reranker, requests, tmp_pa
     assert {file.suffix for file in tmp_path.iterdir()} == {".json", ".safetensors"}
     assert not any(b"reader-" in file.read_bytes() for file in tmp_path.iterdir())
 
-    (tmp_path / "reranker.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(InputError, match="format 2"):
+    (tmp_path / "reranker.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(InputError, match="format 3"):
         Reranker.load(tmp_path, GRAPH)
+
+
+def test_format_1_opens_and_scores_without_gists(reranker, requests, tmp_path):
+    reranker.save(tmp_path)
+    (tmp_path / "reranker.json").write_text(json.dumps({"format": 1, "name": reranker.name}))
+    state = load_file(tmp_path / "network.safetensors")
+    del state["project.gist_share"]
+    save_file(state, tmp_path / "network.safetensors")
+    loaded = Reranker.load(tmp_path, GRAPH)
+    assert loaded.scorer.network.project.gist_share == 0
+    assert np.isfinite(np.concatenate(loaded.score(requests))).all()
+
+
+@pytest.mark.parametrize("name", RERANKERS)
+def test_like_titles_match_before_anything_is_learned(name):
+    def story(random, group):
+        return {"title": every_clue(random, group)["title"]}
+
+    untrained = trained(name, planted_log(story, articles=60), epochs=1, learning_rate=1e-9)
+    assert accuracy(untrained, by_history(story)) > 0.75
 
 
 @pytest.mark.parametrize("name", RERANKERS)
