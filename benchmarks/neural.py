@@ -3,16 +3,17 @@
 Each is trained once, on what came before the test date. `--quick` trains for one epoch, with no ablations.
 """
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from torch.nn.functional import normalize
 
 from benchmarks.measure import measure, print_table
 from benchmarks.neural_figures import Judge
+from models.arrays import Floats
 from models.embedding.settings import EmbeddingSettings
 from models.events.files import read_folder
 from models.events.settings import EventSettings
@@ -22,10 +23,13 @@ from models.graph.master import read_master
 from models.graph.settings import MasterSettings
 from models.linking.settings import LinkingSettings
 from models.linking.training import train_linker
+from models.neural.examples import Examples
+from models.neural.layers import bag_mean
+from models.neural.network import Corpus, Network
 from models.neural.scorer import NETWORKS, Scorer
 from models.neural.settings import NeuralSettings
 from models.neural.shortlists import Shortlists
-from models.neural.training import fitted_weight, train_scorer, training_impressions
+from models.neural.training import corpus_of, fitted_weight, tables_of, trained_network, training_impressions
 from models.ranking.candidates import BUDGET_PER_ITEM
 from models.ranking.reranked import DEPTH
 from models.ranking.settings import FeedSettings
@@ -44,7 +48,7 @@ def run(data: Path, quick: bool) -> None:
 
 
 def compare(folder: Path, start: float, quick: bool) -> None:
-    """The steps of `with_reranker`, with the first stage's work done once for all the variants."""
+    """The steps of `with_reranker`, with the work that the variants share done once."""
     graph = CoreGraph.build(read_master(folder / "securities.csv", None, MasterSettings()))
     events = read_folder(folder, EventSettings())
     linker = train_linker(graph, [], LinkingSettings(tagger=False))
@@ -52,37 +56,57 @@ def compare(folder: Path, start: float, quick: bool) -> None:
     past = log.before(start)
     impressions, held_from = training_impressions(past, NeuralSettings(), FEED)
     first_stage = partial(fit, graph, linker, embedding=EmbeddingSettings(), feed=FEED, threads=1)
-    held_out = Shortlists.of(first_stage(past.before(held_from)), past, held_from, FEED)
+    held_out, weighing_cost = measure(
+        lambda: Shortlists.of(first_stage(past.before(held_from)), past, held_from, FEED)
+    )
     test = Shortlists.of(first_stage(past), log, start, FEED, CANDIDATES)
+    corpus, words_cost = measure(partial(corpus_of, graph, past, NeuralSettings()))
+    examples, examples_cost = measure(partial(Examples.of, impressions, corpus.lexicon))
 
     judge = Judge(test, log)
     noise = np.random.default_rng(0).random(test.scores.shape, dtype=np.float32)
-    rows = [
-        judge.row("random", noise, CANDIDATES),
-        judge.row(f"default's top {DEPTH}, shuffled", noise),
-        judge.row("default", test.scores),
+    alone = [
+        judge.alone("random", noise, noise, CANDIDATES),
+        judge.alone(f"best {DEPTH}, shuffled", noise, noise),
+        # Users with no past give all ties, which would keep the default's order.
+        judge.alone("mean word vectors", gist_cosines(corpus, test) + np.float32(1e-6) * noise, noise),
+        judge.alone("default", test.scores, noise),
     ]
-    costs = []
-    for name, label, settings in variants(quick):
-        scorer, cost = measure(partial(train_scorer, name, graph, past, impressions, settings))
-        weight, logits = fitted_weight(scorer, held_out, FEED), test.logits(scorer)
-        rows.append(judge.row(label, logits))
-        if not settings.without:
-            rows.append(judge.row(f"default+{label}", test.scores + np.float32(weight) * logits))
-            costs.append([name, weight, cost.cpu, *serving_costs(scorer, test)])
-    print_table(f"{folder.name}: {len(judge.warm):,} clicks, {judge.warm.sum():,} warm", Judge.HEADER, rows)
+    combined, costs = [judge.combined("default", 0.0, noise)], []
+    for name, kind in NETWORKS.items():
+        tables, tables_cost = measure(partial(tables_of, kind, corpus))
+        whole = noise
+        for settings in variants(kind, quick):
+            network, cost = measure(partial(trained_network, kind, tables, examples, settings))
+            scorer, label = Scorer(network, corpus.lexicon), " without ".join([name, *settings.without])
+            logits = test.logits(scorer)
+            alone.append(judge.alone(label, logits, whole))
+            combined.append(judge.combined(f"default+{label}", fitted_weight(scorer, held_out, FEED), logits))
+            if not settings.without:
+                whole, seconds = logits, words_cost.cpu + examples_cost.cpu + tables_cost.cpu + cost.cpu
+                costs.append([name, seconds, *serving_costs(scorer, test)])
+    print_table(f"{folder.name}: {len(judge.warm):,} clicks, {judge.warm.sum():,} warm", Judge.ALONE, alone)
+    print_table(f"{folder.name}: combined", Judge.COMBINED, combined)
     print_table(
-        f"{folder.name}: weights and costs",
-        ["", "weight", "training, CPU s", "a feed, CPU µs", "a new article, CPU µs"],
+        f"{folder.name}: CPU time, with {weighing_cost.cpu:.0f} s more for the lists that fit the weight",
+        ["", "training, s", "a feed, µs", "a new article, µs"],
         costs,
     )
 
 
-def variants(quick: bool) -> Iterator[tuple[str, str, NeuralSettings]]:
-    for name, network in NETWORKS.items():
-        yield name, name, NeuralSettings(epochs=1) if quick else NeuralSettings()
-        for part in () if quick else network.PARTS:
-            yield name, f"{name} without {part}", NeuralSettings(without=(part,))
+def variants(kind: type[Network], quick: bool) -> list[NeuralSettings]:
+    """The whole network first."""
+    if quick:
+        return [NeuralSettings(epochs=1)]
+    return [NeuralSettings(), *(NeuralSettings(without=(part,)) for part in kind.PARTS)]
+
+
+def gist_cosines(corpus: Corpus, test: Shortlists) -> Floats:
+    """What the networks start from: how like a title's mean word vector is to those of the user's history."""
+    examples = Examples.of(test.impressions, corpus.lexicon)
+    gists = normalize(bag_mean(corpus.words, examples.texts.title))
+    cosines = (gists[examples.candidates] * bag_mean(gists, examples.history)[:, None]).sum(dim=-1).numpy()
+    return np.pad(cosines, ((0, 0), (0, CANDIDATES - cosines.shape[1])))
 
 
 def serving_costs(scorer: Scorer, test: Shortlists) -> tuple[float, float]:

@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import print_table
+from models.arrays import Floats
 from models.events.types import Article, Log
 from models.graph.core import CoreGraph
 from models.graph.master import Master, Relation
@@ -23,6 +24,8 @@ from models.neural.reranker import Request
 from models.neural.settings import NeuralSettings
 from models.neural.training import train_scorer
 from models.threads import torch_threads
+
+_RESAMPLES = 1000
 
 
 class Row(NamedTuple):
@@ -41,18 +44,32 @@ def run(data: Path, quick: bool) -> None:
         if row.clicked:
             clicks[row.user].append(row.article)
     requests = [Request(row.user, clicks[row.user], [], [row.article]) for row in test]
-    labels = [row.clicked for row in test]
 
     table = []
     for label, without in {"dkn": (), "dkn without entities or context": ("entities", "context")}.items():
-        aucs = []
+        scores = []
         for seed in range(1 if quick else 3):
             with threadpool_limits(1), torch_threads(1):
                 impressions = impressions_of(train, clicks, Random(seed))
                 scorer = train_scorer("dkn", graph, log, impressions, NeuralSettings(without=without), seed)
-            aucs.append(roc_auc_score(labels, np.concatenate(scorer.score(requests))))
-        table.append([label, float(np.mean(aucs)), ", ".join(f"{auc:.3f}" for auc in aucs)])
-    print_table(f"{len(train):,} rows to train on, {len(test):,} to test", ["", "AUC", "by seed"], table)
+            scores.append(np.concatenate(scorer.score(requests)))
+        table.append([label, *figures(test, np.stack(scores))])
+    users = len({row.user for row in test})
+    title = f"{len(train):,} rows to train on, {len(test):,} of {users:,} users to test"
+    print_table(title, ["", "AUC", "By seed"], table)
+
+
+def figures(test: list[Row], scores: Floats) -> tuple[str, str]:
+    """From (seeds, rows) scores: the mean AUC with a 95% interval from resampling users, and each seed's."""
+    labels = [row.clicked for row in test]
+    users, members = np.unique([row.user for row in test], return_inverse=True)
+    draws = np.random.default_rng(0).multinomial(len(users), [1 / len(users)] * len(users), _RESAMPLES)
+    means = [
+        np.mean([roc_auc_score(labels, own, sample_weight=draw[members]) for own in scores]) for draw in draws
+    ]
+    low, high = np.quantile(means, [0.025, 0.975])
+    aucs = [roc_auc_score(labels, own) for own in scores]
+    return f"{np.mean(aucs):.3f} ({low:.3f}, {high:.3f})", ", ".join(f"{auc:.3f}" for auc in aucs)
 
 
 def read_rows(path: Path) -> list[Row]:

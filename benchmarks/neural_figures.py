@@ -4,18 +4,21 @@ import numpy as np
 
 from batch.evaluation.scores import K, Values, estimate
 from models.arrays import Floats
-from models.events.types import Log
+from models.events.types import Activity, Log
 from models.neural.shortlists import Shortlists
 from models.neural.weight import gains
 from models.ranking.reranked import DEPTH
 
 
 class Judge:
-    HEADER = ("", "AUC", "AUC, warm", "F1", "nDCG@10", "minus default", "nDCG@10, warm")
+    # The gain is in nDCG over the shuffled order or, for an ablation, over the whole network.
+    ALONE = ("", "AUC", "F1", "nDCG@10", "AUC, warm", "nDCG@10, warm", "Gain, warm")
+    COMBINED = ("", "Weight", "AUC", "F1", "nDCG@10", "Gain", "Gain, warm")
 
     def __init__(self, lists: Shortlists, log: Log) -> None:
         first_seen: dict[str, float] = {}
-        for event in (*log.trades, *log.clicks):
+        events: list[Activity] = [*log.trades, *log.clicks]
+        for event in events:
             first_seen[event.user_id] = min(event.at, first_seen.get(event.user_id, np.inf))
         self.warm = np.array([first_seen[request.user_id] < at for request, at, _ in lists.impressions])
         self._users = np.unique(
@@ -25,21 +28,33 @@ class Judge:
         self._others = self._present & (np.arange(lists.scores.shape[1]) != self._clicked[:, None])
         self._listed = (self._clicked >= 0) & self._others.any(axis=1)
         self._rival = (np.random.default_rng(1).random(self._others.shape) * self._others).argmax(axis=1)
-        self._default = self._gains(lists.scores, DEPTH)
+        self._default = lists.scores
 
-    def row(self, label: str, scores: Floats, depth: int = DEPTH) -> list[str]:
+    def alone(self, label: str, scores: Floats, against: Floats, depth: int = DEPTH) -> list[str]:
         """AUC and F1 are over all of the (clicks, most) candidates, and nDCG reorders the first `depth`."""
         auc, ndcg = self._aucs(scores), self._gains(scores, depth)
-        everyone = np.ones_like(self.warm)
         return [
             label,
-            f"{auc[self._listed].mean():.3f}",
+            *self._overall(scores, depth),
             self._interval(auc, self._listed & self.warm),
-            f"{self._f1(scores):.3f}",
-            f"{ndcg.mean():.3f}",
-            self._interval(ndcg - self._default, everyone, "+.4f"),
             self._interval(ndcg, self.warm),
+            self._interval(ndcg - self._gains(against, DEPTH), self.warm, "+.3f"),
         ]
+
+    def combined(self, label: str, weight: float, logits: Floats) -> list[str]:
+        scores = self._default + np.float32(weight) * logits
+        changes = self._gains(scores, DEPTH) - self._gains(self._default, DEPTH)
+        return [
+            label,
+            f"{weight:g}",
+            *self._overall(scores, DEPTH),
+            self._interval(changes, np.ones_like(self.warm), "+.4f"),
+            self._interval(changes, self.warm, "+.4f"),
+        ]
+
+    def _overall(self, scores: Floats, depth: int) -> list[str]:
+        figures = self._aucs(scores)[self._listed].mean(), self._f1(scores), self._gains(scores, depth).mean()
+        return [f"{figure:.3f}" for figure in figures]
 
     def _gains(self, scores: Floats, depth: int) -> Values:
         # Ranks instead of scores, so that equal scores keep the default's order, as they do in a feed.
