@@ -50,7 +50,7 @@ def build_catalogue(graph: CoreGraph, lexicon: Lexicon, usage: Usage) -> Catalog
             tickers[security.symbol] = usage.adjusted(latin.ticker(security.symbol, in_latin, (stock,)))
         names += (Name(nickname, stocks, "short", 2.0) for nickname in usage.nicknames.get(stocks[0], ()))
     names += _unlisted(graph, fold, latin)
-    by_key = _settle_rivals([usage.adjusted(name) for name in names], standing)
+    by_key = _settle_rivals([usage.adjusted(name) for name in names], standing, given)
     named = zip(graph.ids, graph.names, strict=True)
     terms = {entity: fold(name) for entity, name in named if entity.startswith(("industry:", "concept:"))}
     for term in term_names(terms, lexicon):
@@ -88,16 +88,23 @@ def _standing(
     }
 
 
-def _settle_rivals(names: Sequence[Name], standing: dict[tuple[str, ...], float]) -> dict[str, list[Name]]:
+def _settle_rivals(
+    names: Sequence[Name], standing: dict[tuple[str, ...], float], given: dict[tuple[str, ...], list[str]]
+) -> dict[str, list[Name]]:
     """Of companies that answer to one name, the best claim leads, and the rest need the story's help."""
     claims: dict[str, dict[tuple[str, ...], Name]] = defaultdict(dict)
     for name in sorted(names, key=lambda name: name.prior):
         claims[key_of_name(name.spelling)][name.entities] = name
+    current = {stocks: key_of_name(spellings[0]) for stocks, spellings in given.items()}
     settled = {}
     for key, rivals in claims.items():
         leader, *others = sorted(
             rivals.values(),
-            key=lambda name: (name.form == "listed", name.prior + 0.1 * standing.get(name.entities, 0)),
+            key=lambda name: (
+                name.form == "listed",
+                current.get(name.entities) == key,  # Exchanges hand a name on once its bearer has dropped it.
+                name.prior + 0.1 * standing.get(name.entities, 0),
+            ),
             reverse=True,
         )
         behind = [structs.replace(name, prior=min(name.prior, leader.prior - 0.7)) for name in others[:5]]

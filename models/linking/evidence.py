@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 
 from models.graph.core import CoreGraph
 from models.linking.mention import Span, by_place
-from models.linking.names import SURE, Candidate
+from models.linking.names import SURE, Candidate, Name
+from models.linking.text import has_han
 
 # What each kind of evidence adds to a score.
 TAGGED = 0.6  # The tagger marks the same span as a company.
@@ -62,9 +63,7 @@ class Evidence:
             if not candidate.is_company or candidate.score >= SURE:
                 continue
             if not sure.isdisjoint(candidate.entities):
-                # Once the full name is given, a short form's other bearers no longer matter.
-                short = candidate.name.form == "short"
-                candidate.score += max(NAMED_ELSEWHERE, 0.5 - candidate.name.prior if short else 0)
+                candidate.score += _named_elsewhere(candidate.name)
             elif not provided.isdisjoint(candidate.entities):
                 candidate.score += PROVIDER
             elif not topics.isdisjoint(self._neighbours.get(candidate.entities[0], ())):
@@ -83,6 +82,15 @@ class Evidence:
                 if id(candidate) not in helped and voucher.score > (-2.5 if peers else 0):
                     helped.add(id(candidate))
                     candidate.score += IN_A_LIST + RELATED * peers
+
+
+def _named_elsewhere(name: Name) -> float:
+    """Once the full name is given, a short form's other bearers no longer matter."""
+    if name.form != "short":
+        return NAMED_ELSEWHERE
+    # Its ordinary sense still does where there are no capitals: a story on 农业银行 also speaks of 农业.
+    needs_a_cue = name.common and has_han(name.spelling)
+    return max(NAMED_ELSEWHERE, (-1.9 if needs_a_cue else 0.5) - name.prior)
 
 
 def _join_codes_to_names(text: str, candidates: list[Candidate]) -> list[Candidate]:

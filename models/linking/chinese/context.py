@@ -23,6 +23,10 @@ _CUES = (
 )
 _INSTITUTION = re.compile(f"(?:(?![的在向对为等了是将已出席参加])[{HAN}]){{0,7}}?{words.INSTITUTIONS}")
 _OTHER_THING = re.compile(words.OTHER_THINGS)
+_LIST_OF_TRADES = re.compile(
+    f"(?:[、和及与](?:(?![等的])[{HAN}0-9A-Z]){{2,7}}?){{0,6}}等?{words.TRADES}(?!股|龙头|巨头|领[军先])"
+)
+_INDEX_NUMBER = re.compile(r"[1-9]\d{0,2}0(?![\d.,%年月日个万亿元吨款])")  # As in 沪深300.
 _COMPANY_TAIL = re.compile(words.COMPANY_TAILS)
 # A story's source, a broker's branch, the title of a work: what stands before the name, and what after it.
 _ASIDES = (
@@ -32,7 +36,7 @@ _ASIDES = (
         re.compile(f"[A-Za-z]{{0,8}}(?:数据显示|记者)|[{HAN}]{{0,3}}\\d+月\\d+日[电讯]|[电讯](?![{HAN}])"),
     ),
     (("。(", "。 ("), re.compile(r"\)\s{0,9}$")),
-    (("",), re.compile(f"[{HAN}]{{0,16}}营业部")),
+    (("",), re.compile(f"(?:(?![涨跌获遭被])[{HAN}]){{0,16}}营业部")),
     (("《",), re.compile("[^》]{0,8}》")),
 )
 _BUSINESS = re.compile(words.BUSINESS)
@@ -45,7 +49,7 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
         candidate.start = mark.start()
         candidate.score += 7.0
         return
-    if text[start - 1 : start] == "*" and name.spelling.startswith("ST"):
+    if text[start - 1 : start] == "*" and name.spelling.startswith(("ST", "*ST")):
         candidate.start -= 1
     if name.form == "listed" and (suffix := _SUFFIX.match(text, end)):
         candidate.end = suffix.end()
@@ -117,6 +121,10 @@ def _from_the_right(candidate: Candidate, text: str, lexicon: Lexicon, *, cued: 
     following = lexicon.word_at(text, end)
     if following in words.OTHER_SUFFIXES or _OTHER_THING.match(text, end):
         return -5.0
+    if name.form == "short" and (following in words.SHORT_FORM_SUFFIXES or _INDEX_NUMBER.match(text, end)):
+        return -3.0
+    if (name.form == "short" or name.common or name.prior < 0) and _LIST_OF_TRADES.match(text, end):
+        return -3.0
     if cued or not has_han(following) or following[0] in words.PARTICLES:
         return 0.0
     sort = lexicon.sort(following) if len(following) > 1 else Sort.UNKNOWN

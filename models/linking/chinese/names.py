@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from models.linking.chinese.census import Census, bare_name
-from models.linking.chinese.short_forms import short_forms
+from models.linking.chinese.short_forms import ONLY_IN_CONTEXT, short_forms
 from models.linking.chinese.words import FACILITIES, FIRMS, LEGAL_SUFFIX
 from models.linking.lexicon import Lexicon, Sort
 from models.linking.names import Name, clip
@@ -25,7 +25,8 @@ def chinese_names(
         for spelling, prior in _spellings(name, census, former=former, famous=fame > 0):
             yield Name(spelling, entities, "listed", prior, _commonness(spelling, census))
     for spelling, prior in short_forms(given, fame, census):
-        yield Name(spelling, entities, "short", prior)
+        just_a_word = prior <= ONLY_IN_CONTEXT and census.lexicon.zipf(spelling) >= COMMON_WORD
+        yield Name(spelling, entities, "short", prior, float(just_a_word))
 
 
 def _spellings(name: str, census: Census, *, former: bool, famous: bool) -> Iterator[tuple[str, float]]:
@@ -37,8 +38,8 @@ def _spellings(name: str, census: Census, *, former: bool, famous: bool) -> Iter
         prior = _prior(bare, census)
         if former and bare != name:
             prior = min(prior, -2.0)  # It may have been cut short to fit the mark.
-        elif former and _reads_as_words(bare, census.lexicon):
-            prior = min(prior, -0.8)  # By now it is more often just the phrase.
+        elif former and _may_be_a_phrase(bare, census.lexicon):
+            prior = min(prior, -0.5)  # By now it is as often just the phrase.
         elif bare.endswith(FACILITIES):
             prior = min(prior, -0.3)
         elif famous and 0 < census.lexicon.zipf(bare) < COMMON_WORD:
@@ -80,6 +81,12 @@ def _zipf(name: str, lexicon: Lexicon) -> float:
 
 def _reads_as_words(name: str, lexicon: Lexicon) -> bool:
     return len(name) > 2 and not name.endswith(("股份", "集团", "控股")) and lexicon.phrase_zipf(name) > 0
+
+
+def _may_be_a_phrase(name: str, lexicon: Lexicon) -> bool:
+    """Not with a legal suffix, nor if the language has it as a long name of its own, like 国泰君安."""
+    own_name = len(name) > 3 and lexicon.sort(name) in (Sort.PROPER, Sort.ORGANISATION)
+    return _reads_as_words(name, lexicon) and not own_name and not _LEGAL_SUFFIX.search(name, 4)
 
 
 def _is_place_and_trade(name: str, census: Census) -> bool:

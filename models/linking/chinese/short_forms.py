@@ -43,7 +43,7 @@ def _halves(name: str, census: Census) -> Iterator[str]:
         yield head
     if len(name) == 4 and census.tails[tail] <= 2:
         coined = census.heads[head] > 1 and not census.lexicon.zipf(tail)
-        if coined or not distinctive:
+        if (coined or not distinctive) and not tail.endswith("业"):  # That is a trade, however rare.
             yield tail
 
 
@@ -64,11 +64,14 @@ def _abbreviations(name: str, fame: int, census: Census) -> Iterator[tuple[str, 
     if name.startswith("中国"):
         short = f"中{name[2:]}"
         known = lexicon.sort(short) is Sort.ORGANISATION and lexicon.zipf(short) < 3.2
-        yield short, 2.0 if known else ONLY_IN_CONTEXT if lexicon.zipf(short) else 0.0
+        by_chance = lexicon.zipf(name[2:]) > 4.0  # 中 also means "among": 板块中|银行.
+        yield short, 2.0 if known else ONLY_IN_CONTEXT if lexicon.zipf(short) else -1.5 * by_chance
     for short in (name[0] + name[3], name[0] + name[2], name[1] + name[3]) if fame else ():
         zipf = lexicon.zipf(short)
         if not zipf:
             yield short, -5.2
+        elif short[0] != name[0] and lexicon.sort(short) is not Sort.ORGANISATION:
+            continue  # Without the name's first character, a word is just that word.
         elif zipf < min(3.5, lexicon.zipf(name) + 0.6):
             yield short, 0.0
         elif zipf < 3.5 and lexicon.sort(short) is Sort.ORGANISATION and not census.is_trade(short):

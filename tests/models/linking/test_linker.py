@@ -101,6 +101,15 @@ def test_the_full_name_elsewhere_settles_a_short_one(linker):
     assert ("Delta", "stock:DAL") in found(linker, "A long week for Delta", "Delta Air Lines was grounded.")
 
 
+def test_a_common_word_in_a_chinese_name_still_needs_a_cue(linker):
+    assert found(linker, "农业银行发放贷款，农业和农村受益") == [("农业银行", "stock:601288.SH")]
+    assert ("远东", "stock:600869.SH") in found(linker, "远东宣布扩产", "远东股份今日公告")
+
+
+def test_an_st_mark_is_part_of_the_mention(linker):
+    assert found(linker, "*ST天龙披露年报") == [("*ST天龙", "stock:300029.SZ")]
+
+
 def test_the_graph_settles_a_doubtful_name(stocks):
     assert stocks("A long week for Delta as airlines struggle") == {"DAL"}
 
