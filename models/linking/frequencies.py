@@ -48,11 +48,15 @@ def _frequencies(language: str, rarest: float) -> Iterator[tuple[str, float]]:
         yield from ((word, zipf) for word in words)
 
 
-def _chinese_sorts() -> Iterator[tuple[str, Sort]]:
+def chinese_parts_of_speech() -> Iterator[tuple[str, str]]:
+    """jieba's dictionary, which has many names too rare for the lexicon."""
     fields = Path(data_path("jieba_zh_orig.txt")).read_text(encoding="utf-8").split()
-    for word, part in zip(fields[::3], fields[2::3], strict=True):
-        if part in _PARTS_OF_SPEECH:
-            yield word, _PARTS_OF_SPEECH[part]
+    return zip(fields[::3], fields[2::3], strict=True)
+
+
+def _chinese_sorts() -> Iterator[tuple[str, Sort]]:
+    parts = chinese_parts_of_speech()
+    return ((word, _PARTS_OF_SPEECH[part]) for word, part in parts if part in _PARTS_OF_SPEECH)
 
 
 def _english_sort(word: str, zipf: dict[str, float]) -> Sort:

@@ -91,12 +91,7 @@ def _teach_tagger(
 
     from models.linking.tagger.training import train_tagger  # torch and gensim take seconds to import.
 
-    names = [
-        name.spelling
-        for rivals in linker.catalogue.names.values()
-        for name in rivals
-        if name.form == "listed"
-    ]
+    names = [name for rivals in linker.catalogue.names.values() for name in rivals]
     tagger = train_tagger(
         distant, labelled, names, linker.lexicon, settings.tagger_tokens, threads=threads, seed=seed
     )

@@ -8,35 +8,40 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from models.linking.tagger.gazetteer import HINTS
 from models.linking.tagger.tags import OUTSIDE, TAGS, may_follow
-from models.linking.tagger.tokens import RARITIES, RARITY, SHAPE, SHAPES, UNIT, WORD
+from models.linking.tagger.tokens import HINT, RARITIES, RARITY, SHAPE, SHAPES, UNIT, WORD
 
 WORD_WIDTH = 48
-HIDDEN = 64
+HINT_WIDTH = 32
 NEVER = -1e4
 
 
 class Network(nn.Module):
-    def __init__(self, vocabulary: int) -> None:
+    def __init__(self, vocabulary: int, hidden: int, *, hinted: bool = False) -> None:
         super().__init__()
         self.words = nn.Embedding(vocabulary, WORD_WIDTH)
         self.shapes = nn.Embedding(SHAPES, 24)
         self.rarities = nn.Embedding(RARITIES, 8)
+        self.hints = nn.Linear(HINTS, HINT_WIDTH) if hinted else None
+        width = 2 * WORD_WIDTH + 32 + hinted * HINT_WIDTH
         self.dropout = nn.Dropout(0.3)
         # One LSTM each way, so that padding never comes first. Packed sequences are far slower on a CPU.
-        self.ahead = nn.LSTM(2 * WORD_WIDTH + 32, HIDDEN, batch_first=True)
-        self.back = nn.LSTM(2 * WORD_WIDTH + 32, HIDDEN, batch_first=True)
-        self.scores = nn.Linear(2 * HIDDEN, TAGS)
+        self.ahead = nn.LSTM(width, hidden, batch_first=True)
+        self.back = nn.LSTM(width, hidden, batch_first=True)
+        self.scores = nn.Linear(2 * hidden, TAGS)
         self.transitions = nn.Parameter(torch.zeros(TAGS, TAGS))
         self._forbidden = torch.from_numpy(~may_follow())
 
     def emissions(self, features: Tensor, lengths: Tensor) -> Tensor:
-        """(sentences, tokens, 4) features to (sentences, tokens, tags) scores."""
-        parts = (
+        """(sentences, tokens, columns) features to (sentences, tokens, tags) scores."""
+        parts = [
             self.words(features[..., UNIT : WORD + 1]).flatten(2),
             self.shapes(features[..., SHAPE]),
             self.rarities(features[..., RARITY]),
-        )
+        ]
+        if self.hints:
+            parts.append(self.hints(_bits(features[..., HINT])))
         inputs = self.dropout(torch.cat(parts, 2))
         mirror = (lengths[:, None] - 1 - torch.arange(features.shape[1])) % features.shape[1]
         mirror = (mirror + features.shape[1] * torch.arange(len(lengths))[:, None]).flatten()
@@ -57,7 +62,7 @@ class Network(nn.Module):
 
     def log_partition(self, emissions: Tensor, lengths: Tensor) -> Tensor:
         """The forward algorithm, on probabilities that are rescaled at each step."""
-        moves = self._moves().exp()
+        moves = self.moves().exp()
         peaks = emissions.detach().amax(2, keepdim=True)
         # A sentence starts as if after an O.
         alpha = nn.functional.one_hot(torch.full_like(lengths, OUTSIDE), TAGS).float()
@@ -69,21 +74,27 @@ class Network(nn.Module):
         steps = torch.cat(scales, 1).log() + peaks[..., 0]
         return steps.masked_fill(torch.arange(emissions.shape[1]) >= lengths[:, None], 0).sum(1)
 
-    def decode(self, emissions: Tensor, lengths: Tensor) -> list[list[int]]:
-        """Viterbi for a whole batch at once, in numpy, whose small steps cost less than torch's."""
-        scores = emissions.detach().numpy().transpose(1, 2, 0).copy()  # (tokens, tags, sentences)
-        moves = self._moves().detach().numpy()
-        scores[0] += moves[OUTSIDE, :, None]
-        for step in range(1, len(scores)):
-            scores[step] += (scores[step - 1, :, None] + moves[..., None]).max(0)
-        last = lengths.numpy() - 1
-        tags = np.zeros((len(scores) + 1, len(last)), np.int64)
-        for step in reversed(range(len(scores))):
-            tags[step] = (scores[step] + moves[:, tags[step + 1]] * (step < last)).argmax(0)
-        return [row[: end + 1] for row, end in zip(tags.T.tolist(), last.tolist(), strict=True)]
-
-    def _moves(self) -> Tensor:
+    def moves(self) -> Tensor:
         return self.transitions.masked_fill(self._forbidden, NEVER)
+
+
+def viterbi(emissions: Tensor, transitions: Tensor, lengths: Tensor) -> list[list[int]]:
+    """Viterbi for a whole batch at once, in numpy, whose small steps cost less than torch's."""
+    scores = emissions.detach().numpy().transpose(1, 2, 0).copy()  # (tokens, tags, sentences)
+    moves = transitions.detach().numpy()
+    scores[0] += moves[OUTSIDE, :, None]
+    for step in range(1, len(scores)):
+        scores[step] += (scores[step - 1, :, None] + moves[..., None]).max(0)
+    last = lengths.numpy() - 1
+    tags = np.zeros((len(scores) + 1, len(last)), np.int64)
+    for step in reversed(range(len(scores))):
+        tags[step] = (scores[step] + moves[:, tags[step + 1]] * (step < last)).argmax(0)
+    return [row[: end + 1] for row, end in zip(tags.T.tolist(), last.tolist(), strict=True)]
+
+
+def _bits(hints: Tensor) -> Tensor:
+    octets = hints.numpy().astype("<i8")[..., None].view(np.uint8)
+    return torch.from_numpy(np.unpackbits(octets, axis=-1, count=HINTS, bitorder="little")).float()
 
 
 def padded(rows: Sequence[NDArray[Any]]) -> Tensor:

@@ -16,6 +16,7 @@ UNIT = 0  # The token itself, in the vocabulary.
 WORD = 1  # The Chinese word that it is part of, or the ending of any other word.
 SHAPE = 2  # Its capitals or its place in the Chinese word, with the sort of that word.
 RARITY = 3  # That word's Zipf frequency in half steps, and whether a space comes before.
+HINT = 4  # The gazetteer's bits, for a tagger that has one.
 
 UNKNOWN = 0
 SHAPES = 10 * len(Sort)
@@ -28,7 +29,7 @@ Row = tuple[int, int, int, int]
 class Tokens(NamedTuple):
     starts: list[int]
     ends: list[int]
-    features: NDArray[np.int64]  # (tokens, 4)
+    features: NDArray[np.int64]  # (tokens, columns)
 
 
 def words_of(text: str, lexicon: Lexicon) -> Iterator[tuple[int, str, bool]]:

@@ -1,5 +1,6 @@
 """The CRF against brute force, and the examples that it is fed."""
 
+from collections import Counter
 from itertools import pairwise, product
 
 import pytest
@@ -7,13 +8,16 @@ import torch
 
 from models.events.types import News
 from models.linking.mention import Span
+from models.linking.tagger.batches import swapped
 from models.linking.tagger.distant import distant_examples
 from models.linking.tagger.examples import Example
+from models.linking.tagger.gazetteer import Gazetteer, in_list
+from models.linking.tagger.likely import LIKELY, likely_tags
+from models.linking.tagger.listing import COMPANIES, LabelledNames, build_gazetteer
 from models.linking.tagger.memory import Memory
-from models.linking.tagger.network import Network
-from models.linking.tagger.tags import OUTSIDE, TAGS, allowed_tags, may_follow
-from models.linking.tagger.tokens import Tokeniser
-from models.linking.tagger.training import swapped
+from models.linking.tagger.network import Network, viterbi
+from models.linking.tagger.tags import OUTSIDE, TAGS, allowed_tags, may_follow, spans_of
+from models.linking.tagger.tokens import Tokeniser, Tokens
 
 LENGTHS = torch.tensor([3, 1, 2])
 
@@ -21,7 +25,7 @@ LENGTHS = torch.tensor([3, 1, 2])
 @pytest.fixture
 def network():
     torch.manual_seed(0)
-    network = Network(vocabulary=10).eval().requires_grad_(False)
+    network = Network(vocabulary=10, hidden=8).eval().requires_grad_(False)
     network.transitions.normal_()
     return network
 
@@ -42,7 +46,42 @@ def test_forward_and_viterbi_agree_with_every_path_spelt_out(network):
     scores = [path_scores(network, rows[:length]) for rows, length in zip(emissions, LENGTHS, strict=True)]
     totals = [torch.tensor(list(paths.values())).logsumexp(0).item() for paths in scores]
     assert network.log_partition(emissions, LENGTHS).tolist() == pytest.approx(totals, abs=1e-4)
-    assert network.decode(emissions, LENGTHS) == [list(max(paths, key=paths.get)) for paths in scores]
+    assert viterbi(emissions, network.moves(), LENGTHS) == [
+        list(max(paths, key=paths.get)) for paths in scores
+    ]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_likely_names_agree_with_every_path_spelt_out(network, seed):
+    torch.manual_seed(seed)
+    emissions = 2 * torch.randn(3, 3, TAGS)
+    emissions[..., 1:3] += 3  # So that longer names come up, and compete.
+    tokens = Tokens([0, 1, 2], [1, 2, 3], None)
+    decoded = likely_tags(emissions.numpy(), network.moves().numpy(), LENGTHS.numpy())
+    for rows, length, tags in zip(emissions, LENGTHS, decoded, strict=True):
+        paths, chances, expected = path_scores(network, rows[:length]), Counter(), []
+        for path, chance in zip(paths, torch.tensor(list(paths.values())).softmax(0).tolist(), strict=True):
+            chances.update(dict.fromkeys(spans_of(path, tokens, 0), chance))
+        for span, chance in chances.most_common():
+            if chance > LIKELY and all(span.end <= start or end <= span.start for start, end, _ in expected):
+                expected.append(span)
+        assert list(spans_of(tags, tokens, 0)) == sorted(expected)
+
+
+def test_hints_mark_where_an_entry_starts_runs_and_ends_but_not_part_of_a_word(linker):
+    text = "ACME Bolt Works, Acmes"
+    gazetteer = Gazetteer({"acme bolt works": in_list(0), "acme": in_list(1)})
+    hints = gazetteer.hints(text, Tokeniser({}, linker.lexicon)(text))
+    assert hints.tolist() == [0b101_001, 0b010, 0b100, 0, 0]
+
+
+def test_a_sentence_is_not_hinted_by_its_own_labels(linker):
+    examples = [Example(name, [Span(0, 4, "company")]) for name in ("Acme", "Bolt", "Bolt")]
+    graded = LabelledNames(examples)
+    gazetteer, tokenise = build_gazetteer(graded, []), Tokeniser({}, linker.lexicon)
+    acme, bolt, _ = (gazetteer.hints(e.text, tokenise(e.text), graded.left_out(e)).item() for e in examples)
+    assert acme == 0
+    assert bolt == gazetteer.hints("Acme", tokenise("Acme")).item() == 0b101 * in_list(COMPANIES + 2)
 
 
 def test_padding_changes_nothing(network):

@@ -122,6 +122,11 @@ def test_labels_teach_what_the_master_cannot_and_are_kept(graph, tmp_path):
     [[mention]] = taught.mentions(headlines("顾客在金龙商行排队"))
     assert (mention.text, mention.kind, mention.entity) == ("金龙商行", "company", None)
 
+    taught.save(tmp_path / "model")
+    loaded = Linker.load(tmp_path / "model", graph)
+    assert loaded.tagger.digest() == taught.tagger.digest()
+    assert loaded.mentions(headlines("顾客在金龙商行排队", "")) == [[mention], []]
+
     later = train_linker(graph, headlines("Boeing gains"), NO_TAGGER, previous=taught)
     assert later.lessons.labelled == taught.lessons.labelled != []
 
