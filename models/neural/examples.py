@@ -11,13 +11,15 @@ from models.neural.impressions import Impression
 from models.neural.reranker import HISTORY, STOCKS, Request
 from models.neural.texts import Lexicon, Texts, padded
 
+_Key = tuple[str, float, str, str] | str  # A version of an article, as one linker saw it, or a stock.
+
 
 class Rows:
     """Gives each version of an article one row. Row 0 is a blank that pads."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._rows: dict[tuple[str, float, str] | str, int] = {}
+        self._rows: dict[_Key, int] = {}
         self._new = [Article("", 0.0, "")]
 
     def __len__(self) -> int:
@@ -45,10 +47,10 @@ class Rows:
         return self._rows.get(stock) or self._add(stock, self._lexicon.stock_as_article(stock))
 
     def _article(self, article: Article) -> int:
-        version = (article.id, article.updated_at, article.title)
+        version = (article.id, article.updated_at, article.title, article.linker)
         return self._rows.get(version) or self._add(version, article)
 
-    def _add(self, key: tuple[str, float, str] | str, article: Article) -> int:
+    def _add(self, key: _Key, article: Article) -> int:
         self._new.append(article)
         self._rows[key] = row = len(self)
         return row

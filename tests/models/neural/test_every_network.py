@@ -81,7 +81,7 @@ def test_serving_scores_as_training_does(scorer, requests):
     assert_same(scorer.score(requests), [row[: len(request.candidates)] for row, request in rows])
 
 
-def test_each_article_is_read_once_and_a_correction_again(scorer, requests, monkeypatch):
+def test_each_article_is_read_once_and_again_when_corrected_or_relinked(scorer, requests, monkeypatch):
     read, network_read = [], scorer.network.read
     monkeypatch.setattr(
         scorer.network, "read", lambda t, at: read.extend(t.keys.tolist()) or network_read(t, at)
@@ -95,6 +95,10 @@ def test_each_article_is_read_once_and_a_correction_again(scorer, requests, monk
     [[score]] = scorer.score([requests[1]._replace(candidates=[corrected])])
     assert len(read) == 1
     assert score != pytest.approx(first[1][0])
+
+    relinked = replace(corrected, entities={}, linker="newer")
+    scorer.score([requests[1]._replace(candidates=[relinked])])
+    assert len(read) == 2
 
 
 def test_a_full_memory_is_emptied_and_scores_stay(scorer, requests, monkeypatch):
