@@ -30,8 +30,8 @@ from models.neural.scorer import NETWORKS, Scorer
 from models.neural.settings import NeuralSettings
 from models.neural.shortlists import Shortlists
 from models.neural.training import corpus_of, fitted_weight, tables_of, trained_network, training_impressions
-from models.ranking.candidates import BUDGET_PER_ITEM
-from models.ranking.reranked import DEPTH
+from models.ranking.default.candidates import BUDGET_PER_ITEM
+from models.ranking.others.reranked import DEPTH
 from models.ranking.settings import FeedSettings
 from models.threads import torch_threads
 from models.training import fit

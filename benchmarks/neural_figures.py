@@ -7,7 +7,7 @@ from models.arrays import Floats
 from models.events.types import Activity, Log
 from models.neural.shortlists import Shortlists
 from models.neural.weight import gains
-from models.ranking.reranked import DEPTH
+from models.ranking.others.reranked import DEPTH
 
 
 class Judge:

@@ -25,10 +25,10 @@ from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import read_master
 from models.linking.settings import LinkingSettings
-from models.ranking.default import Candidates, Default
+from models.ranking.default.ranker import Candidates, Default
+from models.ranking.default.signals import COSINE
 from models.ranking.readers import Readers
 from models.ranking.settings import FeedSettings
-from models.ranking.signals import COSINE
 from models.ranking.view import View
 from models.replay import Replay
 from tickerfeed.settings import Settings

@@ -9,22 +9,22 @@ import numpy as np
 from models.arrays import Flags, Floats, Indices, Keys
 from models.events.keys import key_of
 from models.events.types import Article
-from models.ranking.catalogue import Catalogue, Changes
-from models.ranking.default import Default
-from models.ranking.entries import ABOUT
-from models.ranking.feeds import Feeds, Heads, Tails
-from models.ranking.grounds import grounds_of
-from models.ranking.heat import Heat
-from models.ranking.keytable import key_table
-from models.ranking.marks import MARK
+from models.ranking.default.marks import MARK
+from models.ranking.default.ranker import Default
+from models.ranking.feed.feeds import Feeds, Heads, Tails
+from models.ranking.feed.grounds import grounds_of
+from models.ranking.feed.reasons import Reason, Reasons
+from models.ranking.feed.selection import select
+from models.ranking.others.reranked import Reranked
 from models.ranking.rankers import ranker_of
 from models.ranking.readers import Readers, readers_of, unjoined
-from models.ranking.reasons import Reason, Reasons
-from models.ranking.reranked import Reranked
-from models.ranking.selection import select
 from models.ranking.settings import FeedSettings
-from models.ranking.ties import ties_of
 from models.ranking.view import View, view_of
+from models.ranking.window.catalogue import Catalogue, Changes
+from models.ranking.window.entries import ABOUT
+from models.ranking.window.heat import Heat
+from models.ranking.window.keytable import key_table
+from models.ranking.window.ties import ties_of
 from models.registry.model import Model
 from models.users.controls import Controls
 from models.users.history import Histories, histories_of

@@ -9,7 +9,7 @@ from typing import Any
 from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Activity, Article, Click, Log, Trade
-from models.ranking.feeds import Feeds
+from models.ranking.feed.feeds import Feeds
 from models.ranking.readers import Readers
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model

@@ -14,12 +14,12 @@ from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.linking.linker import Linker
 from models.progress import progress
-from models.ranking.blend import Blend, Network
-from models.ranking.default import Default
-from models.ranking.learning import Choices, learn
+from models.ranking.default.blend import Blend, Network
+from models.ranking.default.learning import Choices, learn
+from models.ranking.default.ranker import Default
+from models.ranking.default.signals import SIGNALS
 from models.ranking.settings import FeedSettings
-from models.ranking.signals import SIGNALS
-from models.ranking.words import Vocabulary
+from models.ranking.window.words import Vocabulary
 from models.registry.model import Model
 from models.replay import Replay, before_each_click
 

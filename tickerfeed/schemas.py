@@ -9,7 +9,7 @@ import msgspec
 
 from models.alerts.policy import Alert
 from models.events.records import ClickRecord, ControlRecord, NewsRecord, TradeRecord
-from models.ranking.feeds import Feed
+from models.ranking.feed.feeds import Feed
 from streams.intake import DeadLetter
 
 _TYPES = {

@@ -15,7 +15,7 @@ from models.embedding.node2vec import Diverged
 from models.events.types import Log
 from models.graph.master import Master
 from models.ranking.settings import FeedSettings
-from models.ranking.words import Vocabulary
+from models.ranking.window.words import Vocabulary
 from models.registry.model import Model
 
 HELD_OUT_SHARE = 0.2  # At most.

@@ -12,9 +12,9 @@ from xxhash import xxh3_128_hexdigest
 from models.alerts.settings import AlertSettings
 from models.events.times import rfc3339
 from models.events.types import Article
-from models.ranking.entries import ABOUT
-from models.ranking.feeds import LONGEST_TITLE
-from models.ranking.reasons import Reason
+from models.ranking.feed.feeds import LONGEST_TITLE
+from models.ranking.feed.reasons import Reason
+from models.ranking.window.entries import ABOUT
 
 LONGEST_URL = 2000
 

@@ -11,7 +11,7 @@ from models.neural.examples import Examples
 from models.neural.impressions import Impression
 from models.neural.loop import predict
 from models.neural.scorer import Scorer
-from models.ranking.reranked import DEPTH, requests_of
+from models.ranking.others.reranked import DEPTH, requests_of
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.replay import Replay, before_each_click

@@ -3,11 +3,11 @@
 import logging
 
 from models.arrays import Records
-from models.ranking.candidates import BUDGET_PER_ITEM
-from models.ranking.default import Default
-from models.ranking.reranked import Reranked
+from models.ranking.default.candidates import BUDGET_PER_ITEM
+from models.ranking.default.ranker import Default
+from models.ranking.others.reranked import Reranked
+from models.ranking.others.simple import SCORERS, Simple
 from models.ranking.settings import FeedSettings
-from models.ranking.simple import SCORERS, Simple
 from models.ranking.view import Ranker
 from models.registry.model import Model
 
@@ -18,7 +18,7 @@ def ranker_of(settings: FeedSettings, model: Model, ties: Records) -> Ranker:
     if settings.ranker in SCORERS:
         return Simple(SCORERS[settings.ranker], model.space)
     if settings.ranker.startswith("kg-"):
-        from models.ranking.kg import knowledge_ranker  # It brings scipy, which is slow to import.
+        from models.ranking.others.kg import knowledge_ranker  # It brings scipy, which is slow to import.
 
         return knowledge_ranker(settings.ranker, model, ties)
     default = Default(model, ties, BUDGET_PER_ITEM * max(settings.size, 10))

@@ -11,10 +11,10 @@ from models.arrays import Floats, Indices, Records, kernel, leaf
 from models.embedding.innr import innr_vectors
 from models.embedding.space import Space
 from models.embedding.whole_graph import unit
-from models.ranking.catalogue import Catalogue
-from models.ranking.entries import ENTITIES
-from models.ranking.keytable import row_of
 from models.ranking.settings import FeedSettings
+from models.ranking.window.catalogue import Catalogue
+from models.ranking.window.entries import ENTITIES
+from models.ranking.window.keytable import row_of
 from models.users.history import Histories
 
 RECENT_READS = 30  # Older reads only keep an article out of the feed.

@@ -6,10 +6,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from models.arrays import Floats, Indices, Records, kernel, leaf
-from models.ranking import signals
-from models.ranking.catalogue import Catalogue
-from models.ranking.heat import FADES, Heat, slot_of
+from models.ranking.default import signals
 from models.ranking.readers import Readers
+from models.ranking.window.catalogue import Catalogue
+from models.ranking.window.heat import FADES, Heat, slot_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from models.embedding.space import Space
 from models.graph.core import CoreGraph
 from models.linking.linker import Linker
 from models.neural.reranker import Reranker
-from models.ranking.blend import Blend
+from models.ranking.default.blend import Blend
 
 
 @dataclass(frozen=True)

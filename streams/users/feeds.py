@@ -9,7 +9,7 @@ import numpy as np
 
 from models.events import wire
 from models.events.types import Activity
-from models.ranking.feeds import Feeds
+from models.ranking.feed.feeds import Feeds
 from models.ranking.readers import Readers
 from streams import metrics
 from streams.serving.live import Live

@@ -8,8 +8,8 @@ from models.absence import why_not
 from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Article, Click, Control, Log, Retraction, Trade
-from models.ranking import catalogue
 from models.ranking.settings import RANKERS, FeedSettings
+from models.ranking.window import catalogue
 from models.users.controls import Controls, rule_of
 from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, model, one_each, trained
 

@@ -3,8 +3,8 @@ import random
 import numpy as np
 
 from models.events.types import Click, Log, Trade
-from models.ranking.blend import Blend, Network
-from models.ranking.signals import HELD, PRIOR
+from models.ranking.default.blend import Blend, Network
+from models.ranking.default.signals import HELD, PRIOR
 from models.replay import before_each_click
 from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, model, trained
 

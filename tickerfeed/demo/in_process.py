@@ -11,7 +11,7 @@ from models.alerts.policy import Alert, AlertPolicy, encode_alert
 from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Activity, Article, News
-from models.ranking.feeds import Feed
+from models.ranking.feed.feeds import Feed
 from models.replay import Replay
 from tickerfeed.demo.day import Event, topic_of
 from tickerfeed.demo.venue import Market

@@ -1,9 +1,9 @@
 import pytest
 
 from models.events.types import Article
-from models.ranking import kg
-from models.ranking.kg_tags import Tags, text_rank
-from models.ranking.ties import ties_of
+from models.ranking.others import kg
+from models.ranking.others.kg_tags import Tags, text_rank
+from models.ranking.window.ties import ties_of
 from tests.models.planted import HOUR, NOON, Desk, article, graph, model, one_each
 
 NAMES = [f"{name}{variant}" for name in kg.SCORERS for variant in ("", "-no-graph")]

@@ -9,10 +9,10 @@ from models.arrays import Floats, Indices, Records, kernel, leaf
 from models.embedding.innr import innr_vectors, normalise
 from models.events.keys import key_of
 from models.events.types import Article
+from models.ranking.default.signals import ARTICLE_SIGNALS
 from models.ranking.settings import FeedSettings
-from models.ranking.signals import ARTICLE_SIGNALS
-from models.ranking.ties import WIDTH
-from models.ranking.words import terms_of
+from models.ranking.window.ties import WIDTH
+from models.ranking.window.words import terms_of
 from models.registry.model import Model
 
 ENTITIES, TAGS, TERMS = 8, 12, 16

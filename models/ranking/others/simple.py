@@ -8,7 +8,7 @@ import numpy as np
 from models.arrays import Floats
 from models.embedding.space import Space
 from models.events.keys import key_of
-from models.ranking import signals
+from models.ranking.default import signals
 from models.ranking.readers import FOLLOWS, Readers
 from models.ranking.view import Shortlist, View, whole_window
 

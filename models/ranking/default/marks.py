@@ -7,7 +7,7 @@ import numpy as np
 
 from models.arrays import Records, leaf
 from models.ranking.readers import FOLLOWS, HOLDS
-from models.ranking.ties import LEVELS, WIDTH
+from models.ranking.window.ties import LEVELS, WIDTH
 
 MARK = np.dtype(
     [

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from models.arrays import Floats, Records
-from models.ranking.keytable import row_of
-from models.ranking.kg_tags import Tags, unit_rows
+from models.ranking.others.kg_tags import Tags, unit_rows
 from models.ranking.readers import Readers
 from models.ranking.view import Shortlist, View, whole_window
+from models.ranking.window.keytable import row_of
 from models.registry.model import Model
 
 NEIGHBOURS = 80

@@ -5,9 +5,9 @@ from msgspec import Struct
 from models.arrays import Records
 from models.errors import InputError
 from models.graph.core import CoreGraph
-from models.ranking.grounds import CO_READ, LATEST, MOST_ENTITIES, SIMILAR, TRENDING, Route
+from models.ranking.feed.grounds import CO_READ, LATEST, MOST_ENTITIES, SIMILAR, TRENDING, Route
 from models.ranking.readers import FOLLOWS, HOLDS, READ_ABOUT
-from models.ranking.ties import LEVELS
+from models.ranking.window.ties import LEVELS
 
 
 class Reason(Struct, frozen=True, gc=False):

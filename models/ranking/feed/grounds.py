@@ -6,12 +6,12 @@ import numpy as np
 
 from models.arrays import Floats, Indices, Keys, Records, kernel, leaf
 from models.embedding.innr import dot
-from models.ranking.entries import ABOUT, ENTITIES
-from models.ranking.heat import COMPANIONS, slot_of
-from models.ranking.marks import mark, wipe
+from models.ranking.default.marks import mark, wipe
+from models.ranking.default.signals import READERS_IN_HOUR
 from models.ranking.readers import Tastes
-from models.ranking.signals import READERS_IN_HOUR
-from models.ranking.ties import WIDTH
+from models.ranking.window.entries import ABOUT, ENTITIES
+from models.ranking.window.heat import COMPANIONS, slot_of
+from models.ranking.window.ties import WIDTH
 
 # Grounds that need no entity.
 LATEST, TRENDING, SIMILAR, CO_READ = -1, -2, -3, -4

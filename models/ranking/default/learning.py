@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats
-from models.ranking.blend import HIDDEN, Network
-from models.ranking.signals import SIGNALS
+from models.ranking.default.blend import HIDDEN, Network
+from models.ranking.default.signals import SIGNALS
 
 STEPS, BATCH, RATE = 1200, 64, 0.02
 PULL = 3.0  # Towards the prior, worth about this many clicks on each weight.

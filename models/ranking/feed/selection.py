@@ -3,9 +3,9 @@
 import numpy as np
 
 from models.arrays import Floats, Indices, Records, kernel, leaf
-from models.ranking.entries import ABOUT, ENTITIES
 from models.ranking.readers import HOLDS, Tastes
 from models.ranking.view import Shortlist
+from models.ranking.window.entries import ABOUT, ENTITIES
 
 GONE, CROWDED, OWED = np.float32(-1e30), np.float32(-1e4), np.float32(1e3)
 

@@ -7,8 +7,8 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from models.arrays import Floats
-from models.ranking.signals import PRIOR, SIGNALS
-from models.ranking.words import Vocabulary
+from models.ranking.default.signals import PRIOR, SIGNALS
+from models.ranking.window.words import Vocabulary
 
 HIDDEN = 16
 

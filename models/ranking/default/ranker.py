@@ -6,13 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Indices, Records, kernel
-from models.ranking.candidates import CO_READ_CANDIDATES, NOTE, Lists, co_read, gather, lists_of
-from models.ranking.marks import MARK, mark, wipe
-from models.ranking.matching import match_co_reading, match_entities, match_text, match_user, match_vector
+from models.ranking.default.candidates import CO_READ_CANDIDATES, NOTE, Lists, co_read, gather, lists_of
+from models.ranking.default.marks import MARK, mark, wipe
+from models.ranking.default.matching import (
+    match_co_reading,
+    match_entities,
+    match_text,
+    match_user,
+    match_vector,
+)
+from models.ranking.default.signals import ARTICLE_SIGNALS, SIGNALS
 from models.ranking.readers import Readers, Tastes
-from models.ranking.signals import ARTICLE_SIGNALS, SIGNALS
 from models.ranking.view import Shortlist, View
-from models.ranking.words import TERMS
+from models.ranking.window.words import TERMS
 from models.registry.model import Model
 
 CHUNK = 32  # Users at a time, so that their signals are still in the cache when they are blended.

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Indices, Records, kernel, leaf
-from models.ranking.entries import ABOUT, ENTITIES, TAGS
-from models.ranking.heat import COMPANIONS, slot_of
-from models.ranking.keytable import row_of
 from models.ranking.readers import HOLDS
-from models.ranking.ties import WIDTH
+from models.ranking.window.entries import ABOUT, ENTITIES, TAGS
+from models.ranking.window.heat import COMPANIONS, slot_of
+from models.ranking.window.keytable import row_of
+from models.ranking.window.ties import WIDTH
 
 # How many articles each source may add.
 CO_READ_CANDIDATES, PER_INTEREST, PER_TIE, PER_REGION = 16, 32, 16, 4

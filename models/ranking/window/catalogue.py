@@ -8,11 +8,11 @@ import numpy as np
 from models.arrays import Floats, Indices, Records
 from models.events.keys import key_of
 from models.events.types import Article
-from models.ranking.entries import ENTRY, SKETCH_SCALE, entries_of
-from models.ranking.keytable import key_table, put, row_of
 from models.ranking.settings import FeedSettings
-from models.ranking.stories import Stories
-from models.ranking.words import words_of
+from models.ranking.window.entries import ENTRY, SKETCH_SCALE, entries_of
+from models.ranking.window.keytable import key_table, put, row_of
+from models.ranking.window.stories import Stories
+from models.ranking.window.words import words_of
 from models.registry.model import Model
 from models.users.controls import Controls
 

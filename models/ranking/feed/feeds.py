@@ -10,7 +10,7 @@ from msgspec import Struct, json
 from models.arrays import Floats, Indices, Keys
 from models.events.times import rfc3339
 from models.events.types import Article
-from models.ranking.reasons import Reason, Reasons
+from models.ranking.feed.reasons import Reason, Reasons
 
 LONGEST_TITLE = 1000
 MOST_TAILS = 1 << 17

@@ -8,7 +8,7 @@ from wordfreq import top_n_list
 
 from models.arrays import Floats, Indices, Records
 from models.events.types import Article
-from models.ranking.words import TERMS, term_of, word_list
+from models.ranking.window.words import TERMS, term_of, word_list
 from models.registry.model import Model
 
 KEYWORDS, ENTITIES = 8, 16

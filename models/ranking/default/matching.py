@@ -3,10 +3,10 @@
 import numpy as np
 
 from models.arrays import Floats, Indices, Records, leaf
-from models.ranking import signals
-from models.ranking.entries import ENTITIES, SKETCH_SCALE, TAGS, TERMS
+from models.ranking.default import signals
 from models.ranking.readers import HOLDS, RECENT_READS
-from models.ranking.ties import LEVELS
+from models.ranking.window.entries import ENTITIES, SKETCH_SCALE, TAGS, TERMS
+from models.ranking.window.ties import LEVELS
 
 GAP = 3 * 3600.0
 KINSHIP = (0.9, 0.5, 0.25)  # Of two stocks that share their narrowest industry, the one above, or the next.

@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from models.events.keys import key_of
 from models.events.types import Article
-from models.ranking.entries import ABOUT
-from models.ranking.words import LONGEST_TITLE, words_of
+from models.ranking.window.entries import ABOUT
+from models.ranking.window.words import LONGEST_TITLE, words_of
 
 # Shares of their words that two texts have in common (Dice).
 ALIKE = 0.7

@@ -1,0 +1,1 @@
+"""From scored candidates to a feed: its rules, its reasons and its JSON."""

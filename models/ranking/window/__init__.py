@@ -1,0 +1,1 @@
+"""What the rankers know of the articles: their entries, words, stories, ties and heat."""
