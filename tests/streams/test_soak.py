@@ -22,7 +22,7 @@ def play(desk, worker, hour, at):
         {"user_id": f"u{n % 200}", "article_id": f"{hour}-{n % 7}", "at": at + 999} for n in range(CLICKS)
     ]
     desk.send("clicks", *clicks)
-    worker.wait_until(lambda: worker.metric("event_to_feed_seconds_count") == (hour + 1) * CLICKS)
+    worker.wait_until(lambda: worker.metric("batch_events_sum") == (hour + 1) * CLICKS)
 
 
 def swap(desk, worker, model):
