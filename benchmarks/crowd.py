@@ -49,7 +49,7 @@ def swap(ours: Ours, seconds: float) -> None:
 
 
 def alerts(ours: Ours) -> None:
-    """Each story is about another stock, and is sent when the worker has finished with the one before."""
+    """Each is about another stock, and breaks while feeds are still being refreshed for the last."""
     securities, random = ours.market.model.graph.master.securities, np.random.default_rng(0)
     counts, seconds = [], []
     for number in random.permutation(len(securities))[:STORIES].tolist():
@@ -60,7 +60,6 @@ def alerts(ours: Ours) -> None:
         stamps = uvloop.run(load.alerts_of(ours.cluster, story))
         counts.append(len(stamps))
         seconds.append(max(stamps))
-        ours.rest()
     print_table(
         f"From a story on `news` to its last alert, for {STORIES} stories",
         ["", "alerts", "seconds"],

@@ -4,8 +4,9 @@ A thread would not help: it holds the GIL for milliseconds each time the loop ma
 """
 
 import asyncio
+import sys
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -16,6 +17,7 @@ BUSY_SECONDS = 1.0
 LONGEST_REST = 0.5
 MOST_CREDIT = 0.05
 CHORES_SHARE = 0.1
+THREAD_TURN, THREAD_REST = 0.002, 0.008
 
 
 @dataclass
@@ -60,6 +62,30 @@ class Pace:
         began = time.monotonic()
         yield
         await self._rest(self._chores, began)
+
+    async def in_thread(self, work: Callable[[], Item], hurry_at: float) -> Item:
+        """For work that cannot be cut into turns. While busy, and until `hurry_at`, it rests between calls.
+
+        Left alone, the thread would hold the GIL half the time, and the loop would fall behind.
+        """
+        due = 0.0
+
+        def rest(*_: object) -> None:
+            nonlocal due
+            if (now := time.monotonic()) > min(self._busy_until, hurry_at):
+                sys.setprofile(None)
+            elif now > due:
+                time.sleep(THREAD_REST)
+                due = time.monotonic() + THREAD_TURN
+
+        def paced() -> Item:
+            sys.setprofile(rest)  # The one hook that Python calls often, in this thread only.
+            try:
+                return work()
+            finally:
+                sys.setprofile(None)
+
+        return await asyncio.to_thread(paced)
 
     async def _rest(self, allowance: Allowance, began: float) -> None:
         rest = allowance.rest_after(began, now := time.monotonic())

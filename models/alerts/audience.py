@@ -50,7 +50,7 @@ class Audience:
     def carry_over(self, dim: int, entities: Indices) -> None:
         """To another model, in which entity i is `entities[i]`, or -1. Holdings stay, and vectors go."""
         self._holders.renumber(entities)
-        self._neighbours = Neighbours(dim, len(self._ids))
+        self._neighbours = self._neighbours.emptied(dim)
 
     def match(self, stocks: Indices, vector: Floats) -> tuple[list[str], list[str]]:
         """The holders of the stocks that a story is about, and the other users close to its unit vector."""

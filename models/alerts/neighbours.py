@@ -39,6 +39,13 @@ class Neighbours:
     def clear(self, rows: Indices) -> None:
         self._sketches[rows] = self._scales[rows] = 0
 
+    def emptied(self, dim: int) -> "Neighbours":
+        """With the same rows, for vectors of `dim`. Memory is used again, as new pages are slow to touch."""
+        if dim != len(self._planes):
+            return Neighbours(dim, len(self._scales))
+        self._scales[:] = 0
+        return self
+
     def within(self, vector: Floats, min_cosine: float) -> Indices:
         """In ascending order. Cosines are right to about 0.002."""
         if not vector.any():

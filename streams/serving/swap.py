@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 5.0  # A model that was refused may have been in the middle of being copied.
+LOAD_SECONDS = 3.0  # Loading gives way to events for this long, and then hurries.
 FLIP_SECONDS = 6.0  # From noticing a model, the longest that its flip waits for relinking.
 START_TURN, CARRY_TURN = 512, 96  # Articles. While serving, a few milliseconds of work.
 LINK_SECONDS = 0.004  # A turn of linking is measured in time, as stories differ a hundredfold in length.
@@ -73,9 +74,13 @@ class Swapper:
                 retry_at = time.monotonic() + RETRY_SECONDS + 20 * (time.monotonic() - began)
 
     async def _swap_to(self, version: str) -> None:
-        began = time.monotonic()
+        began, live = time.monotonic(), self._live
+
+        def load() -> Engine:
+            return Engine(warmed(self._registry.load(version), self._settings), self._settings, live.controls)
+
         try:
-            model = await asyncio.to_thread(lambda: warmed(self._registry.load(version), self._settings))
+            engine = await self._pace.in_thread(load, hurry_at=began + LOAD_SECONDS)
         except Exception as error:  # Whatever is wrong with it, the old one works.
             if version != self._refused:
                 serving, unexpected = self._live.engine.model.version, not isinstance(error, InputError)
@@ -83,17 +88,16 @@ class Swapper:
                 metrics.MODELS_REFUSED.inc()
             self._refused = version
             return
-        live = self._live
-        engine = await asyncio.to_thread(Engine, model, self._settings, live.controls)
-        live.handover = []
-        await self._carry_over(engine, engine.inherit(live.engine))
+        old, live.handover = live.engine, []  # Freeing `old` is a stall, so it is held past the flip.
+        await self._carry_over(engine, engine.inherit(old))
         await asyncio.wait([self._start_relinking(engine)], timeout=began + FLIP_SECONDS - time.monotonic())
         await self._carry_over(engine, live.handover)
         live.handover = None
-        self._flip(engine)
+        async with self._pace.chore():
+            self._flip(engine)
+            metrics.MODEL_SWAPS.inc()
+            log.info("the swap took %.1f s", time.monotonic() - began)
         self._start_relinking(engine)  # Now with what arrived meanwhile.
-        metrics.MODEL_SWAPS.inc()
-        log.info("the swap took %.1f s", time.monotonic() - began)
 
     async def _carry_over(self, engine: Engine, articles: Sequence[Article]) -> None:
         """`articles` may grow meanwhile."""

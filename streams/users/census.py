@@ -32,10 +32,10 @@ class Census:
     async def _count(self) -> None:
         """Gives up if a swap cuts in."""
         self._counted, engine = None, self._live.engine
-        everyone, began = list(self._tenure.published.user_ids), time.monotonic()
-        for start in range(0, len(everyone), TURN):
+        published, began = self._tenure.published, time.monotonic()
+        for start in reversed(range(0, len(published.rows), TURN)):
             # Fetched outside the turn, or the wait for Redis would count as work.
-            read_at, user_ids = time.time(), everyone[start : start + TURN]
+            read_at, user_ids = time.time(), published.user_ids[start : start + TURN].tolist()
             stored = await self._users.stored(user_ids)
             async with self._pace.chore():
                 profiles = await self._users.personal(user_ids, stored)
@@ -44,7 +44,7 @@ class Census:
                 self._enrol(profiles, read_at)
         self._counted = engine.model.version
         self._live.alerts_due.set()
-        log.info("reading %d profiles for alerts took %.1f s", len(everyone), time.monotonic() - began)
+        log.info("reading %d profiles for alerts took %.1f s", len(published.rows), time.monotonic() - began)
 
     def _enrol(self, profiles: dict[str, bytes], read_at: float) -> None:
         """Whoever has had a feed since `read_at` is in the audience as they are now, or was erased."""

@@ -16,14 +16,19 @@ class Published:
 
     def __init__(self, size: int) -> None:
         self.row = np.dtype([("sent", "<f8"), ("active", "<f8"), ("keys", "<i8", (size,))])
-        self.user_ids: list[str] = []
         self._row_of: dict[str, int] = {}
+        self._ids = np.empty(1024, object)  # The garbage collector would stall the loop to walk a list.
         self._rows = np.zeros(1024, self.row)
 
     @property
     def rows(self) -> Records:
         """Shape (users,). `sent` and `active` are times; `keys` are the feed's articles, padded with -1."""
-        return self._rows[: len(self.user_ids)]
+        return self._rows[: len(self._row_of)]
+
+    @property
+    def user_ids(self) -> Records:
+        """Of `rows`. Walk them backwards, because removing a user moves the last row into their place."""
+        return self._ids[: len(self._row_of)]
 
     def __contains__(self, user_id: str) -> bool:
         return user_id in self._row_of
@@ -63,20 +68,19 @@ class Published:
         row = self._row_of.pop(user_id, None)
         if row is None:
             return
-        last = self.user_ids.pop()
-        if last != user_id:
-            self.user_ids[row], self._row_of[last] = last, row
-            self._rows[row] = self._rows[len(self.user_ids)]
-        self._rows[len(self.user_ids)] = 0
+        last = len(self._row_of)
+        if last != row:
+            self._row_of[self._ids[last]] = row
+            self._ids[row], self._rows[row] = self._ids[last], self._rows[last]
+        self._ids[last], self._rows[last] = None, 0
 
     def _rows_for(self, user_ids: Sequence[str]) -> Keys:
-        row_of = self._row_of
-        for user_id in user_ids:
-            if user_id not in row_of:
-                row_of[user_id] = len(row_of)
-                self.user_ids.append(user_id)
+        row_of, known = self._row_of, len(self._row_of)
+        rows = np.array([row_of.setdefault(user_id, len(row_of)) for user_id in user_ids], np.int64)
         if len(row_of) > len(self._rows):
-            grown = np.zeros(2 * len(row_of), self.row)
-            grown[: len(self._rows)] = self._rows
-            self._rows = grown
-        return np.array([row_of[user_id] for user_id in user_ids], np.int64)
+            grown, ids = np.zeros(2 * len(row_of), self.row), np.empty(2 * len(row_of), object)
+            grown[:known], ids[:known] = self._rows[:known], self._ids[:known]
+            self._rows, self._ids = grown, ids
+        if len(row_of) > known:
+            self._ids[rows[rows >= known]] = list(compress(user_ids, rows >= known))
+        return rows

@@ -72,13 +72,12 @@ class Refresher:
         is_stale = self._live.withdrawals.audit(*self._live.engine.window_keys())
         expired = time.time() - self._servers.connection.profile_seconds
         found: list[str] = []
-        # Backwards, because removing a user meanwhile moves the last row into their place.
         async for (start,) in self._servers.pace.turns(
             range(0, len(published.rows), AUDIT_ROWS)[::-1], 1, 0.2
         ):
             rows = published.rows[start : start + AUDIT_ROWS]
             stale = is_stale(rows) | (rows["sent"] < expired)
-            found += [published.user_ids[start + row] for row in np.flatnonzero(stale).tolist()]
+            found += published.user_ids[start + np.flatnonzero(stale)].tolist()
         return found
 
     def _active_users(self) -> list[str]:
@@ -87,4 +86,4 @@ class Refresher:
         active = published.rows["active"]
         rows = np.flatnonzero(active > time.time() - 60 * self._settings.active_minutes)
         metrics.ACTIVE_USERS.set(len(rows))
-        return [published.user_ids[row] for row in rows[np.argsort(-active[rows])].tolist()]
+        return list(published.user_ids[rows[np.argsort(-active[rows])]])

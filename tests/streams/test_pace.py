@@ -1,6 +1,11 @@
+import asyncio
+import math
+import sys
+import time
+
 import pytest
 
-from streams.pace import LONGEST_REST, Allowance
+from streams.pace import LONGEST_REST, Allowance, Pace
 
 
 @pytest.mark.parametrize("lateness", [0, 0.02])
@@ -15,3 +20,17 @@ def test_work_gets_its_share_even_if_every_rest_ends_late(lateness):
 def test_idle_time_is_not_saved_up_and_a_long_turn_is_not_paid_for_in_full():
     assert Allowance(0.1).rest_after(100, 100.02) > 0.1
     assert Allowance(0.1).rest_after(100, 110) == LONGEST_REST
+
+
+@pytest.mark.parametrize(
+    ("busy", "hurry_at", "rests"), [(True, math.inf, True), (True, 0, False), (False, math.inf, False)]
+)
+def test_a_thread_rests_only_while_events_arrive_and_there_is_time(run, monkeypatch, busy, hurry_at, rests):
+    pace, slept = Pace(), []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    monkeypatch.setattr("streams.pace.BUSY_SECONDS", math.inf)
+    if busy:
+        pace.busy(behind=False)
+    assert run(pace.in_thread(lambda: sum(range(4)), hurry_at)) == 6
+    assert bool(slept) == rests
+    assert run(asyncio.to_thread(sys.getprofile)) is None

@@ -74,6 +74,7 @@ class Catalogue:
         entries, self._stories = old.entries, old._stories
         keys, stories = entries["key"][old.window], entries["story"][old.window]
         self._inherited = dict(zip(keys.tolist(), stories.tolist(), strict=True))
+        self._make_room(len(old.window))  # Once, while there is nothing to move.
 
     def relink(self, articles: Sequence[Article]) -> Indices:
         """Replace articles in the window with the same ones, linked anew. Gives the rows that changed."""

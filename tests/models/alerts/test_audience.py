@@ -45,6 +45,13 @@ def test_holdings_outlast_a_model_and_vectors_do_not():
     assert audience.match(np.int32([0]), unit([1, 0, 0])) == (["ann"], ["bo"])
 
 
+def test_vectors_go_even_if_the_next_model_has_as_many_dimensions():
+    audience = Audience(2, AlertSettings())
+    audience.update(["ann"], np.float32([[1, 0]]), holdings([[]]))
+    audience.carry_over(2, NO_STOCKS)
+    assert audience.match(NO_STOCKS, unit([1, 0])) == ([], [])
+
+
 def test_no_vector_is_close_to_nothing():
     audience = Audience(2, AlertSettings(min_cosine=0.01))
     assert audience.match(np.int32([1]), unit([1, 0])) == ([], [])
