@@ -24,9 +24,11 @@ _CUES = (
 _INSTITUTION = re.compile(f"(?:(?![的在向对为等了是将已出席参加])[{HAN}]){{0,7}}?{words.INSTITUTIONS}")
 _OTHER_THING = re.compile(words.OTHER_THINGS)
 _LIST_OF_TRADES = re.compile(
-    f"(?:[、和及与](?:(?![等的])[{HAN}0-9A-Z]){{2,7}}?){{0,6}}等?{words.TRADES}(?!股|龙头|巨头|领[军先])"
+    f"(?:[、和及与](?:(?![等的涨跌])[{HAN}0-9A-Z]){{2,7}}?){{0,6}}等?{words.TRADES}(?!股|龙头|巨头|领[军先])"
 )
-_INDEX_NUMBER = re.compile(r"[1-9]\d{0,2}0(?![\d.,%年月日个万亿元吨款])")  # As in 沪深300.
+# As in 沪深300, but not a quantity, nor the 10 of a dividend such as 10派5元.
+_INDEX_NUMBER = re.compile(r"[1-9]\d{0,2}0(?![\d.,%年月日个万亿元吨款派转送股名家])")
+_QUOTED_AT = re.compile(r"报收?\d+(?:\.\d+)?[港美]?元")
 _COMPANY_TAIL = re.compile(words.COMPANY_TAILS)
 # A story's source, a broker's branch, the title of a work: what stands before the name, and what after it.
 _ASIDES = (
@@ -121,7 +123,8 @@ def _from_the_right(candidate: Candidate, text: str, lexicon: Lexicon, *, cued: 
     following = lexicon.word_at(text, end)
     if following in words.OTHER_SUFFIXES or _OTHER_THING.match(text, end):
         return -5.0
-    if name.form == "short" and (following in words.SHORT_FORM_SUFFIXES or _INDEX_NUMBER.match(text, end)):
+    suffixed = following in words.SHORT_FORM_SUFFIXES and not _QUOTED_AT.match(text, end)
+    if name.form == "short" and (suffixed or _INDEX_NUMBER.match(text, end)):
         return -3.0
     if (name.form == "short" or name.common or name.prior < 0) and _LIST_OF_TRADES.match(text, end):
         return -3.0

@@ -106,6 +106,11 @@ def test_a_common_word_in_a_chinese_name_still_needs_a_cue(linker):
     assert ("远东", "stock:600869.SH") in found(linker, "远东宣布扩产", "远东股份今日公告")
 
 
+@pytest.mark.parametrize("title", ["建行10派4元", "格力10转4", "格力报42.5元", "格力、美的领涨家电板块"])
+def test_a_dividend_a_price_or_a_move_does_not_hide_a_short_form(linker, title):
+    assert found(linker, title)[0][0] == title[:2]
+
+
 def test_an_st_mark_is_part_of_the_mention(linker):
     assert found(linker, "*ST天龙披露年报") == [("*ST天龙", "stock:300029.SZ")]
 
