@@ -1,14 +1,16 @@
-"""The records of the internal topics. Each is JSON: `[format version, payload]`."""
+"""The records of the internal topics. Each is JSON: `[format version, payload, ...]`."""
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
 from models.errors import InputError
 from models.events.types import Article, Click, Trade
 from models.users.controls import Rule
+
+Record = TypeVar("Record")
 
 FORMAT = 1
 _ANY_FORMAT = re.compile(rb"\[(\d{1,3}),[\[{]")
@@ -30,17 +32,17 @@ Arrivals = Sequence[Trade | Click | Refresh]
 
 _json = msgspec.json.Encoder()
 _articles = msgspec.json.Decoder(tuple[Literal[1], Article])
-_activity = msgspec.json.Decoder(tuple[Literal[1], list[Trade | Click | Refresh]])
+_activity = msgspec.json.Decoder(list[int | Trade | Click | Refresh])
 _rules = msgspec.json.Decoder(tuple[Literal[1], Rule])
 
 
-def encode(payload: Article | Arrivals | Rule) -> bytes:
-    return _json.encode((FORMAT, payload))
+def encode(*payloads: Article | Trade | Click | Refresh | Rule) -> bytes:
+    return _json.encode((FORMAT, *payloads))
 
 
 def keyed(records: Sequence[Arrivals]) -> tuple[list[bytes], list[bytes]]:
     """Their keys, which are the users' ids, and their values."""
-    return [record[0].user_id.encode() for record in records], list(map(encode, records))
+    return [record[0].user_id.encode() for record in records], [encode(*record) for record in records]
 
 
 def rule_key(rule: Rule) -> bytes:
@@ -49,23 +51,28 @@ def rule_key(rule: Rule) -> bytes:
 
 
 def decode_article(value: bytes) -> Article:
-    article: Article = _payload(_articles.decode, value)
-    return article
+    return _checked(_articles.decode, value)[1]
 
 
 def decode_activity(value: bytes) -> Arrivals:
-    arrivals: Arrivals = _payload(_activity.decode, value)
-    return arrivals
+    return _checked(_arrivals, value)
 
 
 def decode_rule(value: bytes) -> Rule:
-    rule: Rule = _payload(_rules.decode, value)
-    return rule
+    return _checked(_rules.decode, value)[1]
 
 
-def _payload(decode: Callable[[bytes], tuple[int, Any]], value: bytes) -> Any:
+def _arrivals(value: bytes) -> Arrivals:
+    record = _activity.decode(value)
+    events = [each for each in record if not isinstance(each, int)]
+    if len(events) != len(record) - 1 or record[0] != FORMAT:
+        raise msgspec.ValidationError(f"Expected {FORMAT} and then events")
+    return events
+
+
+def _checked(decode: Callable[[bytes], Record], value: bytes) -> Record:
     try:
-        return decode(value)[1]
+        return decode(value)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         # A newer worker's record is good data: stop short of it, so that an upgrade loses nothing.
         if (found := _ANY_FORMAT.match(value)) and int(found[1]) > FORMAT:

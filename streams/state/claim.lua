@@ -2,12 +2,12 @@
 -- A user's value is a run of (story, article, day, confirmed). Until confirmed, an alert is granted again.
 local story, article, day = ARGV[1], ARGV[2], tonumber(ARGV[3])
 local cap, days = tonumber(ARGV[4]), tonumber(ARGV[5])
-local entry = struct.pack('<c8c8i4B', story, article, day, 0)
+local entry = struct.pack('<c8c8i3B', story, article, day, 0)
 
 local function claim(key)
   local past, today, start = redis.call('GET', key) or '', 0, 1
   for at = 1, #past, #entry do
-    local their_story, their_article, their_day, confirmed = struct.unpack('<c8c8i4B', past, at)
+    local their_story, their_article, their_day, confirmed = struct.unpack('<c8c8i3B', past, at)
     if their_article == article then return 1 - confirmed end
     if their_story == story then return 0 end
     if their_day == day then today = today + 1 end

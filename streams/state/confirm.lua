@@ -1,5 +1,5 @@
 -- Notes that the brokers have each user's alert for an article. See claim.lua for the layout.
-local article, size = ARGV[1], struct.size('<c8c8i4B')
+local article, size = ARGV[1], struct.size('<c8c8i3B')
 
 for _, key in ipairs(KEYS) do
   local past = redis.call('GET', key) or ''

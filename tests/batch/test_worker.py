@@ -35,11 +35,7 @@ def archived(site):
 def send(site, role, payloads):
     with closing(site.producer(linger_ms=5)) as producer:
         for number, each in enumerate(payloads):
-            value = (
-                each
-                if isinstance(each, bytes)
-                else wire.encode([each] if role in ("activity", "overflow") else each)
-            )
+            value = each if isinstance(each, bytes) else wire.encode(each)
             producer.send(site.cluster.topic(role), value, key=b"%d" % number)
         producer.flush()
 
@@ -74,7 +70,7 @@ def test_the_reader_skips_aborted_records_and_rereads_a_new_topic(site):
         producer.init_transactions()
         for number, end in enumerate((producer.commit_transaction, producer.abort_transaction)):
             producer.begin_transaction()
-            producer.send(topic, wire.encode(clicks([number])), partition=0).get()
+            producer.send(topic, wire.encode(*clicks([number])), partition=0).get()
             end()
     with closing(TopicReader(site.cluster, {})) as reader:
         wait_until(reader.lag, "the commit marker")

@@ -170,7 +170,7 @@ def test_alerts_are_once_a_story_and_capped_by_day(connect, redis, run):
     assert [claim(3, "c", day=2), claim(1, "a-copy", day=2)] == [Verdict.SEND, Verdict.TOLD_ALREADY]
     for day in range(3, 100):
         claim(day + 10, str(day), day)
-    assert redis.strlen(f"{redis.prefix}tickerfeed:alerted:u") <= 105
+    assert redis.strlen(f"{redis.prefix}tickerfeed:alerted:u") <= 100
 
 
 def restored(stack, redis, activity, rules=()):

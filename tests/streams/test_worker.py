@@ -222,7 +222,7 @@ def test_a_worker_that_finds_another_writer_has_the_owner_speak_last(desk):
     desk.redis.hset(state, mapping={f"writer:{partition}": "another" for partition in range(3)})
     desk.trade(user, "QCOM", "sell")
     desk.drain("trades")
-    assert [1, [["refresh", user, None]]] in desk.site.read("activity")
+    assert [1, ["refresh", user, None]] in desk.site.read("activity")
     wait_until(lambda: len(desk.feeds(user)) >= 3)
 
 
