@@ -10,17 +10,24 @@ from models.linking.text import HAN, has_han
 REACH = 40  # Characters on each side that count as a name's surroundings.
 DISTINCT = 4.0  # A name with this prior is not made by chance.
 
+_OPENINGS = ("", "\n", "。", "】", ":", "|")
 _MARK = re.compile(r"\*?ST ?$")
 _TAKES_A_COMPANY = re.compile(f"{words.TAKE_A_COMPANY}$")
 _SUFFIX = re.compile(words.LEGAL_SUFFIX)
 # The first that matches counts.
 _CUES = (
     (re.compile(f" ?{words.WHEN}{{0,4}}{words.COMPANY_AFFAIRS}"), 4.5),
-    (re.compile(f":[^。]{{0,30}}?(?:公司|{words.COMPANY_AFFAIRS})"), 4.5),
+    (re.compile(f":[^。]{{0,30}}?(?:公司|{words.COMPANY_AFFAIRS}|{words.OPERATIONS})"), 4.5),
     (re.compile(f"{words.WHEN}{{0,4}}{words.MOVES}"), 2.0),
     (re.compile(f"{words.WHEN}{{0,4}}{words.DEEDS}|:"), 1.8),
     (re.compile(f"的?{words.TRADE_AFFAIRS}"), 0.5),
 )
+# What the subject of a sentence goes on to, some words later.
+_PREDICATE = re.compile(
+    f"[^,。;:、\n]{{0,10}}?(?:{words.COMPANY_AFFAIRS}|{words.OPERATIONS})|[与和][^,。;:、\n]{{2,10}}?{words.DEEDS}"
+)
+_OF_MANY = re.compile("[^,。;:、\n]{0,10}?(?:企业|公司|厂商|行业|产业|板块|概念|市场|股)")
+_WHEREABOUTS = re.compile(words.WHEREABOUTS)
 _INSTITUTION = re.compile(f"(?:(?![的在向对为等了是将已出席参加])[{HAN}]){{0,7}}?{words.INSTITUTIONS}")
 _OTHER_THING = re.compile(words.OTHER_THINGS)
 _LIST_OF_TRADES = re.compile(
@@ -67,6 +74,8 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
         and (name.prior < DISTINCT or name.spelling.startswith("中国"))
     ):
         candidate.score -= 6.0
+    if cue == 0 and _is_a_place(candidate, text, lexicon):
+        candidate.score -= 6.0
     if name.prior >= DISTINCT and not name.common:
         candidate.score += cue
         return
@@ -75,6 +84,10 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
     )
     if cue < 4:
         candidate.score += _from_the_right(candidate, text, lexicon, cued=cue > 0)
+    # A country's trade has sales and profits too, as in 中国汽车销量.
+    is_regional = name.common and len(name.spelling) > 3 and lexicon.sort(name.spelling[:2]) is Sort.PLACE
+    if cue == 0 and not is_regional and _leads_to_business(text, start, end):
+        candidate.score += 2.0
     if _BUSINESS.search(text, max(start - REACH, 0), end + REACH):
         candidate.score += 0.5
 
@@ -100,13 +113,33 @@ def broken_words(text: str, start: int, end: int, lexicon: Lexicon) -> float:
     return max(lexicon.phrase_zipf(left + inside + right) - apart, 0.0)
 
 
+def _is_a_place(candidate: Candidate, text: str, lexicon: Lexicon) -> bool:
+    """One that people go to, or that things are in."""
+    name, start = candidate.name, candidate.start
+    if name.common and _WHEREABOUTS.match(text, candidate.end):
+        return True
+    before = text[max(start - 2, 0) : start]
+    visited = before.endswith(words.VISITS) and (
+        len(before) < 2 or not lexicon.zipf(before)
+    )  # Not 过去 or 上游.
+    return visited and lexicon.sort(name.spelling[:2]) is Sort.PLACE
+
+
+def _leads_to_business(text: str, start: int, end: int) -> bool:
+    """It opens a sentence on the affairs of one company, and not of a trade."""
+    opens = text[start - 1 : start] in _OPENINGS
+    return opens and bool(_PREDICATE.match(text, end)) and not _OF_MANY.match(text, end)
+
+
 def _from_the_left(candidate: Candidate, text: str, lexicon: Lexicon) -> float:
     start, short = candidate.start, candidate.name.form == "short"
     previous = text[start - 1 : start]
     if _TAKES_A_COMPANY.search(text, max(start - 4, 0), start):
         return 1.5
-    if short and previous in ("", "\n", "。", "】", ":", "|"):  # Headlines lead with short forms.
+    if short and previous in _OPENINGS:  # Headlines lead with short forms.
         return 1.3
+    if previous in words.DEGREES and candidate.name.common:  # Then it is an adjective or a verb.
+        return -3.0
     if previous in words.LOCATIVES:
         return -1.2 if candidate.name.common else 0.0
     if not has_han(previous) or previous in words.JOINERS or text[start - 2 : start - 1].isdigit():

@@ -111,6 +111,20 @@ def test_a_dividend_a_price_or_a_move_does_not_hide_a_short_form(linker, title):
     assert found(linker, title)[0][0] == title[:2]
 
 
+@pytest.mark.parametrize(
+    ("title", "linked"),
+    [
+        ("太平洋：经纪业务毛利率回升", True),
+        ("指南针第三季度软件销量下滑", True),
+        ("指南针生产企业销量下滑", False),
+        ("中国黄金销量下滑", False),
+        ("太平洋上的风暴增强", False),
+    ],
+)
+def test_a_word_is_a_company_where_it_leads_to_one_companys_business(linker, title, linked):
+    assert any(entity.startswith("stock:") for _, entity in found(linker, title) if entity) == linked
+
+
 def test_an_st_mark_is_part_of_the_mention(linker):
     assert found(linker, "*ST天龙披露年报") == [("*ST天龙", "stock:300029.SZ")]
 
