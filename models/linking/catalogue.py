@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 
 import numpy as np
 from msgspec import Struct, structs
@@ -27,14 +27,14 @@ class Catalogue(Struct, frozen=True):
     tickers: dict[str, Name]  # By symbol.
 
 
-def build_catalogue(graph: CoreGraph, lexicon: Lexicon, usage: Usage) -> Catalogue:
+def build_catalogue(graph: CoreGraph, lexicon: Lexicon, usage: Usage, rare_words: Set[str]) -> Catalogue:
     fold = Normaliser(lexicon.simplified).fold
     companies = _companies(graph.master.securities)
     given = {stocks: _given_names(classes, fold) for stocks, classes in companies.items()}
     current = [names[0] for names in given.values()]
     legal = [fold(classes[0].company) for classes in companies.values()]
     latin = english.EnglishNames(lexicon, [name for name in current if not has_han(name)])
-    census = Census(lexicon, [name for name in current if has_han(name)], legal)
+    census = Census(lexicon, [name for name in current if has_han(name)], legal, rare_words)
     standing = _standing(graph, given, lexicon, usage)
     bars = [min(heapq.nlargest(rank, standing.values()), default=0) for rank in FAME]
 

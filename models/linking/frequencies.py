@@ -54,6 +54,13 @@ def chinese_parts_of_speech() -> Iterator[tuple[str, str]]:
     return zip(fields[::3], fields[2::3], strict=True)
 
 
+@cache
+def rare_chinese_words() -> frozenset[str]:
+    """The common nouns, places and set phrases of three characters that jieba's dictionary has."""
+    parts = chinese_parts_of_speech()
+    return frozenset(word for word, part in parts if len(word) == 3 and part in ("n", "ns", "l", "i"))
+
+
 def _chinese_sorts() -> Iterator[tuple[str, Sort]]:
     parts = chinese_parts_of_speech()
     return ((word, _PARTS_OF_SPEECH[part]) for word, part in parts if part in _PARTS_OF_SPEECH)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from models.events.types import News
 from models.graph.core import CoreGraph
 from models.linking.catalogue import build_catalogue
-from models.linking.frequencies import build_lexicon
+from models.linking.frequencies import build_lexicon, rare_chinese_words
 from models.linking.lessons import Lessons
 from models.linking.linker import Linker
 from models.linking.reading import Reading
@@ -41,7 +41,8 @@ def train_linker(
 ) -> Linker:
     """Names always follow the master. What `previous` learned from the news is kept while it still holds."""
     securities = graph.master.securities
-    lexicon = build_lexicon(chinese=any(has_han(name) for s in securities for name in (s.name, *s.aliases)))
+    chinese = any(has_han(name) for s in securities for name in (s.name, *s.aliases))
+    lexicon, rare_words = build_lexicon(chinese=chinese), rare_chinese_words() if chinese else frozenset()
     if labelled:
         examples = read_labelled(labelled, Normaliser(lexicon.simplified))
     else:
@@ -54,7 +55,7 @@ def train_linker(
         lessons, tagger = previous.lessons, previous.tagger
         log.info("Linking keeps what it learned from %d stories: %s", lessons.stories, lessons.note)
     else:
-        plain = Linker(graph, build_catalogue(graph, lexicon, Usage()), lexicon, Lessons())
+        plain = Linker(graph, build_catalogue(graph, lexicon, Usage(), rare_words), lexicon, Lessons())
         readings = list(plain.read(_sample(news, seed)))
         tagger, note = _teach_tagger(plain, readings, examples, settings, threads, seed)
         newest = max((story.published_at for story in news), default=0.0)
@@ -62,7 +63,7 @@ def train_linker(
         budget = settings.tagger * settings.tagger_tokens
         lessons = Lessons(len(news), newest, len(securities), budget, note, usage, examples)
         log.info("Linking: %s", note)
-    return Linker(graph, build_catalogue(graph, lexicon, lessons.usage), lexicon, lessons, tagger)
+    return Linker(graph, build_catalogue(graph, lexicon, lessons.usage, rare_words), lexicon, lessons, tagger)
 
 
 def _sample(news: Sequence[News], seed: int) -> Sequence[News]:

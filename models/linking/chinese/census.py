@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import pairwise
 
 from models.linking.chinese.words import MARK_AFTER, MARK_BEFORE
@@ -19,8 +19,10 @@ def bare_name(name: str) -> str:
 
 
 class Census:
-    def __init__(self, lexicon: Lexicon, names: Sequence[str], legal_names: Sequence[str]) -> None:
-        self.lexicon = lexicon
+    def __init__(
+        self, lexicon: Lexicon, names: Sequence[str], legal_names: Sequence[str], rare_words: Set[str]
+    ) -> None:
+        self.lexicon, self.rare_words = lexicon, rare_words
         long_names = [name for name in set(map(bare_name, names)) if len(name) > 3]
         self.heads = Counter(name[:2] for name in long_names)
         self.tails = Counter(name[-2:] for name in long_names)

@@ -49,6 +49,7 @@ _ASIDES = (
     (("《",), re.compile("[^》]{0,8}》")),
 )
 _BUSINESS = re.compile(words.BUSINESS)
+_COMMERCE = re.compile(words.COMMERCE)
 
 
 def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
@@ -90,6 +91,8 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
         candidate.score += 2.0
     if _BUSINESS.search(text, max(start - REACH, 0), end + REACH):
         candidate.score += 0.5
+    elif name.common and not _COMMERCE.search(text, max(start - REACH, 0), end + REACH):
+        candidate.score -= 2.0
 
 
 def cue_after(text: str, end: int) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from models.linking.chinese.census import Census, bare_name
 from models.linking.chinese.short_forms import ONLY_IN_CONTEXT, short_forms
-from models.linking.chinese.words import FACILITIES, FIRMS, LEGAL_SUFFIX
+from models.linking.chinese.words import ADJECTIVES, FACILITIES, FIRMS, LEGAL_SUFFIX
 from models.linking.lexicon import Lexicon, Sort
 from models.linking.names import Name, clip
 
@@ -61,6 +61,8 @@ def _prior(name: str, census: Census) -> float:
     ceiling = (
         2.0 if _is_place_and_trade(name, census) else 3.0 if _reads_as_words(name, census.lexicon) else 5.0
     )
+    if _is_a_rare_word(name, census):
+        ceiling = 1.5
     return clip(3 * (3.0 - _zipf(name, census.lexicon)) - (sort is Sort.PLACE), floor, ceiling)
 
 
@@ -71,12 +73,18 @@ def _commonness(name: str, census: Census) -> float:
     if zipf := census.lexicon.zipf(name):
         return 1.0 if zipf >= COMMON_WORD and len(name) < 4 else 0.6
     phrase = _is_place_and_trade(name, census) or _zipf(name, census.lexicon) >= 1.8
-    return 1.0 if phrase else 0.2 * name.endswith(FACILITIES)
+    return 1.0 if phrase else 0.6 if _is_a_rare_word(name, census) else 0.2 * name.endswith(FACILITIES)
 
 
 def _zipf(name: str, lexicon: Lexicon) -> float:
     """Words keep company more often than chance would have it, and short phrases most of all."""
     return lexicon.zipf(name) or lexicon.phrase_zipf(name) + 0.7 * (len(name) < 4)
+
+
+def _is_a_rare_word(name: str, census: Census) -> bool:
+    """Too rare for the lexicon, but a thing or a place, or an adjective and a word: 两面针, 黑牡丹."""
+    described = name.startswith(ADJECTIVES) and census.lexicon.zipf(name[1:]) > 0
+    return len(name) == 3 and not census.lexicon.zipf(name) and (described or name in census.rare_words)
 
 
 def _reads_as_words(name: str, lexicon: Lexicon) -> bool:

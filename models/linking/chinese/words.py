@@ -18,6 +18,7 @@ COMPANY_TAILS = any_of("""
 FIRMS = ("银行", "证券", "股份", "集团", "控股", "实业", "发展")
 # A company with such a name shares it with the thing that it runs.
 FACILITIES = ("港", "机场", "高铁", "高速", "铁路", "街")
+ADJECTIVES = tuple("金银红黑白蓝绿青黄新老好大小")
 
 # Before a name.
 LOCATIVES = tuple("在于从至到往经")
@@ -80,3 +81,8 @@ OTHER_SUFFIXES = frozenset("省市县区镇村乡州路夜节业类间")  # The 
 # After a short form, these make it the name of a paper, a body or a bond.
 SHORT_FORM_SUFFIXES = frozenset("报网协部债")
 BUSINESS = any_of("股价 净利 营收 业绩 涨停 跌停 市值 股东 公告 个股 财报 年报 季报 板块 净[买卖][入出]")
+# A story with none of these is not about business.
+COMMERCE = any_of(rf"""
+    {BUSINESS} {COMPANY_AFFAIRS} {OPERATIONS} {TRADE_AFFAIRS} {DEEDS} {MOVES}
+    公司 集团 企业 股 [亿万]元 \d% [同环]比 [售报定]价 产品 项目 销售 上市 异动 证监 [上深北]交所 监管
+""")

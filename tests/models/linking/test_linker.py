@@ -119,6 +119,8 @@ def test_a_dividend_a_price_or_a_move_does_not_hide_a_short_form(linker, title):
         ("指南针生产企业销量下滑", False),
         ("中国黄金销量下滑", False),
         ("太平洋上的风暴增强", False),
+        ("院子里开了一朵黑牡丹", False),
+        ("黑牡丹拟出售地产业务", True),
     ],
 )
 def test_a_word_is_a_company_where_it_leads_to_one_companys_business(linker, title, linked):
