@@ -233,7 +233,7 @@ def test_a_bot_neither_trends_nor_grows(desk):
     wait_until(lambda: (profile(desk, "bot") or {}).get("events") == {"trades": 0, "clicks": 5000})
     desk.drain("clicks")
 
-    assert sum(len(events) for _, events in desk.site.read("overflow")) > 1000
+    assert sum(len(events) for _, *events in desk.site.read("overflow")) > 1000
     prefix = f"{desk.cluster.prefix}tickerfeed:"
     assert desk.redis.strlen(f"{prefix}profile:bot") < 5000
     assert int(desk.redis.hget(f"{prefix}state", "heat_bytes")) < 5000
