@@ -24,6 +24,7 @@ class Name(Struct, frozen=True, gc=False, array_like=True):
     form: Form
     prior: float  # The score before any context.
     common: float = 0.0  # How readily it passes for ordinary words; 0 if it never does.
+    famous: bool = False  # In Chinese: so well known that it is meant even where nothing speaks of business.
 
 
 class Candidate(Struct, gc=False):

@@ -34,7 +34,7 @@ _LIST_OF_TRADES = re.compile(
     f"(?:[、和及与](?:(?![等的涨跌])[{HAN}0-9A-Z]){{2,7}}?){{0,6}}等?{words.TRADES}(?!股|龙头|巨头|领[军先])"
 )
 # As in 沪深300, but not a quantity, nor the 10 of a dividend such as 10派5元.
-_INDEX_NUMBER = re.compile(r"[1-9]\d{0,2}0(?![\d.,%年月日个万亿元吨款派转送股名家])")
+_INDEX_NUMBER = re.compile(r"[1-9]\d{0,2}0(?![\d.,%年月日个万亿元吨款派转送名家]|股(?!指))")
 _QUOTED_AT = re.compile(r"报收?\d+(?:\.\d+)?[港美]?元")
 _COMPANY_TAIL = re.compile(words.COMPANY_TAILS)
 # A story's source, a broker's branch, the title of a work: what stands before the name, and what after it.
@@ -91,7 +91,7 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
         candidate.score += 2.0
     if _BUSINESS.search(text, max(start - REACH, 0), end + REACH):
         candidate.score += 0.5
-    elif name.common and not _COMMERCE.search(text, max(start - REACH, 0), end + REACH):
+    elif name.common and not name.famous and not _COMMERCE.search(text, max(start - REACH, 0), end + REACH):
         candidate.score -= 2.0
 
 
@@ -119,7 +119,7 @@ def broken_words(text: str, start: int, end: int, lexicon: Lexicon) -> float:
 def _is_a_place(candidate: Candidate, text: str, lexicon: Lexicon) -> bool:
     """One that people go to, or that things are in."""
     name, start = candidate.name, candidate.start
-    if name.common and _WHEREABOUTS.match(text, candidate.end):
+    if name.common and not name.famous and _WHEREABOUTS.match(text, candidate.end):
         return True
     before = text[max(start - 2, 0) : start]
     visited = before.endswith(words.VISITS) and (

@@ -23,7 +23,8 @@ def chinese_names(
     for name in given:
         former = bare_name(name) != bare_name(given[0])
         for spelling, prior in _spellings(name, census, former=former, famous=fame > 0):
-            yield Name(spelling, entities, "listed", prior, _commonness(spelling, census))
+            famous = fame >= (1 if prior >= 2 else 2)  # The commoner the words, the more it takes.
+            yield Name(spelling, entities, "listed", prior, _commonness(spelling, census), famous)
     for spelling, prior in short_forms(given, fame, census):
         just_a_word = prior <= ONLY_IN_CONTEXT and census.lexicon.zipf(spelling) >= COMMON_WORD
         yield Name(spelling, entities, "short", prior, float(just_a_word))

@@ -22,7 +22,7 @@ ADJECTIVES = tuple("金银红黑白蓝绿青黄新老好大小")
 
 # Before a name.
 LOCATIVES = tuple("在于从至到往经")
-VISITS = tuple("去游逛登爬赴")
+VISITS = tuple("去游逛登爬")
 DEGREES = tuple("最很不真更太")
 JOINERS = tuple("和与及或同对向是由为将被把给以了称如据但而因让比像即跟")
 TAKE_A_COMPANY = any_of("""
@@ -47,9 +47,7 @@ COMPANY_AFFAIRS = any_of(r"""
     重组 并购 IPO 拟(?!人) 收到?[^,。]{0,6}[问关警][询注示]函 [遭被][^,。]{0,4}立案 在?互动平台 证券部
     获[^,。]{0,6}净[买卖] [登上]{1,2}龙虎榜
 """)
-OPERATIONS = any_of(
-    "业务 主业 毛利率? 销量 销售额 产销 出货量 产能 订单 收入 利润 亏损 盈利 控制权 商誉 负债率"
-)
+OPERATIONS = any_of("业务 主业 毛利率? 销量 销售额 产销 出货量 产能 订单 利润 亏损 盈利 控制权 商誉 负债率")
 TRADE_AFFAIRS = any_of("""
     员工 客户 用户 门店 工厂 订单 合同 经销商 供应商 品牌 方面 官方 官网 总部 高层 内部 相关 有关 负责人
 """)
@@ -57,8 +55,8 @@ DEEDS = any_of("""
     宣布 发布 推出 回应 表示 称 否认 澄清 确认 透露 上调 下调 调整 提价 涨价 降价 收购 出售 入股 投资 斥资
     出资 增资 中标 签署 签约 签订 达成 合作 携手 联手 牵手 成立 设立 启动 完成 计划 预计 实现 获得? 加码
     布局 进军 起诉 召回 裁员 发行 召开 举行 旗下 官宣 开通 新增 引进 订购 申请 交付 换帅 聘任 任命 研报
-    受让 转让 新签 筹划 认为 指出 遭 被罚 公布 拿下 上线 发售 投产 量产 扩产 停产 研发 终止 暂停 关停 关闭
-    退出 入局 发力 押注 加入 更名 致歉 道歉 辟谣 招聘 募资 融资 剥离 分拆 竞得 刷新 夺得 斩获
+    受让 转让 新签 筹划 认为 指出 遭 被罚 公布 拿下 上线 发售 投产 量产 扩产 停产 研发 终止 关停
+    退出 入局 发力 押注 加入 更名 致歉 道歉 辟谣 募资 融资 剥离 分拆 竞得 刷新 夺得 斩获
     因[^,。]{1,12}[被遭]
 """)
 MOVES = any_of(r"""
@@ -75,7 +73,7 @@ OTHER_THINGS = any_of("""
     行业 产业 板块 概念 等?领域 市场(?!份额|占有) 指数 ETF 大会 论坛 峰会
 """)
 # After a place, these say where.
-WHEREABOUTS = any_of("[上里内][的有是] 附近 周边 一带 旁 [塔站](?![长稳上])")
+WHEREABOUTS = any_of("[上里内][的有是] 附近 周边 一带(?!一路) 旁 [塔站](?![长稳上在台])")
 TRADES = any_of("行业 产业 板块 概念 领域 题材 赛道")
 OTHER_SUFFIXES = frozenset("省市县区镇村乡州路夜节业类间")  # The same, where they start no word.
 # After a short form, these make it the name of a paper, a body or a bond.
@@ -84,5 +82,6 @@ BUSINESS = any_of("股价 净利 营收 业绩 涨停 跌停 市值 股东 公�
 # A story with none of these is not about business.
 COMMERCE = any_of(rf"""
     {BUSINESS} {COMPANY_AFFAIRS} {OPERATIONS} {TRADE_AFFAIRS} {DEEDS} {MOVES}
-    公司 集团 企业 股 [亿万]元 \d% [同环]比 [售报定]价 产品 项目 销售 上市 异动 证监 [上深北]交所 监管
+    公司 集团 企业 股 [亿万]元 \d% [同环]比 [价买卖货钱] 产品 项目 销售 上市 异动 证监 [上深北]交所 监管
+    外资 资金 机构 基金 调研 抛售 抢筹 人事 协议 经营
 """)

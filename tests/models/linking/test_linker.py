@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from models.errors import InputError
 from models.events.types import News
 from models.linking.linker import Linker
+from models.linking.settings import LinkingSettings
 from models.linking.text import MAX_CHARACTERS
+from models.linking.training import train_linker
 
 
 def found(linker, title, body=""):
@@ -119,12 +121,22 @@ def test_a_dividend_a_price_or_a_move_does_not_hide_a_short_form(linker, title):
         ("指南针生产企业销量下滑", False),
         ("中国黄金销量下滑", False),
         ("太平洋上的风暴增强", False),
-        ("院子里开了一朵黑牡丹", False),
-        ("黑牡丹拟出售地产业务", True),
     ],
 )
 def test_a_word_is_a_company_where_it_leads_to_one_companys_business(linker, title, linked):
     assert any(entity.startswith("stock:") for _, entity in found(linker, title) if entity) == linked
+
+
+@pytest.mark.parametrize("title", ["比亚迪站在十字路口", "机构赴平安银行调研", "比亚迪人事大变动"])
+def test_a_well_known_company_needs_no_cue(stocks, title):
+    assert len(stocks(title)) == 1
+
+
+def test_a_rare_word_is_a_little_known_company_only_in_business_news(graph, monkeypatch):
+    monkeypatch.setattr("models.linking.catalogue.FAME", (1, 1))  # In so short a master, all are famous.
+    linker = train_linker(graph, [], LinkingSettings())
+    assert found(linker, "院子里开了一朵黑牡丹") == []
+    assert found(linker, "黑牡丹拟出售子公司") == [("黑牡丹", "stock:600510.SH")]
 
 
 def test_an_st_mark_is_part_of_the_mention(linker):
