@@ -1,6 +1,6 @@
 """Sharing one event loop between trades and clicks, which must not wait, and work that can.
 
-A thread would not help: it holds the GIL for milliseconds each time the loop makes a system call.
+A thread alone would not help: it takes the GIL each time the loop makes a system call.
 """
 
 import asyncio

@@ -82,5 +82,6 @@ class Published:
             grown[:known], ids[:known] = self._rows[:known], self._ids[:known]
             self._rows, self._ids = grown, ids
         if len(row_of) > known:
-            self._ids[rows[rows >= known]] = list(compress(user_ids, rows >= known))
+            new = rows >= known
+            self._ids[rows[new]] = list(compress(user_ids, new))
         return rows

@@ -4,7 +4,7 @@ import re
 
 from models.linking.chinese import words
 from models.linking.lexicon import Lexicon, Sort
-from models.linking.names import Candidate
+from models.linking.names import Candidate, Name
 from models.linking.text import HAN, has_han
 
 REACH = 40  # Characters on each side that count as a name's surroundings.
@@ -22,11 +22,13 @@ _CUES = (
     (re.compile(f"{words.WHEN}{{0,4}}{words.DEEDS}|:"), 1.8),
     (re.compile(f"的?{words.TRADE_AFFAIRS}"), 0.5),
 )
+_IN_CLAUSE = "[^,。;:、\n]"
 # What the subject of a sentence goes on to, some words later.
 _PREDICATE = re.compile(
-    f"[^,。;:、\n]{{0,10}}?(?:{words.COMPANY_AFFAIRS}|{words.OPERATIONS})|[与和][^,。;:、\n]{{2,10}}?{words.DEEDS}"
+    f"{_IN_CLAUSE}{{0,10}}?(?:{words.COMPANY_AFFAIRS}|{words.OPERATIONS})"
+    f"|[与和]{_IN_CLAUSE}{{2,10}}?{words.DEEDS}"
 )
-_OF_MANY = re.compile("[^,。;:、\n]{0,10}?(?:企业|公司|厂商|行业|产业|板块|概念|市场|股)")
+_OF_MANY = re.compile(f"{_IN_CLAUSE}{{0,10}}?{words.COLLECTIVES}")
 _WHEREABOUTS = re.compile(words.WHEREABOUTS)
 _INSTITUTION = re.compile(f"(?:(?![的在向对为等了是将已出席参加])[{HAN}]){{0,7}}?{words.INSTITUTIONS}")
 _OTHER_THING = re.compile(words.OTHER_THINGS)
@@ -85,13 +87,11 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
     )
     if cue < 4:
         candidate.score += _from_the_right(candidate, text, lexicon, cued=cue > 0)
-    # A country's trade has sales and profits too, as in 中国汽车销量.
-    is_regional = name.common and len(name.spelling) > 3 and lexicon.sort(name.spelling[:2]) is Sort.PLACE
-    if cue == 0 and not is_regional and _leads_to_business(text, start, end):
+    if cue == 0 and _leads_to_business(candidate, text, lexicon):
         candidate.score += 2.0
     if _BUSINESS.search(text, max(start - REACH, 0), end + REACH):
         candidate.score += 0.5
-    elif name.common and not name.famous and not _COMMERCE.search(text, max(start - REACH, 0), end + REACH):
+    elif _is_likelier_a_word(name) and not _COMMERCE.search(text, max(start - REACH, 0), end + REACH):
         candidate.score -= 2.0
 
 
@@ -119,19 +119,30 @@ def broken_words(text: str, start: int, end: int, lexicon: Lexicon) -> float:
 def _is_a_place(candidate: Candidate, text: str, lexicon: Lexicon) -> bool:
     """One that people go to, or that things are in."""
     name, start = candidate.name, candidate.start
-    if name.common and not name.famous and _WHEREABOUTS.match(text, candidate.end):
+    if _is_likelier_a_word(name) and _WHEREABOUTS.match(text, candidate.end):
         return True
     before = text[max(start - 2, 0) : start]
-    visited = before.endswith(words.VISITS) and (
-        len(before) < 2 or not lexicon.zipf(before)
-    )  # Not 过去 or 上游.
-    return visited and lexicon.sort(name.spelling[:2]) is Sort.PLACE
+    # Not where the verb ends a longer word, as in 过去 or 上游.
+    visited = before.endswith(words.VISITS) and (len(before) < 2 or not lexicon.zipf(before))
+    return visited and _starts_with_a_place(name, lexicon)
 
 
-def _leads_to_business(text: str, start: int, end: int) -> bool:
+def _leads_to_business(candidate: Candidate, text: str, lexicon: Lexicon) -> bool:
     """It opens a sentence on the affairs of one company, and not of a trade."""
-    opens = text[start - 1 : start] in _OPENINGS
-    return opens and bool(_PREDICATE.match(text, end)) and not _OF_MANY.match(text, end)
+    name, start, end = candidate.name, candidate.start, candidate.end
+    if text[start - 1 : start] not in _OPENINGS:
+        return False
+    if name.common and len(name.spelling) > 3 and _starts_with_a_place(name, lexicon):
+        return False  # A country's trade has sales and profits too, as in 中国汽车销量.
+    return bool(_PREDICATE.match(text, end)) and not _OF_MANY.match(text, end)
+
+
+def _is_likelier_a_word(name: Name) -> bool:
+    return bool(name.common) and not name.famous
+
+
+def _starts_with_a_place(name: Name, lexicon: Lexicon) -> bool:
+    return lexicon.sort(name.spelling[:2]) is Sort.PLACE
 
 
 def _from_the_left(candidate: Candidate, text: str, lexicon: Lexicon) -> float:

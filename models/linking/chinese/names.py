@@ -73,8 +73,9 @@ def _commonness(name: str, census: Census) -> float:
         return 0.0
     if zipf := census.lexicon.zipf(name):
         return 1.0 if zipf >= COMMON_WORD and len(name) < 4 else 0.6
-    phrase = _is_place_and_trade(name, census) or _zipf(name, census.lexicon) >= 1.8
-    return 1.0 if phrase else 0.6 if _is_a_rare_word(name, census) else 0.2 * name.endswith(FACILITIES)
+    if _is_place_and_trade(name, census) or _zipf(name, census.lexicon) >= 1.8:
+        return 1.0
+    return 0.6 if _is_a_rare_word(name, census) else 0.2 * name.endswith(FACILITIES)
 
 
 def _zipf(name: str, lexicon: Lexicon) -> float:

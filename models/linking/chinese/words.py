@@ -75,13 +75,15 @@ OTHER_THINGS = any_of("""
 # After a place, these say where.
 WHEREABOUTS = any_of("[上里内][的有是] 附近 周边 一带(?!一路) 旁 [塔站](?![长稳上在台])")
 TRADES = any_of("行业 产业 板块 概念 领域 题材 赛道")
+# After a word, these make it stand for many companies.
+COLLECTIVES = any_of("企业 公司 厂商 行业 产业 板块 概念 市场 股")
 OTHER_SUFFIXES = frozenset("省市县区镇村乡州路夜节业类间")  # The same, where they start no word.
 # After a short form, these make it the name of a paper, a body or a bond.
 SHORT_FORM_SUFFIXES = frozenset("报网协部债")
 BUSINESS = any_of("股价 净利 营收 业绩 涨停 跌停 市值 股东 公告 个股 财报 年报 季报 板块 净[买卖][入出]")
-# A story with none of these is not about business.
+# Weaker signs of it. A story with none of either sort is not about business.
 COMMERCE = any_of(rf"""
-    {BUSINESS} {COMPANY_AFFAIRS} {OPERATIONS} {TRADE_AFFAIRS} {DEEDS} {MOVES}
+    {COMPANY_AFFAIRS} {OPERATIONS} {TRADE_AFFAIRS} {DEEDS} {MOVES}
     公司 集团 企业 股 [亿万]元 \d% [同环]比 [价买卖货钱] 产品 项目 销售 上市 异动 证监 [上深北]交所 监管
     外资 资金 机构 基金 调研 抛售 抢筹 人事 协议 经营
 """)
