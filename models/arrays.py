@@ -1,14 +1,11 @@
 """Names for the arrays that pass between modules, and the decorator for compiled kernels."""
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_hexdigest
 
 Floats = NDArray[np.float32]
 Times = NDArray[np.float64]
@@ -22,18 +19,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Every fast-math flag but the two that assume there is no NaN or infinity.
 _FAST_MATH = {"arcp", "afn", "contract", "nsz", "reassoc"}
 
-
-def _cache_folder() -> Path:
-    """numba notices a change in a kernel's own file only, but kernels have each other compiled in."""
-    root = Path(__file__).parent
-    sources = sorted(
-        path for name in ("alerts", "embedding", "ranking", "users") for path in (root / name).rglob("*.py")
-    )
-    edition = xxh3_64_hexdigest(b"".join(map(Path.read_bytes, sources)))
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or root / "__pycache__") / edition
-
-
-numba.config.CACHE_DIR = str(_cache_folder())  # type: ignore[attr-defined]
+numba.config.CACHE_LOCATOR_CLASSES = (  # type: ignore[attr-defined]
+    "models.kernel_cache.SourceLocator,InTreeCacheLocator,UserWideCacheLocator"
+)
 
 
 def kernel(function: Function, **options: Any) -> Function:
