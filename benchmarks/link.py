@@ -8,9 +8,9 @@ from pathlib import Path
 from benchmarks.link_sets import Row, chinese, company_f1, english, precision, recall, stories, traps_passed
 from benchmarks.measure import measure, print_table
 from models.graph.core import CoreGraph
-from models.linking.linker import Linker
-from models.linking.settings import LinkingSettings
-from models.linking.training import train_linker
+from models.news.linking.linker import Linker
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.training import train_linker
 
 
 def run(data: Path, quick: bool) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
-from models.linking.linker import Linker
-from models.linking.mention import Span
+from models.news.linking.linker import Linker
+from models.news.linking.mention import Span
 from models.threads import torch_threads
 
 MODEL = "dslim/bert-base-NER"

@@ -8,9 +8,9 @@ from benchmarks.link_bert import with_bert
 from benchmarks.link_sets import english, read_rows, stories
 from benchmarks.measure import measure, print_table
 from models.events.types import News
-from models.linking.linker import Linker
-from models.linking.settings import LinkingSettings
-from models.linking.training import train_linker
+from models.news.linking.linker import Linker
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.training import train_linker
 
 BODY = 3000  # Characters.
 

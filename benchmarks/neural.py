@@ -21,8 +21,6 @@ from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import read_master
 from models.graph.settings import MasterSettings
-from models.linking.settings import LinkingSettings
-from models.linking.training import train_linker
 from models.neural.examples import Examples
 from models.neural.layers import bag_mean
 from models.neural.network import Corpus, Network
@@ -30,6 +28,8 @@ from models.neural.scorer import NETWORKS, Scorer
 from models.neural.settings import NeuralSettings
 from models.neural.shortlists import Shortlists
 from models.neural.training import corpus_of, fitted_weight, tables_of, trained_network, training_impressions
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.training import train_linker
 from models.ranking.default.candidates import BUDGET_PER_ITEM
 from models.ranking.others.reranked import DEPTH
 from models.ranking.settings import FeedSettings

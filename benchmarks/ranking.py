@@ -24,7 +24,7 @@ from models.events.files import read_folder
 from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import read_master
-from models.linking.settings import LinkingSettings
+from models.news.linking.settings import LinkingSettings
 from models.ranking.default.ranker import Candidates, Default
 from models.ranking.default.signals import COSINE
 from models.ranking.readers import Readers

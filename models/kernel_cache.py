@@ -26,9 +26,15 @@ class SourceLocator:
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> Self | None:
-        """None leaves another package's function to numba's own locators."""
-        ours = function.__module__.startswith(("models.", "streams."))
-        return cls(function, Path(file)) if ours else None
+        """None leaves it to numba's own locators: another package's function, or a read-only install."""
+        if not function.__module__.startswith(("models.", "streams.")):
+            return None
+        locator = cls(function, Path(file))
+        try:
+            locator.ensure_cache_path()
+        except OSError:
+            return None
+        return locator
 
     def get_cache_path(self) -> str:
         return str(self._folder / self._digest)

@@ -12,7 +12,7 @@ from models.embedding.settings import EmbeddingSettings
 from models.embedding.whole_graph import train_space
 from models.events.types import Log
 from models.graph.core import CoreGraph
-from models.linking.linker import Linker
+from models.news.linking.linker import Linker
 from models.progress import progress
 from models.ranking.default.blend import Blend, Network
 from models.ranking.default.learning import Choices, learn

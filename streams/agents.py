@@ -19,21 +19,23 @@ from faust import Stream
 
 from models.events.settings import EventSettings
 from models.events.types import News, Retraction
-from streams.forward import Forwarder
-from streams.intake import Intake
-from streams.serving.live import Live
-from streams.setup import Servers
-from streams.transport.batching import BatchingApp, batches
-from streams.users.owner import Owner
+from streams.clients import Clients
+from streams.ingest.decoding import RecordDecoder
+from streams.ingest.routing import EventRouter
+from streams.kafka.faust_app import BatchingApp, batches
+from streams.owner import PartitionOwner
+from streams.serving.state import ServingState
 
 
-def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, events: EventSettings) -> None:
+def add_agents(
+    app: BatchingApp, clients: Clients, serving: ServingState, owner: PartitionOwner, events: EventSettings
+) -> None:
     @app.agent_on("news")
     async def link(stream: Stream[Any]) -> None:
         """Finds the stocks, industries and concepts in each story."""
-        intake, forward = Intake(servers, events), Forwarder(servers, live)
+        decoder, forward = RecordDecoder(clients, events), EventRouter(clients, serving)
         async for batch in batches(stream):
-            news, _ = await intake.events(batch)
+            news, _ = await decoder.events(batch)
             await forward.rules([event for event in news if isinstance(event, Retraction)])
             await forward.articles([event for event in news if isinstance(event, News)])
 
@@ -42,24 +44,24 @@ def add_agents(app: BatchingApp, servers: Servers, live: Live, owner: Owner, eve
     @app.agent_on("clicks")
     async def route(stream: Stream[Any]) -> None:
         """Keys trades and clicks by user, so that producers need not."""
-        intake, forward = Intake(servers, events), Forwarder(servers, live)
+        decoder, forward = RecordDecoder(clients, events), EventRouter(clients, serving)
         async for batch in batches(stream):
-            activity, timestamps = await intake.events(batch)
+            activity, timestamps = await decoder.events(batch)
             await forward.activity(activity, timestamps)
 
     @app.agent_on("controls")
     async def control(stream: Stream[Any]) -> None:
         """Turns controls into rules, which are kept for good."""
-        intake, forward = Intake(servers, events), Forwarder(servers, live)
+        decoder, forward = RecordDecoder(clients, events), EventRouter(clients, serving)
         async for batch in batches(stream):
-            controls, _ = await intake.events(batch)
+            controls, _ = await decoder.events(batch)
             await forward.rules(controls)
 
     @app.agent_on("activity")
     async def feed(stream: Stream[Any]) -> None:
         """Counts each event once in its user's profile, and publishes the user's new feed."""
         async for batch in batches(stream):
-            await owner.feeder.on_activity(owner.tenure, batch)
+            await owner.publisher.on_activity(owner.assignment, batch)
 
     @app.agent_on("overflow")
     async def absorb(stream: Stream[Any]) -> None:

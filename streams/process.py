@@ -9,17 +9,17 @@ from typing import NoReturn
 import uvloop
 
 from models.errors import InputError
-from streams.setup import Setup
+from streams.clients import WorkerConfig
 from streams.worker import Worker
 
 log = logging.getLogger(__name__)
 
 
-def run_worker(setup: Setup) -> NoReturn:
+def run_worker(config: WorkerConfig) -> NoReturn:
     # They log every retry of an outage, which the worker reports once.
     for library in ("aiokafka", "kafka"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
-    for narrator in ("faust", "mode", "streams.transport.batching"):
+    for narrator in ("faust", "mode", "streams.kafka.faust_app"):
         logging.getLogger(narrator).setLevel(logging.ERROR)
     # A batch makes thousands of short-lived objects and no cycles.
     gc.set_threshold(50_000, 10, 100)
@@ -27,7 +27,7 @@ def run_worker(setup: Setup) -> NoReturn:
     sys.setswitchinterval(0.0001)
 
     async def main() -> None:
-        await Worker(setup).run()
+        await Worker(config).run()
 
     status = 0
     try:

@@ -10,20 +10,21 @@ from functools import partial
 
 from models.engine import Engine
 from models.registry.registry import Registry
-from streams import metrics, web
 from streams.agents import add_agents
-from streams.intake import Intake
+from streams.clients import Clients, WorkerConfig
+from streams.health import watch_kafka, watch_redis
+from streams.http import server
+from streams.ingest.decoding import RecordDecoder
+from streams.kafka.faust_app import BatchingApp
 from streams.kafka.inspection import require_sound_topics
+from streams.owner import PartitionOwner
+from streams.runtime import metrics
+from streams.runtime.tasks import BackgroundTasks
 from streams.serving import broadcast
-from streams.serving.heat import Heat
-from streams.serving.live import Live
-from streams.serving.swap import Swapper
-from streams.setup import Servers, Setup
-from streams.tasks import Tasks
-from streams.transport.batching import BatchingApp
-from streams.users.loading import Users
-from streams.users.owner import Owner
-from streams.watch import watch_kafka, watch_redis
+from streams.serving.popularity import PopularitySync
+from streams.serving.profiles import ProfileLoader
+from streams.serving.state import ServingState
+from streams.serving.swap import ModelSwapper
 
 log = logging.getLogger(__name__)
 
@@ -31,17 +32,19 @@ HTTP_SECONDS = 3.0
 
 
 class Worker:
-    def __init__(self, setup: Setup) -> None:
-        self.registry = Registry(setup.models)
-        self._setup, self._servers = setup, Servers(setup)
-        self._live = Live(60 * setup.alerts.max_age_minutes)
-        self._users = Users(self._servers, self._live)
-        self._heat = Heat(self._servers, self._live)
-        self._tasks = Tasks()
-        self._swapper = Swapper(self.registry, self._live, setup.feed, self._servers.pace, self._tasks)
+    def __init__(self, config: WorkerConfig) -> None:
+        self.registry = Registry(config.models)
+        self._config, self._clients = config, Clients(config)
+        self._serving = ServingState(60 * config.alerts.max_age_minutes)
+        self._profiles = ProfileLoader(self._clients, self._serving)
+        self._popularity = PopularitySync(self._clients, self._serving)
+        self._tasks = BackgroundTasks()
+        self._swapper = ModelSwapper(
+            self.registry, self._serving, config.feed, self._clients.throttle, self._tasks
+        )
         self._stage: str | None = "a model"
         self._app: BatchingApp | None = None
-        self._owner: Owner | None = None
+        self._owner: PartitionOwner | None = None
 
     async def run(self) -> None:
         """Returns after SIGTERM or SIGINT. Any unexpected error is raised, with its batch not acked."""
@@ -49,13 +52,13 @@ class Worker:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
         metrics.READY.set_function(lambda: not self.waiting_for())
-        http = await web.serve(self, self._setup.http, self._setup.token)
+        http = await server.serve(self, self._config.http, self._config.token)
         starting = self._tasks.spawn(self._start())
         await self._tasks.until(stopping.wait())
         starting.cancel()
         self._stage = "its shutdown"
         try:
-            async with asyncio.timeout(self._setup.worker.drain_seconds):
+            async with asyncio.timeout(self._config.worker.drain_seconds):
                 await self._tasks.until(self._drain())
         except TimeoutError:
             raise TimeoutError("the last batches were not confirmed in time") from None
@@ -63,62 +66,64 @@ class Worker:
         log.info("stopped")
 
     async def _start(self) -> None:
-        servers, live, tasks = self._servers, self._live, self._tasks
+        clients, serving, tasks = self._clients, self._serving, self._tasks
         offsets = await self._get_ready()
-        owner = self._owner = Owner(self._setup, servers, live, self._heat, tasks)
-        app = self._app = BatchingApp(servers.cluster, servers.kafka, self._setup.worker)
-        add_agents(app, servers, live, owner, self._setup.events)
+        owner = self._owner = PartitionOwner(self._config, clients, serving, self._popularity, tasks)
+        app = self._app = BatchingApp(clients.cluster, clients.kafka, self._config.worker)
+        add_agents(app, clients, serving, owner, self._config.events)
         app.on_rebalance(revoked=owner.release, assigned=owner.take)
         tasks.spawn(app.run())
-        tasks.spawn(broadcast.follow(servers, live, offsets))
+        tasks.spawn(broadcast.follow(clients, serving, offsets))
         tasks.spawn(self._swapper.watch())
-        tasks.spawn(self._heat.keep_exchanging())
-        tasks.spawn(watch_kafka(servers, app))
-        tasks.spawn(watch_redis(servers, owner))
+        tasks.spawn(self._popularity.keep_exchanging())
+        tasks.spawn(watch_kafka(clients, app))
+        tasks.spawn(watch_redis(clients, owner))
         self._stage = None
         log.info("ready")
 
     async def _get_ready(self) -> broadcast.Offsets:
         """Nothing is consumed until then, so events that come before the first model wait in Kafka."""
-        servers, live = self._servers, self._live
-        hours = self._setup.feed.window_hours
-        await servers.kafka.insist(partial(asyncio.to_thread, require_sound_topics, servers.cluster, hours))
-        await servers.redis.insist(servers.connection.state)
+        clients, serving = self._clients, self._serving
+        hours = self._config.feed.window_hours
+        await clients.kafka.retry(partial(asyncio.to_thread, require_sound_topics, clients.cluster, hours))
+        await clients.redis.retry(clients.connection.state)
         model = await self._swapper.first_model()
         gc.collect()
         gc.freeze()  # Or each full collection would stall the loop to walk all of numba, torch and Faust.
         self._stage = "articles and controls"
-        intake, window = Intake(servers, self._setup.events), 3600 * hours
-        past = await servers.kafka.insist(partial(broadcast.read_past, servers, intake, window))
-        broadcast.recall(live, past)
+        decoder, window = RecordDecoder(clients, self._config.events), 3600 * hours
+        past = await clients.kafka.retry(partial(broadcast.read_past, clients, decoder, window))
+        broadcast.recall(serving, past)
         await self._swapper.install(model, [article for article, _ in past.articles])
-        live.note_fresh(live.engine.articles())
-        await self._heat.exchange()
-        metrics.WINDOW_ARTICLES.set_function(lambda: len(live.engine))
-        metrics.NEWS_AGE.set_function(lambda: time.time() - live.engine.newest if len(live.engine) else 0)
+        serving.note_fresh(serving.engine.articles())
+        await self._popularity.exchange()
+        metrics.WINDOW_ARTICLES.set_function(lambda: len(serving.engine))
+        metrics.NEWS_AGE.set_function(
+            lambda: time.time() - serving.engine.newest if len(serving.engine) else 0
+        )
         return past.ends
 
     async def _drain(self) -> None:
         if self._app and self._owner:
             await self._owner.release()
             await self._app.stop()  # Waits for the batches in hand, commits, and leaves the group.
-            await self._heat.exchange()
-            await self._servers.close()
+            await self._popularity.exchange()
+            await self._clients.close()
 
     # What the HTTP routes read.
 
     @property
     def engine(self) -> Engine | None:
-        return None if self._stage else self._live.engine
+        return None if self._stage else self._serving.engine
 
     def waiting_for(self) -> list[str]:
-        down = [service.name for service in (self._servers.kafka, self._servers.redis) if not service.up]
+        down = [service.name for service in (self._clients.kafka, self._clients.redis) if not service.up]
         return [*down, self._stage] if self._stage else down
 
     async def profile(self, user_id: str) -> bytes:
         async with asyncio.timeout(HTTP_SECONDS):
-            return (await self._users.load([user_id]))[0]
+            return (await self._profiles.load([user_id]))[0]
 
     async def symbols(self, keys: Sequence[int]) -> dict[int, str]:
         async with asyncio.timeout(HTTP_SECONDS):
-            return await self._servers.redis.insist(partial(self._servers.profiles.symbols, keys))
+            return await self._clients.redis.retry(partial(self._clients.profiles.symbols, keys))

@@ -10,10 +10,10 @@ from redis import Redis, ResponseError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from streams.http.server import is_loopback
 from streams.kafka.inspection import data_losses, describe_topics, weaknesses
 from streams.kafka.settings import ROLES
-from streams.state.connection import Connection
-from streams.web import is_loopback
+from streams.state.connection import RedisConnection
 from tickerfeed.failures import explain
 from tickerfeed.settings import Settings
 
@@ -89,7 +89,7 @@ def check_redis(settings: Settings) -> Iterator[Finding]:
 
 
 async def check_state_format(settings: Settings) -> None:
-    connection = Connection(settings.redis, settings.prefix, settings.worker)
+    connection = RedisConnection(settings.redis, settings.prefix, settings.worker)
     try:
         await connection.state()
     finally:

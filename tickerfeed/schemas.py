@@ -10,7 +10,7 @@ import msgspec
 from models.alerts.policy import Alert
 from models.events.records import ClickRecord, ControlRecord, NewsRecord, TradeRecord
 from models.ranking.feed.feeds import Feed
-from streams.intake import DeadLetter
+from streams.ingest.decoding import DeadLetter
 
 _TYPES = {
     "news": NewsRecord,

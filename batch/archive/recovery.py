@@ -14,7 +14,7 @@ from batch.archive.reader import Cluster, TopicReader
 from batch.archive.tables import ARTICLES, CLICKS, TRADES
 from models.events import wire
 from models.events.types import Activity, Article
-from models.linking.linker import Linker
+from models.news.linking.linker import Linker
 from models.users.controls import Rule
 
 

@@ -12,7 +12,7 @@ from models.events.times import rfc3339
 from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import Master
-from models.linking.linker import Linker
+from models.news.linking.linker import Linker
 from models.registry.model import Model
 from models.users.controls import Controls
 

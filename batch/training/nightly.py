@@ -17,7 +17,7 @@ from models.events.files import Events
 from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import Master
-from models.linking.linker import Linker
+from models.news.linking.linker import Linker
 from models.registry.manifest import DataRange, Manifest
 from models.registry.model import Model
 from models.registry.registry import Registry

@@ -9,10 +9,10 @@ from models.embedding.settings import EmbeddingSettings
 from models.errors import InputError
 from models.events.types import Log, News
 from models.graph.core import CoreGraph
-from models.linking.linker import Linker
-from models.linking.settings import LinkingSettings
-from models.linking.training import train_linker
 from models.neural.settings import NeuralSettings
+from models.news.linking.linker import Linker
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.training import train_linker
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.training import fit

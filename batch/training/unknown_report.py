@@ -6,8 +6,8 @@ from pathlib import Path
 
 from models.disk import atomically
 from models.events.types import News
-from models.linking.linker import Linker
-from models.linking.unknown import unknown_companies
+from models.news.linking.linker import Linker
+from models.news.linking.unknown import unknown_companies
 
 RECENT_SECONDS = 7 * 86400
 RECENT_STORIES = 20_000

@@ -9,13 +9,13 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 
 from models.events.types import Activity, News, Trade
 from streams.kafka.cluster import Cluster
-from streams.transport.outages import Service, kafka_is_down
-from streams.transport.outbox import Outbox
-from streams.transport.reader import reader
+from streams.kafka.consumer import reader
+from streams.kafka.producer import BatchProducer
+from streams.runtime.outages import Dependency, kafka_is_down
 from tickerfeed.sample import record_of
 
 QUIET_SECONDS, PATIENCE_SECONDS = 3.0, 300.0
-KAFKA = Service("kafka", kafka_is_down)
+KAFKA = Dependency("kafka", kafka_is_down)
 
 
 async def flood(cluster: Cluster, events: Sequence[Activity]) -> float:
@@ -23,7 +23,7 @@ async def flood(cluster: Cluster, events: Sequence[Activity]) -> float:
     records: dict[str, list[tuple[bytes, bytes]]] = {"trades": [], "clicks": []}
     for event in events:
         records[_role(event)].append((event.id.encode(), record_of(event)))
-    outbox, began = Outbox(cluster, KAFKA), time.time()
+    outbox, began = BatchProducer(cluster, KAFKA), time.time()
     for role, pairs in records.items():
         await outbox.send(role, [key for key, _ in pairs], [value for _, value in pairs])
     await outbox.close()

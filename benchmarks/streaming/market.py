@@ -10,8 +10,8 @@ from models.embedding.settings import EmbeddingSettings
 from models.events.types import Activity, Article, Click, Log, Trade
 from models.graph.core import CoreGraph
 from models.graph.master import Master
-from models.linking.settings import LinkingSettings
-from models.linking.training import train_linker
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.training import train_linker
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.training import fit

@@ -31,11 +31,11 @@ from models.ranking.settings import FeedSettings
 from models.registry.registry import Registry
 from models.users.controls import Controls
 from streams.kafka.cluster import Cluster
+from streams.kafka.producer import BatchProducer
 from streams.kafka.settings import ROLES
 from streams.kafka.topics import topic_plan
 from streams.settings import WorkerSettings
 from streams.state.restore import restore
-from streams.transport.outbox import Outbox
 from tickerfeed.stack.local import LocalStack
 from tickerfeed.stack.server import free_port
 
@@ -197,7 +197,7 @@ class Ours(Rig):
         )
 
         async def send_articles() -> None:
-            outbox = Outbox(self.cluster, load.KAFKA)
+            outbox = BatchProducer(self.cluster, load.KAFKA)
             await outbox.send(
                 "articles", [one.id.encode() for one in articles], list(map(wire.encode, articles))
             )

@@ -7,8 +7,8 @@ from safetensors import SafetensorError
 
 from models.embedding.space import Space
 from models.graph.core import CoreGraph
-from models.linking.linker import Linker
 from models.neural.reranker import Reranker
+from models.news.linking.linker import Linker
 from models.ranking.default.blend import Blend
 
 

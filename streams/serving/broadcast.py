@@ -12,11 +12,11 @@ from models.events import wire
 from models.events.keys import key_of
 from models.events.types import Article, Control, Retraction
 from models.users.controls import Rule, rule_of
-from streams.intake import Intake
+from streams.clients import Clients
+from streams.ingest.decoding import RecordDecoder
 from streams.kafka.cluster import Cluster
-from streams.serving.live import Live
-from streams.setup import Servers
-from streams.transport.reader import reader
+from streams.kafka.consumer import reader
+from streams.serving.state import ServingState
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ PRUNE_EVERY = 10_000
 TRAVEL_SECONDS = 60.0  # This long after a record was written, every running worker had read it.
 
 
-class Past(NamedTuple):
+class Backlog(NamedTuple):
     """What the topics held when the worker started, each item with the time that it was written."""
 
     articles: list[tuple[Article, float]]
@@ -36,14 +36,14 @@ class Past(NamedTuple):
     ends: Offsets
 
 
-async def read_past(servers: Servers, intake: Intake, window_seconds: float) -> Past:
+async def read_past(clients: Clients, decoder: RecordDecoder, window_seconds: float) -> Backlog:
     """Reads the rules, and the articles that may be in the window, up to where the topics end now."""
-    cluster = servers.cluster
+    cluster = clients.cluster
     # First, so that a control which is copied to `rules` meanwhile is found in one place or the other.
-    rules = await _unrouted_rules(servers, intake)
+    rules = await _unrouted_rules(clients, decoder)
     articles: list[tuple[Article, float]] = []
     prune_at = PRUNE_EVERY
-    async with reader(cluster, servers.kafka, fetch_max_wait_ms=20) as consumer:
+    async with reader(cluster, clients.kafka, fetch_max_wait_ms=20) as consumer:
         partitions = await _partitions(consumer, cluster, "articles", "rules")
         consumer.assign(partitions)
         async for record in _records_until(consumer, await consumer.end_offsets(partitions)):
@@ -56,7 +56,7 @@ async def read_past(servers: Servers, intake: Intake, window_seconds: float) -> 
                 articles = _recent(articles, window_seconds)
                 prune_at = 2 * len(articles) + PRUNE_EVERY
         ends = {partition: await consumer.position(partition) for partition in partitions}
-    return Past(_recent(articles, window_seconds), rules, ends)
+    return Backlog(_recent(articles, window_seconds), rules, ends)
 
 
 def _recent(articles: list[tuple[Article, float]], window_seconds: float) -> list[tuple[Article, float]]:
@@ -66,21 +66,21 @@ def _recent(articles: list[tuple[Article, float]], window_seconds: float) -> lis
     return [(article, written) for article, written in articles if article.id in ids]
 
 
-def recall(live: Live, past: Past) -> None:
+def recall(serving: ServingState, past: Backlog) -> None:
     """Puts the rules in force. Feeds sent before a rule or a correction had reached everyone may be stale."""
     now = time.time()
     for rule, written in past.rules:
-        live.add_rule(rule, min(written + TRAVEL_SECONDS, now))
+        serving.add_rule(rule, min(written + TRAVEL_SECONDS, now))
     first_version: dict[str, float] = {}
     for article, written in past.articles:
         if first_version.setdefault(article.id, article.updated_at) != article.updated_at:
-            live.withdrawals.corrected([key_of(article.id)], min(written + TRAVEL_SECONDS, now))
+            serving.withdrawals.corrected([key_of(article.id)], min(written + TRAVEL_SECONDS, now))
 
 
-async def follow(servers: Servers, live: Live, offsets: Offsets) -> None:
+async def follow(clients: Clients, serving: ServingState, offsets: Offsets) -> None:
     """Keeps the engine up to date from `offsets` on."""
-    rules_topic = servers.cluster.topic("rules")
-    async with reader(servers.cluster, servers.kafka) as consumer:
+    rules_topic = clients.cluster.topic("rules")
+    async with reader(clients.cluster, clients.kafka) as consumer:
         consumer.assign(list(offsets))
         for partition, offset in offsets.items():
             consumer.seek(partition, offset)
@@ -89,22 +89,22 @@ async def follow(servers: Servers, live: Live, offsets: Offsets) -> None:
             for partition in sorted(fetched, key=lambda partition: partition.topic != rules_topic):
                 records = fetched[partition]
                 if partition.topic == rules_topic:
-                    live.add_rules(decoded(wire.decode_rule, records))
+                    serving.add_rules(decoded(wire.decode_rule, records))
                 else:
-                    async for turn in servers.pace.turns(records, ARTICLE_TURN):
-                        live.add_articles(decoded(wire.decode_article, turn))
+                    async for turn in clients.throttle.slices(records, ARTICLE_TURN):
+                        serving.add_articles(decoded(wire.decode_article, turn))
 
 
-async def _unrouted_rules(servers: Servers, intake: Intake) -> list[tuple[Rule, float]]:
+async def _unrouted_rules(clients: Clients, decoder: RecordDecoder) -> list[tuple[Rule, float]]:
     """Controls and retractions that no agent has handled yet, such as those sent while all were down."""
-    rules, cluster = [], servers.cluster
+    rules, cluster = [], clients.cluster
     async with reader(
-        cluster, servers.kafka, group_id=cluster.group("workers"), fetch_max_wait_ms=20
+        cluster, clients.kafka, group_id=cluster.group("workers"), fetch_max_wait_ms=20
     ) as consumer:
         partitions = await _partitions(consumer, cluster, "controls", "news")
         consumer.assign(partitions)  # Starts from the group's offsets, without joining it.
         async for record in _records_until(consumer, await consumer.end_offsets(partitions)):
-            for event in intake.decode([record])[0]:
+            for event in decoder.decode([record])[0]:
                 if isinstance(event, Control | Retraction):
                     rules.append((rule_of(event), float("inf")))
     return rules

@@ -16,11 +16,11 @@ from models.ranking.settings import FeedSettings
 from models.registry.manifest import MANIFEST, read_manifest
 from models.registry.model import Model
 from models.registry.registry import Registry
-from streams import metrics
-from streams.pace import Pace
-from streams.serving.live import Live
-from streams.serving.warm import warmed
-from streams.tasks import Tasks
+from streams.runtime import metrics
+from streams.runtime.tasks import BackgroundTasks
+from streams.runtime.throttle import BackgroundThrottle
+from streams.serving.state import ServingState
+from streams.serving.warmup import warmed
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +33,16 @@ LINK_SECONDS = 0.004  # A turn of linking is measured in time, as stories differ
 CARRY_SHARE = 0.15
 
 
-class Swapper:
+class ModelSwapper:
     def __init__(
-        self, registry: Registry, live: Live, settings: FeedSettings, pace: Pace, tasks: Tasks
+        self,
+        registry: Registry,
+        serving: ServingState,
+        settings: FeedSettings,
+        throttle: BackgroundThrottle,
+        tasks: BackgroundTasks,
     ) -> None:
-        self._registry, self._live, self._settings, self._pace = registry, live, settings, pace
+        self._registry, self._serving, self._settings, self._throttle = registry, serving, settings, throttle
         self._tasks = tasks
         self._relinking: asyncio.Task[object] | None = None
         self._refused: str | None = None
@@ -56,17 +61,19 @@ class Swapper:
 
     async def install(self, model: Model, articles: Sequence[Article]) -> None:
         """Makes `model` the live one, once it has taken in these articles."""
-        engine = Engine(model, self._settings, self._live.controls)
-        async for turn in self._pace.turns(sorted(articles, key=lambda one: one.published_at), START_TURN):
+        engine = Engine(model, self._settings, self._serving.controls)
+        async for turn in self._throttle.slices(
+            sorted(articles, key=lambda one: one.published_at), START_TURN
+        ):
             engine.add_articles(turn)
-        self._flip(engine)
+        self._activate(engine)
 
     async def watch(self) -> None:
         retry_at = 0.0
         while True:
             await asyncio.sleep(POLL_SECONDS)
             version = self._registry.live_version()
-            if version is None or version == self._live.engine.model.version:
+            if version is None or version == self._serving.engine.model.version:
                 continue
             if version != self._refused or time.monotonic() > retry_at:
                 began = time.monotonic()
@@ -74,34 +81,39 @@ class Swapper:
                 retry_at = time.monotonic() + RETRY_SECONDS + 20 * (time.monotonic() - began)
 
     async def _swap_to(self, version: str) -> None:
-        began, live = time.monotonic(), self._live
+        began, serving = time.monotonic(), self._serving
 
         def load() -> Engine:
-            return Engine(warmed(self._registry.load(version), self._settings), self._settings, live.controls)
+            return Engine(
+                warmed(self._registry.load(version), self._settings), self._settings, serving.controls
+            )
 
         try:
-            engine = await self._pace.in_thread(load, hurry_at=began + LOAD_SECONDS)
+            engine = await self._throttle.in_thread(load, hurry_at=began + LOAD_SECONDS)
         except Exception as error:  # Whatever is wrong with it, the old one works.
             if version != self._refused:
-                serving, unexpected = self._live.engine.model.version, not isinstance(error, InputError)
-                log.error("refused %s, still serving %s: %s", version, serving, error, exc_info=unexpected)
+                current, unexpected = self._serving.engine.model.version, not isinstance(error, InputError)
+                log.error("refused %s, still serving %s: %s", version, current, error, exc_info=unexpected)
                 metrics.MODELS_REFUSED.inc()
             self._refused = version
             return
-        old, live.handover = live.engine, []  # Freeing `old` is a stall, so it is held past the flip.
+        old, serving.pending_articles = (
+            serving.engine,
+            [],
+        )  # Freeing `old` is a stall, so it is held past the flip.
         await self._carry_over(engine, engine.inherit(old))
         await asyncio.wait([self._start_relinking(engine)], timeout=began + FLIP_SECONDS - time.monotonic())
-        await self._carry_over(engine, live.handover)
-        live.handover = None
-        async with self._pace.chore():
-            self._flip(engine)
+        await self._carry_over(engine, serving.pending_articles)
+        serving.pending_articles = None
+        async with self._throttle.low_priority():
+            self._activate(engine)
             metrics.MODEL_SWAPS.inc()
             log.info("the swap took %.1f s", time.monotonic() - began)
         self._start_relinking(engine)  # Now with what arrived meanwhile.
 
     async def _carry_over(self, engine: Engine, articles: Sequence[Article]) -> None:
         """`articles` may grow meanwhile."""
-        async for turn in self._pace.turns(articles, CARRY_TURN, CARRY_SHARE):
+        async for turn in self._throttle.slices(articles, CARRY_TURN, CARRY_SHARE):
             engine.carry_over(turn)
 
     def _start_relinking(self, engine: Engine) -> asyncio.Task[object]:
@@ -114,17 +126,17 @@ class Swapper:
         article_ids, began = engine.linked_by_another(), time.monotonic()
         start, size = 0, 1
         while turn := article_ids[start : start + size]:
-            async with self._pace.chore():
+            async with self._throttle.low_priority():
                 clock = time.perf_counter()
                 if engine.relink(turn):
-                    self._live.audit_due.set()
+                    self._serving.audit_due.set()
                 fitting = int(size * LINK_SECONDS / (time.perf_counter() - clock))
             start, size = start + size, max(1, min(fitting, 2 * size))
         if article_ids:
             log.info("relinking %d articles took %.1f s", len(article_ids), time.monotonic() - began)
 
-    def _flip(self, engine: Engine) -> None:
-        self._live.flip(engine)
+    def _activate(self, engine: Engine) -> None:
+        self._serving.activate(engine)
         self._report(engine.model.version)
 
     def _report(self, version: str) -> None:

@@ -21,7 +21,7 @@ class State(NamedTuple):
     restored: float  # When the last finished rebuild began, or 0.
 
 
-class Connection:
+class RedisConnection:
     """Calls fail with redis-py's errors. Each is safe to repeat."""
 
     def __init__(self, url: str, prefix: str, settings: WorkerSettings) -> None:

@@ -9,8 +9,8 @@ from models.events.keys import key_of
 from models.events.types import Activity, Trade
 from models.users.controls import Controls
 from models.users.profile import FACT, compact, fact_of, forget, identity_of, needs_compacting
-from streams.shards import shard_of
-from streams.state.connection import FORMAT, Connection
+from streams.runtime.shards import shard_of
+from streams.state.connection import FORMAT, RedisConnection
 
 _count = struct.Struct("<I").pack
 _symbol = struct.Struct("<qH").pack
@@ -30,11 +30,13 @@ class Rewrite(NamedTuple):
     erased_at: float | None
 
 
-class Profiles:
-    def __init__(self, connection: Connection) -> None:
+class ProfileStore:
+    def __init__(self, connection: RedisConnection) -> None:
         self._connection = connection
         self._writer = uuid.uuid4().hex
-        self._update, self._rewrite, self._settle = map(connection.script, ("update", "rewrite", "settle"))
+        self._update, self._rewrite, self._record_published = map(
+            connection.script, ("update", "rewrite", "record_published")
+        )
 
     async def update(
         self, events: Mapping[str, Sequence[Activity]], partitions: Iterable[int] = ()
@@ -92,7 +94,7 @@ class Profiles:
         names = await self._connection.redis.hmget(self._connection.key("symbols"), fields)
         return {key: name.decode() for key, name in zip(keys, names, strict=True) if name}
 
-    async def settle(
+    async def record_published(
         self, names: Sequence[bytes], feeds: Sequence[bytes], partitions: Iterable[int] = ()
     ) -> bool:
         """Records users' feeds, or deletes the record given b"". False if the partitions were contested."""
@@ -103,11 +105,13 @@ class Profiles:
             ]
         )
         return bool(
-            await self._settle(args=(self._connection.prefix, self._writer, packed, *_stamps(partitions)))
+            await self._record_published(
+                args=(self._connection.prefix, self._writer, packed, *_stamps(partitions))
+            )
         )
 
     async def feeds(self, shard: int) -> dict[bytes, bytes]:
-        """What `settle` recorded for one shard's users."""
+        """What `record_published` recorded for one shard's users."""
         feeds: dict[bytes, bytes] = await self._connection.redis.hgetall(
             self._connection.key("feeds", f"{shard:04}")
         )

@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeVar
 from models.events.types import Activity, Article
 from models.users.controls import Controls, Rule
 from streams.settings import WorkerSettings
-from streams.state.connection import Connection
-from streams.state.profiles import Profiles, tidy
-from streams.state.stories import Stories
-from streams.users.published import UNKNOWN
+from streams.state.articles import ArticleStore
+from streams.state.connection import RedisConnection
+from streams.state.profiles import ProfileStore, tidy
+from streams.state.published import UNKNOWN
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +41,13 @@ def restore(
     """Running workers then send a new feed to each user whose profile gained something."""
 
     async def run() -> Restored:
-        connection, began = Connection(redis_url, prefix, settings), time.time()
+        connection, began = RedisConnection(redis_url, prefix, settings), time.time()
         try:
             counted_before = await _counted_before(connection)
-            kept = await _restore_articles(Stories(connection), articles)
-            counts = await _restore_activity(Profiles(connection), activity, Controls(rules), counted_before)
+            kept = await _restore_articles(ArticleStore(connection), articles)
+            counts = await _restore_activity(
+                ProfileStore(connection), activity, Controls(rules), counted_before
+            )
             await connection.announce_restore(began)
         finally:
             await connection.close()
@@ -54,7 +56,7 @@ def restore(
     return asyncio.run(run())
 
 
-async def _counted_before(connection: Connection) -> float:
+async def _counted_before(connection: RedisConnection) -> float:
     """A Redis that has been in use for long has forgotten which of the old events it counted."""
     horizon = time.time() - connection.dedupe_seconds
     if (await connection.state()).since > horizon:
@@ -68,7 +70,7 @@ async def _counted_before(connection: Connection) -> float:
     return horizon
 
 
-async def _restore_articles(stories: Stories, articles: Iterable[Article]) -> int:
+async def _restore_articles(stories: ArticleStore, articles: Iterable[Article]) -> int:
     count = 0
     for chunk in _chunks(articles):
         await stories.keep(chunk)
@@ -77,7 +79,7 @@ async def _restore_articles(stories: Stories, articles: Iterable[Article]) -> in
 
 
 async def _restore_activity(
-    profiles: Profiles, activity: Iterable[Activity], controls: Controls, counted_before: float
+    profiles: ProfileStore, activity: Iterable[Activity], controls: Controls, counted_before: float
 ) -> tuple[int, int]:
     offered = added = 0
     met: set[str] = set()
@@ -94,7 +96,7 @@ async def _restore_activity(
         _, rewrites = tidy(list(events), update.profiles, update.added, controls)
         await profiles.rewrite(rewrites)
         changed = [user_id.encode() for user_id, count in zip(events, update.added, strict=True) if count]
-        await profiles.settle(changed, [UNKNOWN] * len(changed))
+        await profiles.record_published(changed, [UNKNOWN] * len(changed))
         offered, added = offered + len(chunk), added + sum(update.added)
     if saturated:
         log.warning("%d users with over dedupe_events events in Redis were left as they are", len(saturated))

@@ -7,7 +7,7 @@ from itertools import count
 from threading import Event, Thread
 
 from models.events.types import Click
-from streams.forward import MOST_IN_LINE
+from streams.ingest.routing import MOST_IN_LINE
 from tests.cluster.events import click, story, trade
 from tests.harness import wait_until
 

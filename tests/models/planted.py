@@ -9,8 +9,8 @@ from models.embedding.settings import EmbeddingSettings
 from models.events.types import Article, Click, Log, Trade
 from models.graph.core import CoreGraph
 from models.graph.master import Master, Relation, Security
-from models.linking.settings import LinkingSettings
-from models.linking.training import train_linker
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.training import train_linker
 from models.ranking.settings import FeedSettings
 from models.replay import Replay
 from models.training import fit

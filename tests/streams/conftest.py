@@ -9,8 +9,8 @@ from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import read_master
 from models.graph.settings import MasterSettings
-from models.linking.settings import LinkingSettings
-from models.linking.training import train_linker
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.training import train_linker
 from models.ranking.settings import FeedSettings
 from models.training import fit
 from tickerfeed.sample import RELATIONS, SECURITIES

@@ -4,7 +4,7 @@ import pytest
 from aiokafka.errors import NotEnoughReplicasError, TopicAuthorizationFailedError
 from redis.exceptions import BusyLoadingError, ResponseError
 
-from streams.transport.outages import Service, kafka_is_down, redis_is_down
+from streams.runtime.outages import Dependency, kafka_is_down, redis_is_down
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from streams.transport.outages import Service, kafka_is_down, redis_is_down
     ],
 )
 def test_an_outage_is_waited_out_and_any_other_error_is_raised(is_down, passing, lasting, run):
-    service, seen = Service("redis", is_down), []
+    service, seen = Dependency("redis", is_down), []
 
     def failing(*errors):
         remaining = list(errors)
@@ -29,19 +29,19 @@ def test_an_outage_is_waited_out_and_any_other_error_is_raised(is_down, passing,
 
         return call
 
-    assert run(service.insist(failing(passing, passing))) == "done"
+    assert run(service.retry(failing(passing, passing))) == "done"
     assert seen == [True, False, False]
     with pytest.raises(type(lasting)):
-        run(service.insist(failing(passing, lasting)))
+        run(service.retry(failing(passing, lasting)))
     assert service.up
 
 
 def test_giving_up_on_a_call_does_not_leave_the_service_down(run):
-    service = Service("kafka", kafka_is_down)
+    service = Dependency("kafka", kafka_is_down)
 
     async def refused():
         raise ConnectionError
 
     with pytest.raises(TimeoutError):
-        run(asyncio.wait_for(service.insist(refused), 0.01))
+        run(asyncio.wait_for(service.retry(refused), 0.01))
     assert service.up

@@ -5,7 +5,7 @@ import numpy as np
 from models.events.keys import key_of
 from models.users.controls import Rule
 from streams.serving.withdrawals import Withdrawals
-from streams.users.published import UNKNOWN, Published
+from streams.state.published import UNKNOWN, PublishedFeeds
 
 
 def record(published, user, keys, at, active=True):
@@ -13,12 +13,12 @@ def record(published, user, keys, at, active=True):
 
 
 def test_rows_survive_growth_removal_and_a_trip_through_redis():
-    published = Published(2)
+    published = PublishedFeeds(2)
     records = {b"u%d" % n: record(published, f"u{n}", [n, -1], 1.0 + n) for n in range(3000)}
     for n in (0, 2999, 1500, 1500):
         published.remove(f"u{n}")
         records.pop(b"u%d" % n, None)
-    heir = Published(2)
+    heir = PublishedFeeds(2)
     heir.adopt(records)
 
     for table in (published, heir):
@@ -28,7 +28,7 @@ def test_rows_survive_growth_removal_and_a_trip_through_redis():
 
 
 def test_a_refresh_does_not_make_a_user_active():
-    published = Published(1)
+    published = PublishedFeeds(1)
     record(published, "u", [1], 10.0)
     record(published, "u", [2], 20.0, active=False)
     assert (published.rows["active"][0], published.rows["sent"][0]) == (10.0, 20.0)
@@ -39,7 +39,7 @@ def test_a_refresh_does_not_make_a_user_active():
 def test_an_audit_finds_exactly_the_stale_feeds():
     now = time.time()
     fine, corrected, barred, left, retracted = 1, 2, 3, 4, key_of("n")
-    published, withdrawals = Published(2), Withdrawals()
+    published, withdrawals = PublishedFeeds(2), Withdrawals()
     for user, keys, at in [
         ("fine", [fine, -1], now - 9),
         ("before the correction", [fine, corrected], now - 9),

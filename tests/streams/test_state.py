@@ -11,13 +11,13 @@ from models.events.types import Article, Click, Trade
 from models.users.controls import Controls, Rule, user_hash
 from models.users.history import describe, symbol_keys
 from models.users.profile import COMPACT_EVERY, FACT, fact_of
+from streams.runtime.shards import shard_of
 from streams.settings import WorkerSettings
-from streams.shards import shard_of
-from streams.state.connection import Connection
-from streams.state.profiles import Profiles, Rewrite, tidy
+from streams.state.articles import ArticleStore, Verdict
+from streams.state.connection import RedisConnection
+from streams.state.profiles import ProfileStore, Rewrite, tidy
+from streams.state.published import UNKNOWN
 from streams.state.restore import Restored, restore
-from streams.state.stories import Stories, Verdict
-from streams.users.published import UNKNOWN
 
 BUY = Trade("u", "AAPL", "buy", 100.0, "t1", 5.0)
 READ = Click("u", "n1", 200.0, "c1")
@@ -28,7 +28,7 @@ def connect(stack, redis, run):
     made = []
 
     def connect(**settings):
-        made.append(Connection(stack.redis, redis.prefix, WorkerSettings(**settings)))
+        made.append(RedisConnection(stack.redis, redis.prefix, WorkerSettings(**settings)))
         return made[-1]
 
     yield connect
@@ -38,7 +38,7 @@ def connect(stack, redis, run):
 
 @pytest.fixture
 def profiles(connect):
-    return Profiles(connect())
+    return ProfileStore(connect())
 
 
 def test_an_event_counts_once_however_it_is_repeated(profiles, run):
@@ -54,7 +54,7 @@ def test_writers_that_race_count_each_event_once(connect, run):
     clicks = [Click("u", "n", 1.0, str(number)) for number in range(20)]
 
     async def race():
-        writers = [Profiles(connect()) for _ in range(4)]
+        writers = [ProfileStore(connect()) for _ in range(4)]
         return await asyncio.gather(*(one.update({"u": [click]}) for click in clicks for one in writers))
 
     updates = run(race())
@@ -71,12 +71,12 @@ def test_seq_rises_past_a_wipe_and_a_clock_that_steps_back(profiles, redis, run)
 
 
 def test_a_writer_learns_that_another_took_its_partition(connect, run):
-    old, new, shard = Profiles(connect()), Profiles(connect()), shard_of(b"u")
+    old, new, shard = ProfileStore(connect()), ProfileStore(connect()), shard_of(b"u")
     assert not run(old.update({}, [0, 1])).contested
-    assert run(old.settle([b"u"], [b"first"], [0, 1]))
+    assert run(old.record_published([b"u"], [b"first"], [0, 1]))
 
     run(new.update({}, [1]))
-    assert not run(old.settle([b"u"], [b"stale"], [0, 1]))
+    assert not run(old.record_published([b"u"], [b"stale"], [0, 1]))
     assert run(new.feeds(shard)) == {b"u": b"first"}
     assert run(old.update({}, [0, 1])).contested
 
@@ -90,7 +90,7 @@ def test_a_rewrite_keeps_what_was_appended_and_spares_what_changed(profiles, run
 
 
 def test_a_flood_of_clicks_takes_bounded_room(connect, redis, run):
-    profiles = Profiles(connect(dedupe_events=100))
+    profiles = ProfileStore(connect(dedupe_events=100))
     for start in range(0, 5000, 50):
         update = run(profiles.update({"u": [Click("u", "n", 1.0, str(start + i)) for i in range(50)]}))
         run(profiles.rewrite(tidy(["u"], update.profiles, update.added, Controls())[1]))
@@ -101,7 +101,7 @@ def test_a_flood_of_clicks_takes_bounded_room(connect, redis, run):
 
 
 def test_whatever_names_a_user_or_a_story_expires(connect, profiles, redis, run):
-    stories = Stories(connect())
+    stories = ArticleStore(connect())
     run(profiles.update({"u": [BUY]}))
     run(profiles.rewrite([Rewrite("u", fact_of(BUY), fact_of(BUY), None)]))
     run(stories.keep([Article("n", 1.0, "t")]))
@@ -136,14 +136,14 @@ def test_state_of_another_format_is_refused(connect, profiles, redis, run):
 
 
 def test_the_later_version_of_a_story_is_kept(connect, run):
-    stories = Stories(connect())
+    stories = ArticleStore(connect())
     newer, older = (Article("n", 1.0, title, updated_at=at) for title, at in (("new", 3.0), ("old", 2.0)))
     run(stories.keep([newer, older]))
     assert run(stories.traces([key_of("n"), key_of("other")])) == [newer, None]
 
 
 def test_reads_are_capped_by_size_and_read_in_order(connect, run):
-    stories = Stories(connect(heat_megabytes=0.001))
+    stories = ArticleStore(connect(heat_megabytes=0.001))
     for number in range(20):
         run(stories.add_reads(bytes([number]) * 200))
     position, entries = run(stories.reads_after(b"0"))
@@ -152,7 +152,7 @@ def test_reads_are_capped_by_size_and_read_in_order(connect, run):
 
 
 def test_alerts_are_once_a_story_and_capped_by_day(connect, redis, run):
-    stories = Stories(connect())
+    stories = ArticleStore(connect())
 
     def claim(story, article, day=1):
         return run(stories.claim(["u"], story, article, day, cap=2))[0]

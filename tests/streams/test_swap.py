@@ -5,10 +5,10 @@ from models.events.types import Article
 from models.ranking.settings import FeedSettings
 from models.registry.registry import Registry
 from models.users.controls import Rule
-from streams.pace import Pace
+from streams.runtime.tasks import BackgroundTasks
+from streams.runtime.throttle import BackgroundThrottle
 from streams.serving import swap
-from streams.serving.live import Live
-from streams.tasks import Tasks
+from streams.serving.state import ServingState
 from tests.harness import PATIENCE
 
 
@@ -17,7 +17,7 @@ def test_a_flip_that_cannot_wait_for_relinking_loses_no_story_and_ends_up_relink
 ):
     monkeypatch.setattr(swap, "FLIP_SECONDS", 0)
     monkeypatch.setattr(swap, "POLL_SECONDS", 0)
-    registry, live, now = Registry(tmp_path), Live(900), time.time()
+    registry, live, now = Registry(tmp_path), ServingState(900), time.time()
 
     def unlinked(number):
         """As the first model's linker, which knew no stock, would have left it."""
@@ -26,9 +26,9 @@ def test_a_flip_that_cannot_wait_for_relinking_loses_no_story_and_ends_up_relink
         )
 
     async def scene():
-        tasks, blind = Tasks(), registry.load(registry.publish(model))
+        tasks, blind = BackgroundTasks(), registry.load(registry.publish(model))
         blind.linker.version = "old"
-        swapper = swap.Swapper(registry, live, FeedSettings(), Pace(), tasks)
+        swapper = swap.ModelSwapper(registry, live, FeedSettings(), BackgroundThrottle(), tasks)
         await swapper.install(blind, [unlinked(number) for number in range(1, 500)])
         live.add_rules([Rule("restrict", "TSLA", now)])
         version = registry.publish(model)
@@ -39,7 +39,7 @@ def test_a_flip_that_cannot_wait_for_relinking_loses_no_story_and_ends_up_relink
                 while not condition():
                     await asyncio.sleep(0)
 
-        await tasks.until(until(lambda: live.handover is not None))
+        await tasks.until(until(lambda: live.pending_articles is not None))
         live.add_articles([unlinked(0)])
         await tasks.until(until(lambda: live.engine.model.version == version))
         assert len(live.engine) == 500 and live.engine.linked_by_another()

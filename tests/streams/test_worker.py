@@ -9,7 +9,7 @@ import pytest
 from redis import Redis
 
 from streams.kafka.topics import PLACE_HEADER
-from streams.shards import shard_of
+from streams.runtime.shards import shard_of
 from tests.harness import wait_until
 from tests.streams.desk import Desk, ids
 

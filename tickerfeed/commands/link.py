@@ -17,7 +17,7 @@ def link(
     from models.events.decode import Decoder
     from models.events.files import decoded
     from models.events.types import News
-    from models.linking.linker import BATCH
+    from models.news.linking.linker import BATCH
     from tickerfeed.settings import load_settings
 
     settings = load_settings()

@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from streams.setup import Setup
+    from streams.clients import WorkerConfig
     from tickerfeed.settings import Settings
 
 
@@ -17,13 +17,13 @@ def worker() -> None:
     from streams.process import run_worker
     from tickerfeed.settings import load_settings
 
-    run_worker(setup_of(load_settings()))
+    run_worker(worker_config(load_settings()))
 
 
-def setup_of(settings: "Settings") -> "Setup":
-    from streams.setup import Setup
+def worker_config(settings: "Settings") -> "WorkerConfig":
+    from streams.clients import WorkerConfig
 
-    return Setup(
+    return WorkerConfig(
         cluster=settings.cluster,
         redis_url=settings.redis,
         http=settings.http,

@@ -80,7 +80,7 @@ class InProcess:
                 self._alerts[user_id, article.id] = alert
 
     async def _serve(self, market: Market, on_listening: Callable[[], None]) -> None:
-        from streams.web import serve
+        from streams.http.server import serve
 
         token = self._settings.token
         runner = await serve(self, self._settings.http, token.get_secret_value() if token else None)
@@ -94,7 +94,7 @@ class InProcess:
 
     def _work(self, events: Sequence[Event], due: float) -> None:
         """One batch, done and counted as a worker would."""
-        from streams import metrics
+        from streams.runtime import metrics
 
         self.send(events)
         acts = [event for event in events if not isinstance(event, News)]

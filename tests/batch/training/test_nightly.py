@@ -13,7 +13,7 @@ from models.errors import InputError
 from models.events.files import Events
 from models.events.types import Control, News
 from models.graph.master import Master
-from models.linking.unknown import UnknownCompany
+from models.news.linking.unknown import UnknownCompany
 from models.registry.registry import Registry
 from models.users.controls import rule_of
 from tests.harness import Site

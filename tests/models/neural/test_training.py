@@ -8,10 +8,10 @@ import pytest
 
 from models.embedding.settings import EmbeddingSettings
 from models.events.types import Log
-from models.linking.settings import LinkingSettings
-from models.linking.training import train_linker
 from models.neural.settings import NeuralSettings
 from models.neural.training import with_reranker
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.training import train_linker
 from models.replay import Replay, in_time_order
 from models.training import fit
 from tests.models.neural.planted import FEED, GRAPH, GROUPS, filler, jargon, planted_log

@@ -11,8 +11,8 @@ from models.embedding.settings import EmbeddingSettings
 from models.errors import InputError
 from models.events.types import Log
 from models.graph.core import CoreGraph
-from models.linking.settings import LinkingSettings
-from models.linking.training import train_linker
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.training import train_linker
 from models.ranking.settings import FeedSettings
 from models.registry.manifest import BadModel, Manifest
 from models.registry.registry import Registry

@@ -1,0 +1,1 @@
+"""What a story says: the entities that it names, and which of them it is about."""

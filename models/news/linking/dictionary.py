@@ -1,0 +1,91 @@
+"""Finds every place where a name in the catalogue stands, and weighs each in its own sentence."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from ahocorasick_rs import AhoCorasick, Implementation
+
+from models.news.linking.catalogue import Catalogue
+from models.news.linking.chinese import context as chinese
+from models.news.linking.codes import find_codes
+from models.news.linking.english import context as english
+from models.news.linking.lexicon import Lexicon
+from models.news.linking.names import SEPARATORS, SURE, Candidate, Name
+from models.news.linking.text import Plain, has_han, splits_a_word
+
+_KEPT = np.ones(129, np.bool_)  # By code point; the last stands for all beyond ASCII.
+_KEPT[list(SEPARATORS.encode())] = False
+_DROP_SEPARATORS = re.compile(f"[{re.escape(SEPARATORS)}]+")
+_CHINESE_BREAK = re.compile(r"[,.\n]")
+_SENTENCE_BREAK = re.compile(r"[a-z]{3}\. | - |\n\n")
+_KANA = re.compile(r"[\u3041-\u3096]")
+
+
+class Dictionary:
+    def __init__(self, catalogue: Catalogue, lexicon: Lexicon) -> None:
+        self._tickers = catalogue.tickers
+        self._rivals = list(catalogue.names.values())
+        self._lexicon = lexicon
+        self._matcher = AhoCorasick(list(catalogue.names), implementation=Implementation.ContiguousNFA)
+
+    def candidates(self, plain: Plain) -> list[Candidate]:
+        """In order of start. They may overlap, but none lies within a longer one that is sure."""
+        text = plain.text
+        found = [*self._names(plain), *find_codes(text, self._tickers)]
+        found.sort(key=lambda candidate: (candidate.start, -candidate.end))
+        weighed = []
+        sure_start = sure_end = 0
+        for candidate in found:
+            start, end = candidate.start, candidate.end
+            if end <= sure_end and (start, end) != (sure_start, sure_end):
+                continue
+            self._weigh(candidate, text)
+            weighed.append(candidate)
+            if candidate.score >= SURE and end > sure_end:
+                sure_start, sure_end = start, end
+        return weighed
+
+    def _names(self, plain: Plain) -> Iterator[Candidate]:
+        text = plain.text
+        places = (
+            _KEPT.take(np.frombuffer(text.encode("utf-32-le"), np.uint32), mode="clip").nonzero()[0].tolist()
+        )
+        squeezed = _DROP_SEPARATORS.sub("", text).lower()
+        japanese = not text.isascii() and len(_KANA.findall(text)) > len(text) / 10
+        for index, first, last in self._matcher.find_matches_as_indexes(squeezed, overlapping=True):
+            start, end = places[first], places[last - 1] + 1
+            if splits_a_word(text, start, end) or start < plain.title_end < end:
+                continue
+            for name in self._rivals[index]:
+                # Japanese shares its characters with Chinese, but not its words.
+                if _holds_together(text[start:end], name) and not (
+                    japanese and name.prior < chinese.DISTINCT
+                ):
+                    yield Candidate(start, end, name, name.entities, name.prior)
+
+    def _weigh(self, candidate: Candidate, text: str) -> None:
+        name = candidate.name
+        if name.form == "code":
+            return
+        if name.form == "term":
+            if has_han(name.spelling):
+                candidate.score -= chinese.broken_words(text, candidate.start, candidate.end, self._lexicon)
+        elif has_han(name.spelling):
+            chinese.weigh(candidate, text, self._lexicon)
+        else:
+            english.weigh(candidate, text, self._lexicon)
+            if has_han(text, candidate.end, candidate.end + 2):
+                candidate.score += min(chinese.cue_after(text, candidate.end), 3.0)
+
+
+def _holds_together(written: str, name: Name) -> bool:
+    """Keys ignore separators and case, so a match may be an accident of the words next to each other."""
+    if written == name.spelling:
+        return True
+    if has_han(written):
+        return not _CHINESE_BREAK.search(written) and (" " not in written or len(name.spelling) > 2)
+    if name.form == "term":
+        same = written.lower().replace("-", " ") == name.spelling.lower().replace("-", " ")
+        return same and not name.spelling.isupper()
+    return not _SENTENCE_BREAK.search(written)

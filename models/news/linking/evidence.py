@@ -1,0 +1,138 @@
+"""Weighs what the whole story says of each candidate, and chooses the links."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from models.graph.core import CoreGraph
+from models.news.linking.mention import Span, by_place
+from models.news.linking.names import SURE, Candidate, Name
+from models.news.linking.text import has_han
+
+# What each kind of evidence adds to a score.
+TAGGED = 0.6  # The tagger marks the same span as a company.
+TAGGED_OTHERWISE = -0.6  # It sees a longer name there, or a person or a place.
+NAMED_ELSEWHERE = 3.0
+PROVIDER = 2.5
+IN_A_LIST = 2.2
+RELATED = 1.0
+
+LIST_GAP = re.compile(
+    r"(?: ?\([^()]{1,20}\))?(?: ?[、/] ?|, ?|,? (?:and|or|&|vs\.?|versus) |以?及|[和与或])", re.IGNORECASE
+)
+_BEFORE_ITS_CODE = re.compile(r"\.?(?:'s)?,? ?[(\[<]? ?(?:[\u4e00-\u9fff]{0,4}:)?")
+
+
+class Evidence:
+    def __init__(self, graph: CoreGraph) -> None:
+        self._neighbours: dict[str, set[str]] = defaultdict(set)
+        self._industries: dict[str, set[str]] = defaultdict(set)
+        edges = zip(graph.sources.tolist(), graph.targets.tolist(), graph.relations, strict=True)
+        parents = {}
+        for source, target, relation in ((graph.ids[s], graph.ids[t], relation) for s, t, relation in edges):
+            self._neighbours[source].add(target)
+            self._neighbours[target].add(source)
+            if relation == "in_industry":
+                self._industries[source].add(target)
+            elif relation == "part_of":
+                parents[source] = target
+        for stock, industries in self._industries.items():
+            self._neighbours[stock].update(
+                parents[industry] for industry in industries if industry in parents
+            )
+
+    def links(
+        self, text: str, candidates: list[Candidate], tagged: Sequence[Span], tickers: Sequence[str]
+    ) -> list[Candidate]:
+        """Those that are linked, in order and without overlaps. Scores are updated in place."""
+        candidates = _join_codes_to_names(text, candidates)
+        companies = [candidate for candidate in candidates if candidate.is_company]
+        _add_tagger(companies, tagged)
+        if any(candidate.score < SURE for candidate in companies):
+            self._add_story(candidates, {f"stock:{symbol}" for symbol in tickers})
+            self._add_lists(text, companies)
+        return _without_overlaps(len(text), candidates)
+
+    def _add_story(self, candidates: list[Candidate], provided: set[str]) -> None:
+        sure = {entity for c in candidates if c.is_company and c.score >= SURE for entity in c.entities}
+        starts = {candidate.start for candidate in candidates if candidate.is_company}
+        topics = {e for c in candidates if not c.is_company and c.start not in starts for e in c.entities}
+        topics.update(sure, *(self._industries.get(stock, ()) for stock in sure))
+        for candidate in candidates:
+            if not candidate.is_company or candidate.score >= SURE:
+                continue
+            if not sure.isdisjoint(candidate.entities):
+                candidate.score += _named_elsewhere(candidate.name)
+            elif not provided.isdisjoint(candidate.entities):
+                candidate.score += PROVIDER
+            elif not topics.isdisjoint(self._neighbours.get(candidate.entities[0], ())):
+                candidate.score += RELATED
+
+    def _add_lists(self, text: str, companies: list[Candidate]) -> None:
+        """Companies are listed with companies: a linked one vouches for the next, as do two of one trade."""
+        places = [list(rivals) for _, rivals in groupby(companies, lambda c: (c.start, c.end))]
+        pairs = [(a, b) for a, b in pairwise(places) if LIST_GAP.fullmatch(text, a[0].end, b[0].start)]
+        helped = set()
+        for one, other in (*pairs, *((b, a) for a, b in reversed(pairs))):
+            voucher = max(one, key=lambda candidate: candidate.score)
+            industries = self._industries.get(voucher.entities[0], set())
+            for candidate in other:
+                peers = not industries.isdisjoint(self._neighbours.get(candidate.entities[0], ()))
+                if id(candidate) not in helped and voucher.score > (-2.5 if peers else 0):
+                    helped.add(id(candidate))
+                    candidate.score += IN_A_LIST + RELATED * peers
+
+
+def _named_elsewhere(name: Name) -> float:
+    """Once the full name is given, a short form's other bearers no longer matter."""
+    if name.form != "short":
+        return NAMED_ELSEWHERE
+    # Its ordinary sense still does where there are no capitals: a story on 农业银行 also speaks of 农业.
+    needs_a_cue = name.common and has_han(name.spelling)
+    return max(NAMED_ELSEWHERE, (-1.9 if needs_a_cue else 0.5) - name.prior)
+
+
+def _join_codes_to_names(text: str, candidates: list[Candidate]) -> list[Candidate]:
+    """A code straight after its company's name is no second mention. It settles the first."""
+    kept: list[Candidate] = []
+    for code in candidates:
+        owner = None
+        if code.name.form in ("code", "ticker"):
+            for name in kept[-8:]:
+                adjacent = (
+                    name.name.form in ("listed", "short")
+                    and name.end <= code.start
+                    and _BEFORE_ITS_CODE.fullmatch(text, name.end, code.start)
+                )
+                if adjacent and code.entities[0] in name.entities:
+                    owner = owner or name
+        if owner:
+            owner.score = max(owner.score, 0) + 8.0
+            owner.entities = code.entities
+        else:
+            kept.append(code)
+    return kept
+
+
+def _add_tagger(companies: list[Candidate], tagged: Sequence[Span]) -> None:
+    covering = by_place(span for span in tagged if span.kind not in ("industry", "concept"))
+    for candidate in companies:
+        if span := covering.get(candidate.start):
+            if span.kind == "other" or (span.start, span.end) != (candidate.start, candidate.end):
+                candidate.score += TAGGED_OTHERWISE * (span.end >= candidate.end and candidate.score < SURE)
+            # It was taught by the dictionary, so it does not overrule what the dictionary saw against a name.
+            elif candidate.score >= candidate.name.prior - candidate.name.common:
+                candidate.score += TAGGED
+
+
+def _without_overlaps(length: int, candidates: list[Candidate]) -> list[Candidate]:
+    """The longest wins, then a company over a term, then the higher score."""
+    taken = bytearray(length)
+    chosen = []
+    passed = [candidate for candidate in candidates if candidate.score > 0]
+    for candidate in sorted(passed, key=lambda c: (c.start - c.end, not c.is_company, -c.score)):
+        if not any(taken[candidate.start : candidate.end]):
+            taken[candidate.start : candidate.end] = b"\1" * (candidate.end - candidate.start)
+            chosen.append(candidate)
+    return sorted(chosen, key=lambda candidate: candidate.start)

@@ -1,0 +1,56 @@
+"""All that the linker made of one story."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+
+from models.events.types import News
+from models.news.linking.mention import Kind, Mention, Span, by_place
+from models.news.linking.names import RULED_OUT, Candidate
+from models.news.linking.text import Plain
+
+
+class Reading(NamedTuple):
+    story: News
+    plain: Plain
+    candidates: list[Candidate]
+    links: list[Candidate]  # The candidates that were chosen.
+    tagged: list[Span]
+
+    def credible_tickers(self) -> list[str]:
+        """The provider's, but for those that it took from a name in its ordinary sense: "price target"."""
+        mistaken = (c for c in self.candidates if c.name.form == "listed" and c.score < RULED_OUT)
+        refuted = {stock for candidate in mistaken for stock in candidate.entities}
+        return [symbol for symbol in self.story.tickers if f"stock:{symbol}" not in refuted]
+
+    def mentions(self, *, widen: bool) -> list[Mention]:
+        """Each link, once for each of its entities, and what the tagger found besides, in order.
+
+        With `widen`, a link takes the tagger's span where that is longer: 招商银行|北京分行.
+        """
+        mentions = []
+        for start, end, kind, entity in sorted(self._found(widen), key=lambda found: found[0]):
+            start, end = self.plain.original_span(start, end)
+            mentions.append(Mention(start, end, self.plain.original[start:end], cast(Kind, kind), entity))
+        return mentions
+
+    def _found(self, widen: bool) -> Iterator[tuple[int, int, str, str | None]]:
+        covering = by_place(span for span in self.tagged if span.kind != "other")
+        # How many links each tagged span touches. A code that follows its name is linked with that name.
+        touches = dict.fromkeys(covering.values(), 0)
+        codes = {covering.get(c.end - 1) for c in self.candidates if c.name.form in ("code", "ticker")}
+        shown = []
+        for link in self.links:
+            spans = {covering[place] for place in range(link.start, link.end) if place in covering}
+            around = next((span for span in spans if span.kind == "company" and _within(link, span)), None)
+            if link.is_company or not around:  # A trade in a company's name gives way to the name.
+                shown.append((link, around))
+                for span in spans:
+                    touches[span] += 1
+        for link, around in shown:
+            start, end = around[:2] if widen and around and touches[around] == 1 else (link.start, link.end)
+            yield from ((start, end, entity.partition(":")[0], entity) for entity in link.entities)
+        yield from ((*span, None) for span, links in touches.items() if not links and span not in codes)
+
+
+def _within(link: Candidate, span: Span) -> bool:
+    return span.start <= link.start and link.end <= span.end and span[:2] != (link.start, link.end)

@@ -1,0 +1,104 @@
+"""The BiLSTM-CRF. Batches are (sentences, tokens, ...), padded on the right."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from models.news.linking.tagger.gazetteer import HINTS
+from models.news.linking.tagger.tags import OUTSIDE, TAGS, may_follow
+from models.news.linking.tagger.tokens import HINT, RARITIES, RARITY, SHAPE, SHAPES, UNIT, WORD
+
+WORD_WIDTH = 48
+HINT_WIDTH = 32
+NEVER = -1e4
+
+
+class Network(nn.Module):
+    def __init__(self, vocabulary: int, hidden: int, *, hinted: bool = False) -> None:
+        super().__init__()
+        self.words = nn.Embedding(vocabulary, WORD_WIDTH)
+        self.shapes = nn.Embedding(SHAPES, 24)
+        self.rarities = nn.Embedding(RARITIES, 8)
+        self.hints = nn.Linear(HINTS, HINT_WIDTH) if hinted else None
+        width = 2 * WORD_WIDTH + 32 + hinted * HINT_WIDTH
+        self.dropout = nn.Dropout(0.3)
+        # One LSTM each way, so that padding never comes first. Packed sequences are far slower on a CPU.
+        self.ahead = nn.LSTM(width, hidden, batch_first=True)
+        self.back = nn.LSTM(width, hidden, batch_first=True)
+        self.scores = nn.Linear(2 * hidden, TAGS)
+        self.transitions = nn.Parameter(torch.zeros(TAGS, TAGS))
+        self._forbidden = torch.from_numpy(~may_follow())
+
+    def emissions(self, features: Tensor, lengths: Tensor) -> Tensor:
+        """(sentences, tokens, columns) features to (sentences, tokens, tags) scores."""
+        parts = [
+            self.words(features[..., UNIT : WORD + 1]).flatten(2),
+            self.shapes(features[..., SHAPE]),
+            self.rarities(features[..., RARITY]),
+        ]
+        if self.hints:
+            parts.append(self.hints(_bits(features[..., HINT])))
+        inputs = self.dropout(torch.cat(parts, 2))
+        mirror = (lengths[:, None] - 1 - torch.arange(features.shape[1])) % features.shape[1]
+        mirror = (mirror + features.shape[1] * torch.arange(len(lengths))[:, None]).flatten()
+
+        def mirrored(states: Tensor) -> Tensor:
+            return states.flatten(0, 1).index_select(0, mirror).view(states.shape)
+
+        states = torch.cat((self.ahead(inputs)[0], mirrored(self.back(mirrored(inputs))[0])), 2)
+        scores: Tensor = self.scores(self.dropout(states))
+        return scores
+
+    def loss(self, features: Tensor, lengths: Tensor, allowed: Tensor) -> Tensor:
+        """Minus the log-probability of all paths through the `allowed` (sentences, tokens, tags), a token."""
+        emissions = self.emissions(features, lengths)
+        both = torch.cat((emissions, emissions.masked_fill(~allowed, NEVER)))
+        every_path, allowed_paths = self.log_partition(both, lengths.repeat(2)).chunk(2)
+        return (every_path - allowed_paths).sum() / lengths.sum()
+
+    def log_partition(self, emissions: Tensor, lengths: Tensor) -> Tensor:
+        """The forward algorithm, on probabilities that are rescaled at each step."""
+        moves = self.moves().exp()
+        peaks = emissions.detach().amax(2, keepdim=True)
+        # A sentence starts as if after an O.
+        alpha = nn.functional.one_hot(torch.full_like(lengths, OUTSIDE), TAGS).float()
+        scales = []
+        for chances in (emissions - peaks).exp().unbind(1):
+            alpha = (alpha @ moves) * chances
+            scales.append(alpha.sum(1, keepdim=True) + 1e-30)
+            alpha = alpha / scales[-1]
+        steps = torch.cat(scales, 1).log() + peaks[..., 0]
+        return steps.masked_fill(torch.arange(emissions.shape[1]) >= lengths[:, None], 0).sum(1)
+
+    def moves(self) -> Tensor:
+        return self.transitions.masked_fill(self._forbidden, NEVER)
+
+
+def viterbi(emissions: Tensor, transitions: Tensor, lengths: Tensor) -> list[list[int]]:
+    """Viterbi for a whole batch at once, in numpy, whose small steps cost less than torch's."""
+    scores = emissions.detach().numpy().transpose(1, 2, 0).copy()  # (tokens, tags, sentences)
+    moves = transitions.detach().numpy()
+    scores[0] += moves[OUTSIDE, :, None]
+    for step in range(1, len(scores)):
+        scores[step] += (scores[step - 1, :, None] + moves[..., None]).max(0)
+    last = lengths.numpy() - 1
+    tags = np.zeros((len(scores) + 1, len(last)), np.int64)
+    for step in reversed(range(len(scores))):
+        tags[step] = (scores[step] + moves[:, tags[step + 1]] * (step < last)).argmax(0)
+    return [row[: end + 1] for row, end in zip(tags.T.tolist(), last.tolist(), strict=True)]
+
+
+def _bits(hints: Tensor) -> Tensor:
+    octets = hints.numpy().astype("<i8")[..., None].view(np.uint8)
+    return torch.from_numpy(np.unpackbits(octets, axis=-1, count=HINTS, bitorder="little")).float()
+
+
+def padded(rows: Sequence[NDArray[Any]]) -> Tensor:
+    batch = np.zeros((len(rows), max(map(len, rows)), *rows[0].shape[1:]), rows[0].dtype)
+    for target, row in zip(batch, rows, strict=True):
+        target[: len(row)] = row
+    return torch.from_numpy(batch)

@@ -1,0 +1,99 @@
+"""Builds a linker: names from the master, their usage from the news, and a tagger taught by both."""
+
+import logging
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from models.events.types import News
+from models.graph.core import CoreGraph
+from models.news.linking.catalogue import build_catalogue
+from models.news.linking.frequencies import build_lexicon, rare_chinese_words
+from models.news.linking.lessons import Lessons
+from models.news.linking.linker import Linker
+from models.news.linking.reading import Reading
+from models.news.linking.settings import LinkingSettings
+from models.news.linking.study import study
+from models.news.linking.tagger.distant import distant_examples
+from models.news.linking.tagger.examples import Example, read_labelled
+from models.news.linking.text import Normaliser, has_han
+from models.news.linking.usage import Usage
+
+if TYPE_CHECKING:
+    from models.news.linking.tagger.model import Tagger
+
+STUDIED_CHARACTERS = 2_000_000  # Of more news than this, a random sample is read.
+FEWEST_SENTENCES = 300  # With fewer that name a company, a tagger would learn them by heart.
+
+log = logging.getLogger(__name__)
+
+
+def train_linker(
+    graph: CoreGraph,
+    news: Sequence[News],
+    settings: LinkingSettings,
+    *,
+    labelled: Path | None = None,
+    previous: Linker | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+) -> Linker:
+    """Names always follow the master. What `previous` learned from the news is kept while it still holds."""
+    securities = graph.master.securities
+    chinese = any(has_han(name) for s in securities for name in (s.name, *s.aliases))
+    lexicon, rare_words = build_lexicon(chinese=chinese), rare_chinese_words() if chinese else frozenset()
+    if labelled:
+        examples = read_labelled(labelled, Normaliser(lexicon.simplified))
+    else:
+        examples = previous.lessons.labelled if previous else []
+    if (
+        previous
+        and previous.lexicon == lexicon
+        and previous.lessons.still_hold(news, len(securities), examples, settings)
+    ):
+        lessons, tagger = previous.lessons, previous.tagger
+        log.info("Linking keeps what it learned from %d stories: %s", lessons.stories, lessons.note)
+    else:
+        plain = Linker(graph, build_catalogue(graph, lexicon, Usage(), rare_words), lexicon, Lessons())
+        readings = list(plain.read(_sample(news, seed)))
+        tagger, note = _teach_tagger(plain, readings, examples, settings, threads, seed)
+        newest = max((story.published_at for story in news), default=0.0)
+        usage = study(readings, lexicon, plain.catalogue)
+        budget = settings.tagger * settings.tagger_tokens
+        lessons = Lessons(len(news), newest, len(securities), budget, note, usage, examples)
+        log.info("Linking: %s", note)
+    return Linker(graph, build_catalogue(graph, lexicon, lessons.usage, rare_words), lexicon, lessons, tagger)
+
+
+def _sample(news: Sequence[News], seed: int) -> Sequence[News]:
+    characters = sum(len(story.title) + len(story.body) for story in news)
+    if characters <= STUDIED_CHARACTERS:
+        return news
+    return random.Random(seed).sample(news, max(len(news) * STUDIED_CHARACTERS // characters, 1))
+
+
+def _teach_tagger(
+    linker: Linker,
+    readings: Sequence[Reading],
+    labelled: list[Example],
+    settings: LinkingSettings,
+    threads: int | None,
+    seed: int,
+) -> tuple["Tagger | None", str]:
+    if not settings.tagger:
+        return None, "no tagger, as linking.tagger is off"
+    if not readings and not labelled:
+        return None, "no tagger, as there is no news to teach it yet"
+    distant = distant_examples(readings, labelled)
+    naming = sum(example.names_a_company for example in (*distant, *labelled))
+    if naming < FEWEST_SENTENCES:
+        return None, f"no tagger, as {naming} sentences name a company and it takes {FEWEST_SENTENCES}"
+
+    from models.news.linking.tagger.training import train_tagger  # torch and gensim take seconds to import.
+
+    names = [name for rivals in linker.catalogue.names.values() for name in rivals]
+    tagger = train_tagger(
+        distant, labelled, names, linker.lexicon, settings.tagger_tokens, threads=threads, seed=seed
+    )
+    return tagger, f"a tagger trained on {len(distant)} sentences of news and {len(labelled)} labelled ones"

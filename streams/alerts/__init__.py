@@ -1,0 +1,1 @@
+"""From a breaking story to its alerts."""

@@ -1,0 +1,51 @@
+"""The settings that a worker needs, and the servers that its parts share."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from models.alerts.settings import AlertSettings
+from models.events.settings import EventSettings
+from models.ranking.settings import FeedSettings
+from streams.kafka.cluster import Cluster
+from streams.kafka.producer import BatchProducer
+from streams.runtime.outages import Dependency, kafka_is_down, redis_is_down
+from streams.runtime.throttle import BackgroundThrottle
+from streams.settings import WorkerSettings
+from streams.state.articles import ArticleStore
+from streams.state.connection import RedisConnection
+from streams.state.profiles import ProfileStore
+
+
+@dataclass(frozen=True)
+class WorkerConfig:
+    cluster: Cluster
+    redis_url: str = field(repr=False)
+    http: str
+    token: str | None = field(repr=False)
+    models: Path
+    market_time_zone: str
+    events: EventSettings
+    feed: FeedSettings
+    alerts: AlertSettings
+    worker: WorkerSettings
+
+
+class Clients:
+    def __init__(self, config: WorkerConfig) -> None:
+        self.cluster = config.cluster
+        self.kafka = Dependency("kafka", kafka_is_down)
+        self.redis = Dependency("redis", redis_is_down)
+        self.connection = RedisConnection(config.redis_url, config.cluster.prefix, config.worker)
+        self.profiles = ProfileStore(self.connection)
+        self.stories = ArticleStore(self.connection)
+        self.throttle = BackgroundThrottle()
+        self._producers: list[BatchProducer] = []
+
+    def producer(self) -> BatchProducer:
+        self._producers.append(BatchProducer(self.cluster, self.kafka))
+        return self._producers[-1]
+
+    async def close(self) -> None:
+        for producer in self._producers:
+            await producer.close()
+        await self.connection.close()

@@ -1,0 +1,1 @@
+"""From a user's activity to their published feed."""

@@ -1,0 +1,25 @@
+"""Counting a flood of one user's events on the side, where nobody else's feed waits for it."""
+
+from models.events import wire
+from streams.clients import Clients
+from streams.feeds.counting import ActivityCounter
+from streams.kafka.faust_app import Batch
+
+TURN = 5  # Records. Redis does nothing else while it counts them.
+SHARE = 0.15
+
+
+class OverflowCounter:
+    """Any worker may do it, as counting is atomic and its order makes no difference."""
+
+    def __init__(self, clients: Clients, counter: ActivityCounter) -> None:
+        self._throttle, self._counter, self._producer = clients.throttle, counter, clients.producer()
+
+    async def count(self, batch: Batch) -> None:
+        """Returns once Redis has the events, and the users' owners have been asked for new feeds."""
+        user_ids: set[str] = set()
+        async for turn in self._throttle.slices(batch.records, TURN, SHARE):
+            events = self._counter.by_user(turn)
+            await self._counter.count(events)
+            user_ids.update(events)
+        await self._producer.send("activity", *wire.keyed([[wire.Refresh(user_id)] for user_id in user_ids]))

@@ -1,0 +1,125 @@
+"""The one path by which feeds are published: count in Redis, rank, send, and check who had the last word."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from models.events import wire
+from models.events.types import Activity
+from models.ranking.feed.feeds import Feeds
+from models.ranking.readers import Readers
+from streams.clients import Clients
+from streams.feeds.assignment import Assignment
+from streams.feeds.counting import ActivityCounter
+from streams.kafka.faust_app import Batch
+from streams.runtime import metrics
+from streams.serving.profiles import ProfileLoader
+from streams.serving.state import ServingState
+from streams.settings import WorkerSettings
+
+Outgoing = tuple[bytes, bytes | None, bytes]  # A key, its feed or a tombstone, and the record for Redis.
+
+
+class FeedPublisher:
+    def __init__(
+        self, clients: Clients, serving: ServingState, counter: ActivityCounter, settings: WorkerSettings
+    ) -> None:
+        # Held from reading a profile until its feed is recorded, so a user's feeds leave in `seq` order.
+        self.lock = asyncio.Lock()
+        self._clients, self._serving, self._counter, self._settings = clients, serving, counter, settings
+        self._profiles, self._producer = ProfileLoader(clients, serving), clients.producer()
+        self._rerank_seconds = 0.0  # What one user took lately.
+
+    async def on_activity(self, assignment: Assignment, batch: Batch) -> None:
+        """Returns once Redis and the brokers have everything that follows from the batch."""
+        events = self._counter.by_user(batch.records)
+        if count := sum(map(len, events.values())):
+            self._clients.throttle.busy(behind=max(count, len(batch.records)) >= self._settings.batch_size)
+        await self._publish(assignment, events)
+        stamps = np.array([record.timestamp for record in batch.records])
+        metrics.EVENT_TO_FEED.observe(np.maximum(time.time() - stamps / 1000, 0))
+        metrics.BATCH_EVENTS.observe(count)
+
+    async def resend(self, assignment: Assignment, user_ids: Sequence[str], *, if_new: bool = False) -> None:
+        """With `if_new`, only the feeds that have gained a story."""
+        await self._publish(assignment, dict.fromkeys(user_ids, ()), if_new=if_new)
+
+    async def _publish(
+        self, assignment: Assignment, events: Mapping[str, Sequence[Activity]], *, if_new: bool = False
+    ) -> None:
+        if not events:
+            return
+        redis, store, user_ids = self._clients.redis, self._clients.profiles, list(events)
+        async with self.lock:
+            update = await self._counter.count(events, assignment.partitions)
+            profiles = await self._profiles.joined(update.profiles)
+
+            # No await from here until the feeds are noted: one model makes them, and no withdrawal slips by.
+            known = {one: profile for one, profile in zip(user_ids, profiles, strict=True) if profile}
+            sending = self._feeds(assignment, known, events, update.seq, if_new)
+            if not if_new and len(known) < len(user_ids):
+                sending += self._tombstones(
+                    assignment, [user_id for user_id in user_ids if user_id not in known]
+                )
+            if not sending:
+                return
+
+            names, feeds, records = zip(*sending, strict=True)
+            await self._producer.send("recommendations", names, feeds)
+            settled = not update.contested and await redis.retry(
+                partial(store.record_published, names, records, assignment.partitions)
+            )
+            if not settled:
+                # This may be a worker that has lost the partition, so the owner must speak last.
+                refreshes = [[wire.Refresh(name.decode())] for name in names]
+                await self._producer.send("activity", *wire.keyed(refreshes))
+
+    def _feeds(
+        self,
+        assignment: Assignment,
+        profiles: dict[str, bytes],
+        events: Mapping[str, Sequence[Activity]],
+        seq: int,
+        if_new: bool,
+    ) -> list[Outgoing]:
+        if not profiles:
+            return []
+        engine, user_ids = self._serving.engine, list(profiles)
+        readers = engine.readers(user_ids, list(profiles.values()))
+        assignment.audience(engine).update(user_ids, readers.vectors, readers)
+        feeds = self._recommend(readers, len(user_ids))
+        keys, rows = feeds.keys, None
+        if if_new:
+            held = (keys[:, :, None] == assignment.published.keys(user_ids)[:, None, :]).any(axis=2)
+            rows = np.flatnonzero((~held & (keys >= 0)).any(axis=1)).tolist()
+            user_ids, keys = [user_ids[row] for row in rows], keys[rows]
+        active = np.array([bool(events[user_id]) for user_id in user_ids], bool)
+        records = assignment.published.record(user_ids, keys, active, time.time())
+        metrics.FEEDS.labels("activity").inc(int(active.sum()))
+        metrics.FEEDS.labels("refresh").inc(int((~active).sum()))
+        return list(zip(map(str.encode, user_ids), feeds.encode(seq, rows), records, strict=True))
+
+    def _tombstones(self, assignment: Assignment, user_ids: list[str]) -> list[Outgoing]:
+        """For those among users without a profile who were erased, or whose profile has expired."""
+        controls = self._serving.controls
+        gone = [one for one in user_ids if one in assignment.published or controls.erased_at(one) is not None]
+        assignment.audience(self._serving.engine).remove(gone)
+        for user_id in gone:
+            assignment.published.remove(user_id)
+        return [(user_id.encode(), None, b"") for user_id in gone]
+
+    def _recommend(self, readers: Readers, count: int) -> Feeds:
+        engine = self._serving.engine
+        if engine.model.reranker is None:
+            return engine.recommend(readers)
+        if self._clients.throttle.behind or count * self._rerank_seconds > self._settings.rerank_seconds:
+            self._rerank_seconds *= 0.9  # So that one slow call does not switch it off for good.
+            metrics.RERANK_SKIPS.inc(count)
+            return engine.recommend(readers, rerank=False)
+        began = time.monotonic()
+        feeds = engine.recommend(readers)
+        self._rerank_seconds = (time.monotonic() - began) / count
+        return feeds

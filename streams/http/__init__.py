@@ -1,0 +1,1 @@
+"""A worker's HTTP server: health, metrics, the API and the console."""

@@ -1,0 +1,136 @@
+"""A worker's HTTP routes, and the guard on those that show users' data."""
+
+import hmac
+import ipaddress
+import logging
+import time
+from collections.abc import Sequence
+from typing import Protocol
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from yarl import URL
+
+from models.engine import Engine
+from models.errors import InputError
+from models.registry.registry import Registry
+from models.users.history import describe, symbol_keys
+from streams.http.console.routes import routes as console_routes
+
+log = logging.getLogger(__name__)
+
+
+class Backend(Protocol):
+    """What the routes show: a worker, or the demo."""
+
+    @property
+    def registry(self) -> Registry: ...
+
+    @property
+    def engine(self) -> Engine | None: ...
+
+    def waiting_for(self) -> list[str]:
+        """What keeps it from being ready. Empty when it is."""
+
+    async def profile(self, user_id: str) -> bytes:
+        """Ready for the engine to read, and b"" for an unknown user. May raise TimeoutError."""
+
+    async def symbols(self, keys: Sequence[int]) -> dict[int, str]: ...
+
+
+async def serve(source: Backend, address: str, token: str | None) -> web.AppRunner:
+    """Listens on host:port until the runner's `cleanup`."""
+    url = URL(f"//{address}")
+    # No access log, because paths hold user ids.
+    runner = web.AppRunner(application(source, url.host or "", token), access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, url.host, url.port).start()
+    except OSError as error:
+        raise InputError(f"cannot listen on {address} ({error.strerror}): set TICKERFEED_HTTP") from None
+    if not token and not is_loopback(url.host or ""):
+        log.warning("on %s without TICKERFEED_TOKEN, the user routes refuse to serve", address)
+    return runner
+
+
+def application(source: Backend, host: str, token: str | None) -> web.Application:
+    async def healthz(_: web.Request) -> web.Response:
+        return web.json_response({"alive": True})
+
+    async def readyz(_: web.Request) -> web.Response:
+        waiting = source.waiting_for()
+        return web.json_response(
+            {"ready": not waiting, "waiting_for": waiting}, status=503 if waiting else 200
+        )
+
+    async def metrics(_: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+
+    async def feed(request: web.Request) -> web.Response:
+        user_id = request.match_info["id"]
+        facts = await source.profile(user_id)
+        engine = source.engine
+        assert engine is not None
+        (body,) = engine.recommend(engine.readers([user_id], [facts])).encode(time.time_ns() // 1000)
+        return web.Response(body=body, content_type="application/json")
+
+    async def profile(request: web.Request) -> web.Response:
+        user_id = request.match_info["id"]
+        if not (facts := await source.profile(user_id)):
+            return _error(404, "no such user")
+        return web.json_response(describe(user_id, facts, await source.symbols(symbol_keys(facts))))
+
+    app = web.Application(middlewares=[_guard(source, host, token)])
+    app.router.add_get("/healthz", healthz)
+    app.router.add_get("/readyz", readyz)
+    app.router.add_get("/metrics", metrics)
+    app.router.add_get("/v1/users/{id:[^/]+}/feed", feed)
+    app.router.add_get("/v1/users/{id:[^/]+}/profile", profile)
+    app.add_routes(console_routes(source))
+    return app
+
+
+def _guard(source: Backend, host: str, token: str | None) -> Middleware:
+    @web.middleware
+    async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if not request.path.startswith("/v1/"):
+            return await handler(request)
+        if (refusal := _refusal(request, host, token)) is not None:
+            return refusal
+        if waiting := source.waiting_for():
+            return _error(503, f"not ready: waiting for {', '.join(waiting)}")
+        try:
+            response = await handler(request)
+        except TimeoutError:
+            return _error(503, "not ready: waiting for redis")
+        response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
+        return response
+
+    return guard
+
+
+def _refusal(request: web.Request, host: str, token: str | None) -> web.Response | None:
+    if token:
+        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and hmac.compare_digest(given.encode(errors="replace"), token.encode()):
+            return None
+        refusal = _error(401, "send the header Authorization: Bearer <TICKERFEED_TOKEN>")
+        refusal.headers["WWW-Authenticate"] = "Bearer"
+        return refusal
+    # The Host header counts too: a proxy, or a page whose name resolves to 127.0.0.1, is not this machine.
+    asked = request.host if request.host.endswith("]") else request.host.rsplit(":", 1)[0]
+    if is_loopback(host) and is_loopback(asked.strip("[]")):
+        return None
+    return _error(403, "set TICKERFEED_TOKEN: without it, users' data is served on loopback only")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _error(status: int, message: str) -> web.Response:
+    return web.json_response({"error": message}, status=status)

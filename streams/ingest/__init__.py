@@ -1,0 +1,1 @@
+"""From producers' records to the internal topics."""

@@ -1,0 +1,130 @@
+"""Producers' records come in here: each becomes an event or a dead letter."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from aiokafka import ConsumerRecord
+from aiokafka.errors import MessageSizeTooLargeError
+
+from models.errors import InputError
+from models.events.decode import Decoder
+from models.events.settings import EventSettings
+from streams.clients import Clients
+from streams.kafka.faust_app import Batch
+from streams.kafka.settings import INPUTS
+from streams.kafka.topics import MAX_INPUT_BYTES, PLACE_HEADER
+from streams.runtime import metrics
+
+log = logging.getLogger(__name__)
+
+SHORT_VALUE_BYTES = 700_000  # In base64, still under Kafka's default limit.
+LOG_SECONDS = 10.0
+
+
+class DeadLetter(msgspec.Struct):
+    """A record of the `dead-letters` topic."""
+
+    topic: str
+    partition: int
+    offset: int
+    error: str
+    value: bytes  # In base64.
+    truncated: bool
+    place: str  # The record's identity, which `redrive` sends along so that it counts once.
+    timestamp: int  # Kafka's, in milliseconds.
+
+
+class Refusal(NamedTuple):
+    record: ConsumerRecord
+    place: str
+    error: str
+
+
+class RecordDecoder:
+    """One to an agent."""
+
+    def __init__(self, clients: Clients, settings: EventSettings) -> None:
+        self._clients = clients
+        self._producer = clients.producer()
+        self._roles = {clients.cluster.topic(role): role for role in INPUTS}
+        decoder = Decoder(settings)
+        methods = (decoder.news, decoder.trade, decoder.click, decoder.control)
+        self._decode = dict(zip(self._roles, methods, strict=True))
+        self._topic_ids: dict[str, str] = {}
+        self._quiet_until = 0.0
+
+    async def events(self, batch: Batch) -> tuple[list[Any], list[int]]:
+        """The batch's events and their Kafka timestamps, once its dead letters are safe on their topic."""
+        if batch.rewound:
+            cluster = self._clients.cluster
+            self._topic_ids = await self._clients.kafka.retry(lambda: asyncio.to_thread(cluster.topic_ids))
+        events, stamps, refusals = self.decode(batch.records)
+        if refusals:
+            await self._refuse(refusals)
+        for topic, count in Counter(record.topic for record in batch.records).items():
+            metrics.EVENTS.labels(self._roles[topic]).inc(count)
+        return events, stamps
+
+    def decode(self, records: Sequence[ConsumerRecord]) -> tuple[list[Any], list[int], list[Refusal]]:
+        events, stamps, refusals = [], [], []
+        for record in records:
+            if record.value is None:
+                continue  # A tombstone.
+            place = f"{self._topic_ids.get(record.topic)}:{record.partition}:{record.offset}"
+            for name, value in record.headers:
+                if name == PLACE_HEADER and value:
+                    place = value[:200].decode(errors="replace")
+            received = record.timestamp / 1000
+            if self._roles[record.topic] == "news":
+                # A correction often shares its original's millisecond, and then the later offset wins.
+                received += record.offset % 1000 * 1e-6
+            try:
+                events.append(self._decode[record.topic](record.value, place, received))
+                stamps.append(record.timestamp)
+            except InputError as error:
+                refusals.append(Refusal(record, place, str(error)))
+        return events, stamps, refusals
+
+    async def _refuse(self, refusals: list[Refusal]) -> None:
+        keys = [refusal.place.encode() for refusal in refusals]
+        try:
+            await self._producer.send(
+                "dead_letters", keys, [_letter(one, MAX_INPUT_BYTES) for one in refusals]
+            )
+        except MessageSizeTooLargeError:
+            # Someone else made the topic, with a lower limit. One big record must not stop the stream.
+            await self._producer.send(
+                "dead_letters", keys, [_letter(one, SHORT_VALUE_BYTES) for one in refusals]
+            )
+        for topic, count in Counter(refusal.record.topic for refusal in refusals).items():
+            metrics.DEAD_LETTERS.labels(self._roles[topic]).inc(count)
+        if time.monotonic() > self._quiet_until:
+            self._quiet_until = time.monotonic() + LOG_SECONDS
+            record, _, error = refusals[0]
+            log.warning(
+                "dead letter from %s[%d] at offset %d: %s",
+                record.topic,
+                record.partition,
+                record.offset,
+                error,
+            )
+
+
+def _letter(refusal: Refusal, limit: int) -> bytes:
+    record = refusal.record
+    letter = DeadLetter(
+        record.topic,
+        record.partition,
+        record.offset,
+        refusal.error,
+        record.value[:limit],
+        len(record.value) > limit,
+        refusal.place,
+        record.timestamp,
+    )
+    return msgspec.json.encode(letter)

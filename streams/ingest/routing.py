@@ -1,0 +1,73 @@
+"""From events to the internal topics: `activity`, `overflow`, `articles` and `rules`."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from models.events import wire
+from models.events.types import Activity, Click, Control, News, Retraction, Trade
+from models.users.controls import rule_of
+from streams.clients import Clients
+from streams.runtime import metrics
+from streams.serving.state import ServingState
+
+LINK_TURN = 8  # Stories linked before trades and clicks get the loop back.
+OLDEST_STAMP_MS = 3_600_000
+MOST_IN_LINE = {Click: 50, Trade: 250}  # Of one user in a batch. A basket of orders is not a flood.
+OVERFLOW_RECORD = 50
+
+
+class EventRouter:
+    """One to an agent."""
+
+    def __init__(self, clients: Clients, serving: ServingState) -> None:
+        self._clients, self._serving = clients, serving
+        self._producer, self._overflow_producer = clients.producer(), clients.producer()
+
+    async def activity(self, events: Sequence[Activity], stamps: Sequence[int]) -> None:
+        """One record for each user. Of a flood it has the latest events, and the rest go to `overflow`."""
+        # The producer's timestamp goes along to measure latency, but never so old that Kafka deletes by it.
+        now = round(time.time() * 1000)
+        oldest = now - OLDEST_STAMP_MS
+        by_user: dict[str, list[Activity]] = {}
+        times = []
+        for event, stamp in zip(events, stamps, strict=True):
+            if event.user_id in by_user:
+                by_user[event.user_id].append(event)
+            else:
+                by_user[event.user_id] = [event]
+                times.append(stamp if oldest < stamp < now else now)
+        surplus = []
+        for theirs in by_user.values():
+            while len(theirs) > MOST_IN_LINE[type(theirs[0])]:
+                surplus.append(theirs[:OVERFLOW_RECORD])
+                del theirs[:OVERFLOW_RECORD]
+        sending = self._producer.send("activity", *wire.keyed(list(by_user.values())), times)
+        await (
+            asyncio.gather(sending, self._overflow_producer.send("overflow", *wire.keyed(surplus)))
+            if surplus
+            else sending
+        )
+
+    async def articles(self, news: Sequence[News]) -> None:
+        """Links the stories. Each is in Redis before it can be shown, so that any click finds it."""
+        clients = self._clients
+        async for turn in clients.throttle.slices(news, LINK_TURN):
+            articles = self._serving.engine.model.linker.link(turn)
+            await clients.redis.retry(partial(clients.stories.keep, articles))
+            keys = [article.id.encode() for article in articles]
+            await self._producer.send("articles", keys, list(map(wire.encode, articles)))
+            metrics.ARTICLES.inc(len(articles))
+            metrics.ARTICLES_LINKED.inc(sum(bool(article.entities) for article in articles))
+
+    async def rules(self, events: Sequence[Control | Retraction]) -> None:
+        """A rule about a user also goes to their owner, since `rules` does not say who they are."""
+        rules = [rule_of(event) for event in events]
+        await self._producer.send("rules", list(map(wire.rule_key, rules)), list(map(wire.encode, rules)))
+        refreshes = [
+            [wire.Refresh(event.subject, rule)]
+            for event, rule in zip(events, rules, strict=True)
+            if isinstance(event, Control) and rule.kind != "restrict"
+        ]
+        await self._producer.send("activity", *wire.keyed(refreshes))

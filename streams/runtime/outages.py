@@ -1,0 +1,87 @@
+"""Waiting out an outage of Kafka or Redis, and telling the truth meanwhile."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import aiokafka.errors
+import kafka.errors
+import redis.exceptions
+
+from streams.runtime import metrics
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+LONGEST_PAUSE = 2.0
+REDIS_DOWN = (
+    redis.exceptions.ConnectionError,
+    redis.exceptions.TimeoutError,
+    redis.exceptions.ReadOnlyError,
+    redis.exceptions.OutOfMemoryError,
+    redis.exceptions.MasterDownError,
+)
+KAFKA_DOWN = (
+    ConnectionError,
+    TimeoutError,
+    aiokafka.errors.KafkaTimeoutError,
+    aiokafka.errors.OutOfOrderSequenceNumber,
+    aiokafka.errors.UnknownProducerId,
+    kafka.errors.KafkaTimeoutError,
+)
+
+
+def redis_is_down(error: Exception) -> bool:
+    # MISCONF: it cannot write to its disk. BUSY: somebody's script is running long.
+    refused = isinstance(error, redis.exceptions.ResponseError) and str(error).startswith(("MISCONF", "BUSY"))
+    return refused or isinstance(error, REDIS_DOWN)
+
+
+def kafka_is_down(error: Exception) -> bool:
+    return isinstance(error, KAFKA_DOWN) or getattr(error, "retriable", False)
+
+
+class Dependency:
+    """A server that the worker depends on. It is up unless some call is failing."""
+
+    def __init__(self, name: str, is_down: Callable[[Exception], bool]) -> None:
+        self.name, self.is_down = name, is_down
+        self._failing = 0
+        self._outages = metrics.OUTAGES.labels(name)
+
+    @property
+    def up(self) -> bool:
+        return not self._failing
+
+    async def retry(self, call: Callable[[], Awaitable[Result]]) -> Result:
+        """Repeats a call, which must be safe to repeat, until it works or fails for another cause."""
+        try:
+            return await call()
+        except Exception as error:
+            if not self.is_down(error):
+                raise
+            if self.up:
+                self._outages.inc()
+                log.warning("waiting for %s: %s", self.name, str(error) or type(error).__name__)
+        self._failing += 1
+        try:
+            result = await self._back_off(call)
+        finally:
+            self._failing -= 1
+        if self.up:
+            log.info("%s is back", self.name)
+        return result
+
+    async def _back_off(self, call: Callable[[], Awaitable[Result]]) -> Result:
+        pause = 0.1
+        while True:
+            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause, LONGEST_PAUSE)
+            try:
+                return await call()
+            except Exception as error:
+                if not self.is_down(error):
+                    raise

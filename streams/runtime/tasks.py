@@ -1,0 +1,32 @@
+"""Background tasks, of which the first to fail ends the worker."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+Work = Coroutine[Any, Any, object]
+
+
+class BackgroundTasks:
+    """A TaskGroup would first wait for the others to end, and Faust and aiokafka can outlive a cancel."""
+
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[object]] = set()
+        self._failure: asyncio.Future[object] = asyncio.get_running_loop().create_future()
+
+    def spawn(self, work: Work) -> asyncio.Task[object]:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._ended)
+        return task
+
+    async def until(self, work: Work) -> None:
+        """Waits for `work`, and raises at once if it or any other task fails."""
+        await asyncio.wait([self.spawn(work), self._failure], return_when=asyncio.FIRST_COMPLETED)
+        if self._failure.done():
+            self._failure.result()
+
+    def _ended(self, task: asyncio.Task[object]) -> None:
+        self._running.discard(task)
+        if not task.cancelled() and (error := task.exception()) and not self._failure.done():
+            self._failure.set_exception(error)

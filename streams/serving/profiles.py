@@ -1,0 +1,48 @@
+"""From stored profiles to ones that the engine may read: erasures applied, and read articles joined."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from streams.clients import Clients
+from streams.serving.state import ServingState
+from streams.state.profiles import tidy
+
+
+class ProfileLoader:
+    def __init__(self, clients: Clients, serving: ServingState) -> None:
+        self._clients, self._serving = clients, serving
+
+    async def load(self, user_ids: Sequence[str]) -> list[bytes]:
+        return await self._ready(user_ids, await self.stored(user_ids))
+
+    async def stored(self, user_ids: Sequence[str]) -> list[bytes]:
+        return await self._clients.redis.retry(partial(self._clients.profiles.read, user_ids))
+
+    async def personal(self, user_ids: Sequence[str], stored: Sequence[bytes]) -> dict[str, bytes]:
+        """The profiles of those who have one and have not opted out."""
+        profiles, controls = await self._ready(user_ids, stored), self._serving.controls
+        return {
+            user_id: profile
+            for user_id, profile in zip(user_ids, profiles, strict=True)
+            if profile and not controls.opted_out(user_id)
+        }
+
+    async def tidied(
+        self, user_ids: Sequence[str], stored: Sequence[bytes], added: Sequence[int]
+    ) -> list[bytes]:
+        profiles, rewrites = tidy(user_ids, stored, added, self._serving.controls)
+        if rewrites:
+            await self._clients.redis.retry(partial(self._clients.profiles.rewrite, rewrites))
+        return profiles
+
+    async def joined(self, profiles: list[bytes]) -> list[bytes]:
+        """The same profiles, once the engine that is live on their return has the articles read."""
+        clients, serving, engine = self._clients, self._serving, None
+        while engine is not serving.engine:
+            engine = serving.engine
+            if keys := engine.missing(profiles):
+                engine.remember(keys, await clients.redis.retry(partial(clients.stories.traces, keys)))
+        return profiles
+
+    async def _ready(self, user_ids: Sequence[str], stored: Sequence[bytes]) -> list[bytes]:
+        return await self.joined(await self.tidied(user_ids, stored, [0] * len(stored)))

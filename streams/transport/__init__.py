@@ -1,1 +1,0 @@
-"""Moving batches to and from Kafka under Faust, and outlasting outages."""

@@ -1,1 +1,0 @@
-"""What a worker does for the users on its partitions: feeds, refreshes and alerts."""

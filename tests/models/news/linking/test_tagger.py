@@ -1,0 +1,112 @@
+"""The CRF against brute force, and the examples that it is fed."""
+
+from collections import Counter
+from itertools import pairwise, product
+
+import pytest
+import torch
+
+from models.events.types import News
+from models.news.linking.mention import Span
+from models.news.linking.tagger.batches import swapped
+from models.news.linking.tagger.distant import distant_examples
+from models.news.linking.tagger.examples import Example
+from models.news.linking.tagger.gazetteer import Gazetteer, in_list
+from models.news.linking.tagger.likely import LIKELY, likely_tags
+from models.news.linking.tagger.listing import COMPANIES, LabelledNames, build_gazetteer
+from models.news.linking.tagger.memory import Memory
+from models.news.linking.tagger.network import Network, viterbi
+from models.news.linking.tagger.tags import OUTSIDE, TAGS, allowed_tags, may_follow, spans_of
+from models.news.linking.tagger.tokens import Tokeniser, Tokens
+
+LENGTHS = torch.tensor([3, 1, 2])
+
+
+@pytest.fixture
+def network():
+    torch.manual_seed(0)
+    network = Network(vocabulary=10, hidden=8).eval().requires_grad_(False)
+    network.transitions.normal_()
+    return network
+
+
+def path_scores(network, emissions):
+    legal, moves, emitted = may_follow(), network.transitions.tolist(), emissions.tolist()
+    return {
+        path: sum(
+            moves[a][b] + row[b] for (a, b), row in zip(pairwise((OUTSIDE, *path)), emitted, strict=True)
+        )
+        for path in product(range(TAGS), repeat=len(emitted))
+        if all(legal[step] for step in pairwise((OUTSIDE, *path)))
+    }
+
+
+def test_forward_and_viterbi_agree_with_every_path_spelt_out(network):
+    emissions = 3 * torch.randn(3, 3, TAGS)
+    scores = [path_scores(network, rows[:length]) for rows, length in zip(emissions, LENGTHS, strict=True)]
+    totals = [torch.tensor(list(paths.values())).logsumexp(0).item() for paths in scores]
+    assert network.log_partition(emissions, LENGTHS).tolist() == pytest.approx(totals, abs=1e-4)
+    assert viterbi(emissions, network.moves(), LENGTHS) == [
+        list(max(paths, key=paths.get)) for paths in scores
+    ]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_likely_names_agree_with_every_path_spelt_out(network, seed):
+    torch.manual_seed(seed)
+    emissions = 2 * torch.randn(3, 3, TAGS)
+    emissions[..., 1:3] += 3  # So that longer names come up, and compete.
+    tokens = Tokens([0, 1, 2], [1, 2, 3], None)
+    decoded = likely_tags(emissions.numpy(), network.moves().numpy(), LENGTHS.numpy())
+    for rows, length, tags in zip(emissions, LENGTHS, decoded, strict=True):
+        paths, chances, expected = path_scores(network, rows[:length]), Counter(), []
+        for path, chance in zip(paths, torch.tensor(list(paths.values())).softmax(0).tolist(), strict=True):
+            chances.update(dict.fromkeys(spans_of(path, tokens, 0), chance))
+        for span, chance in chances.most_common():
+            if chance > LIKELY and all(span.end <= start or end <= span.start for start, end, _ in expected):
+                expected.append(span)
+        assert list(spans_of(tags, tokens, 0)) == sorted(expected)
+
+
+def test_hints_mark_where_an_entry_starts_runs_and_ends_but_not_part_of_a_word(linker):
+    text = "ACME Bolt Works, Acmes"
+    gazetteer = Gazetteer({"acme bolt works": in_list(0), "acme": in_list(1)})
+    hints = gazetteer.hints(text, Tokeniser({}, linker.lexicon)(text))
+    assert hints.tolist() == [0b101_001, 0b010, 0b100, 0, 0]
+
+
+def test_a_sentence_is_not_hinted_by_its_own_labels(linker):
+    examples = [Example(name, [Span(0, 4, "company")]) for name in ("Acme", "Bolt", "Bolt")]
+    graded = LabelledNames(examples)
+    gazetteer, tokenise = build_gazetteer(graded, []), Tokeniser({}, linker.lexicon)
+    acme, bolt, _ = (gazetteer.hints(e.text, tokenise(e.text), graded.left_out(e)).item() for e in examples)
+    assert acme == 0
+    assert bolt == gazetteer.hints("Acme", tokenise("Acme")).item() == 0b101 * in_list(COMPANIES + 2)
+
+
+def test_padding_changes_nothing(network):
+    features = torch.randint(10, (3, 3, 4))
+    alone = network.emissions(features[2:, :2], LENGTHS[2:])
+    assert torch.allclose(network.emissions(features, LENGTHS)[2, :2], alone[0], atol=1e-6)
+
+
+def test_only_sure_links_are_taught_and_unknown_companies_are_left_open(linker):
+    readings = list(linker.read([News("n", 0.0, "Nvidia sues Zorblax Inc over a cold snap")]))
+    [example] = distant_examples(readings, [])
+    assert example.spans == [Span(0, 6, "company")]
+    choices = allowed_tags(example, Tokeniser({}, linker.lexicon)(example.text)).sum(1)
+    assert (choices > 1).tolist() == [False, False, True, True, False, False, False, False]
+    assert distant_examples(readings, [Example(example.text, [])]) == []
+
+
+def test_names_labelled_consistently_correct_the_network():
+    acme, bolt = Span(0, 4, "company"), Span(5, 9, "company")
+    memory = Memory([Example("Acme Bolt", [acme, bolt]), Example("Bolt", [])])
+    assert memory.correct("Acme Bolt Acmes", [Span(0, 2, "other")]) == [acme]
+    assert memory.correct("Acme Park", [Span(0, 9, "other")]) == [Span(0, 9, "other")]
+
+
+def test_swapping_a_name_moves_the_labels_with_it():
+    example = Example("Ford buys GM and Acme", [Span(0, 4, "company"), Span(10, 12, "company")], [(17, 21)])
+    text, spans, unsure = (swap := swapped(example, 0, "Boeing Co")).text, swap.spans, swap.unsure
+    assert [text[start:end] for start, end, *_ in (*spans, *unsure)] == ["Boeing Co", "GM", "Acme"]
