@@ -11,6 +11,7 @@ from streams.kafka.producer import BatchProducer
 from streams.runtime.outages import Dependency, kafka_is_down, redis_is_down
 from streams.runtime.throttle import BackgroundThrottle
 from streams.settings import WorkerSettings
+from streams.state.alerts import AlertStore
 from streams.state.articles import ArticleStore
 from streams.state.connection import RedisConnection
 from streams.state.profiles import ProfileStore
@@ -38,6 +39,7 @@ class Clients:
         self.connection = RedisConnection(config.redis_url, config.cluster.prefix, config.worker)
         self.profiles = ProfileStore(self.connection)
         self.stories = ArticleStore(self.connection)
+        self.alerts = AlertStore(self.connection)
         self.throttle = BackgroundThrottle()
         self._producers: list[BatchProducer] = []
 

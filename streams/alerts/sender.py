@@ -16,7 +16,7 @@ from streams.feeds.assignment import Assignment
 from streams.runtime import metrics
 from streams.serving.profiles import ProfileLoader
 from streams.serving.state import ServingState
-from streams.state.articles import Verdict
+from streams.state.alerts import Verdict
 
 ALERT_TURN = 256
 SECOND_LOOK_SECONDS, LONGEST_WAIT_SECONDS = 3.0, 60.0
@@ -68,12 +68,12 @@ class AlertSender:
 
     async def _announce(self, assignment: Assignment, article: Article, backfill: AudienceBackfill) -> bool:
         """False if some users were not known yet."""
-        redis, stories = self._clients.redis, self._clients.stories
+        redis, store = self._clients.redis, self._clients.alerts
         if not self._policy.is_due(article, time.time()):
             return True
         sending = f"{article.id}\n{article.updated_at!r}"  # A correction may concern other users.
         async with self.lock:
-            partitions = assignment.partitions - await redis.retry(partial(stories.announced, sending))
+            partitions = assignment.partitions - await redis.retry(partial(store.announced, sending))
             engine, complete = self._serving.engine, backfill.complete
             if not partitions or (story := engine.story(article.id)) is None:
                 return True
@@ -85,7 +85,7 @@ class AlertSender:
             if complete:
                 # Only now: if the worker dies before this, the next owner goes through the users again.
                 keep_seconds = 60 * self._settings.max_age_minutes + 600
-                await redis.retry(partial(stories.mark_announced, sending, partitions, keep_seconds))
+                await redis.retry(partial(store.mark_announced, sending, partitions, keep_seconds))
         return complete
 
     async def _look_again(self, assignment: Assignment, since: float, article: Article) -> None:
@@ -106,19 +106,19 @@ class AlertSender:
             await self._alert_turn(user_ids[start : start + ALERT_TURN], article, story)
 
     async def _alert_turn(self, user_ids: Sequence[str], article: Article, story: int) -> None:
-        redis, stories = self._clients.redis, self._clients.stories
+        redis, store = self._clients.redis, self._clients.alerts
         async with self._feeding:
             profiles = await self._profiles.personal(user_ids, await self._profiles.stored(user_ids))
             alerts = _worded(self._serving.engine, profiles, article)
             day, cap = self._policy.day(time.time()), self._settings.daily_cap
-            verdicts = await redis.retry(partial(stories.claim, list(alerts), story, article.id, day, cap))
+            verdicts = await redis.retry(partial(store.claim, list(alerts), story, article.id, day, cap))
         granted = [
             user_id for user_id, verdict in zip(alerts, verdicts, strict=True) if verdict == Verdict.SEND
         ]
         await self._producer.send(
             "alerts", [one.encode() for one in granted], [alerts[one] for one in granted]
         )
-        await redis.retry(partial(stories.confirm, granted, article.id))
+        await redis.retry(partial(store.confirm, granted, article.id))
         metrics.ALERTS.inc(len(granted))
         metrics.ALERTS_CAPPED.inc(verdicts.count(Verdict.OVER_CAP))
 

@@ -1,9 +1,7 @@
-"""What Redis holds about stories: a trace of each, recent reads, and who has been alerted."""
+"""What Redis holds about stories: a trace of each, and recent reads."""
 
-import math
 import struct
-from collections.abc import Collection, Sequence
-from enum import IntEnum
+from collections.abc import Sequence
 
 from models.events import wire
 from models.events.keys import key_of
@@ -11,23 +9,12 @@ from models.events.types import Article
 from streams.state.connection import RedisConnection
 
 _version = struct.Struct("<d")
-_key = struct.Struct("<q").pack
-
-ALERT_MEMORY_DAYS = 4
-
-
-class Verdict(IntEnum):
-    TOLD_ALREADY = 0
-    SEND = 1
-    OVER_CAP = 2
 
 
 class ArticleStore:
     def __init__(self, connection: RedisConnection) -> None:
         self._connection = connection
-        self._keep, self._popularity, self._claim, self._confirm = map(
-            connection.script, ("keep", "heat", "claim", "confirm")
-        )
+        self._keep, self._popularity = map(connection.script, ("keep", "heat"))
 
     async def keep(self, articles: Sequence[Article]) -> None:
         """For joining to clicks once the story has left the window. The later version wins."""
@@ -54,32 +41,3 @@ class ArticleStore:
             self._connection.key("heat"), b"(" + position, count=100
         )
         return entries[-1][0] if entries else position, [fields[b"reads"] for _, fields in entries]
-
-    async def claim(
-        self, user_ids: Sequence[str], story: int, article_id: str, day: int, cap: int
-    ) -> list[int]:
-        """A Verdict for each user. An alert is granted again until it is confirmed, so a crash loses none."""
-        verdicts: list[int] = await self._claim(
-            keys=self._alerted_keys(user_ids),
-            args=[_key(story), _key(key_of(article_id)), day, cap, ALERT_MEMORY_DAYS],
-        )
-        return verdicts
-
-    async def confirm(self, user_ids: Sequence[str], article_id: str) -> None:
-        await self._confirm(keys=self._alerted_keys(user_ids), args=[_key(key_of(article_id))])
-
-    async def announced(self, sending: str) -> set[int]:
-        """The partitions whose users have had their alerts in this sending."""
-        return set(map(int, await self._connection.redis.smembers(self._announced_key(sending))))
-
-    async def mark_announced(self, sending: str, partitions: Collection[int], seconds: float) -> None:
-        key = self._announced_key(sending)
-        await (
-            self._connection.redis.pipeline().sadd(key, *partitions).expire(key, math.ceil(seconds)).execute()
-        )
-
-    def _alerted_keys(self, user_ids: Sequence[str]) -> list[str]:
-        return [self._connection.key("alerted", user_id) for user_id in user_ids]
-
-    def _announced_key(self, sending: str) -> str:
-        return self._connection.key("announced", key_of(sending))

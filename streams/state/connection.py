@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -44,6 +44,25 @@ class RedisConnection:
         source = files("streams.state").joinpath(f"{name}.lua").read_text()
         script: Callable[..., Awaitable[Any]] = self.redis.register_script(source)
         return script
+
+    async def run_per_user(
+        self,
+        script: str,
+        kinds: Sequence[str],
+        user_ids: Sequence[str],
+        args: Sequence[object] = (),
+        values: Sequence[object] | None = None,
+    ) -> list[Any]:
+        """Runs a script over users, atomically for each, and returns its reply for each, if it gives any.
+
+        KEYS has one key of each kind for the first user, then for the second, and so on. ARGV has `args`,
+        and then each user's item of `values`.
+        """
+        keys = [self.user_key(kind, user_id) for user_id in user_ids for kind in kinds]
+        return await self.script(script)(keys=keys, args=[*args, *(values or ())]) or []
+
+    def user_key(self, kind: str, user_id: str) -> str:
+        return self.key(kind, user_id)
 
     async def state(self) -> State:
         """Raises InputError if another version of Tickerfeed wrote the state."""

@@ -13,6 +13,8 @@ from models.news.linking.settings import LinkingSettings
 from models.news.linking.training import train_linker
 from models.ranking.settings import FeedSettings
 from models.training import fit
+from streams.settings import WorkerSettings
+from streams.state.connection import RedisConnection
 from tickerfeed.sample import RELATIONS, SECURITIES
 
 
@@ -40,3 +42,16 @@ def redis(stack):
         yield client
         if keys := client.ours():
             client.unlink(*keys)
+
+
+@pytest.fixture
+def connect(stack, redis, run):
+    made = []
+
+    def connect(**settings):
+        made.append(RedisConnection(stack.redis, redis.prefix, WorkerSettings(**settings)))
+        return made[-1]
+
+    yield connect
+    for connection in made:
+        run(connection.close())

@@ -13,27 +13,14 @@ from models.users.history import describe, symbol_keys
 from models.users.profile import COMPACT_EVERY, FACT, fact_of
 from streams.runtime.shards import shard_of
 from streams.settings import WorkerSettings
-from streams.state.articles import ArticleStore, Verdict
-from streams.state.connection import RedisConnection
+from streams.state.alerts import AlertStore
+from streams.state.articles import ArticleStore
 from streams.state.profiles import ProfileStore, Rewrite, tidy
 from streams.state.published import UNKNOWN
 from streams.state.restore import Restored, restore
 
 BUY = Trade("u", "AAPL", "buy", 100.0, "t1", 5.0)
 READ = Click("u", "n1", 200.0, "c1")
-
-
-@pytest.fixture
-def connect(stack, redis, run):
-    made = []
-
-    def connect(**settings):
-        made.append(RedisConnection(stack.redis, redis.prefix, WorkerSettings(**settings)))
-        return made[-1]
-
-    yield connect
-    for connection in made:
-        run(connection.close())
 
 
 @pytest.fixture
@@ -105,8 +92,8 @@ def test_whatever_names_a_user_or_a_story_expires(connect, profiles, redis, run)
     run(profiles.update({"u": [BUY]}))
     run(profiles.rewrite([Rewrite("u", fact_of(BUY), fact_of(BUY), None)]))
     run(stories.keep([Article("n", 1.0, "t")]))
-    run(stories.claim(["u"], 1, "n", 1, 1))
-    run(stories.mark_announced("n", [0], 60))
+    run(AlertStore(connect()).claim(["u"], 1, "n", 1, 1))
+    run(AlertStore(connect()).mark_announced("n", [0], 60))
     lasting = {key.split(b":")[1] for key in redis.ours() if redis.ttl(key) < 0}
     assert lasting == {b"state", b"symbols"}
 
@@ -149,28 +136,6 @@ def test_reads_are_capped_by_size_and_read_in_order(connect, run):
     position, entries = run(stories.reads_after(b"0"))
     assert [entry[0] for entry in entries] == [16, 17, 18, 19]
     assert run(stories.reads_after(position)) == (position, [])
-
-
-def test_alerts_are_once_a_story_and_capped_by_day(connect, redis, run):
-    stories = ArticleStore(connect())
-
-    def claim(story, article, day=1):
-        return run(stories.claim(["u"], story, article, day, cap=2))[0]
-
-    assert [claim(1, "a"), claim(1, "a-copy"), claim(2, "b")] == [
-        Verdict.SEND,
-        Verdict.TOLD_ALREADY,
-        Verdict.SEND,
-    ]
-    assert claim(3, "c") == Verdict.OVER_CAP
-    assert claim(1, "a") == Verdict.SEND  # By a worker that takes over from one that died before sending.
-    run(stories.confirm(["u", "erased meanwhile"], "a"))
-    assert [claim(1, "a"), claim(9, "a"), claim(2, "b")] == [*[Verdict.TOLD_ALREADY] * 2, Verdict.SEND]
-    assert [redis.ttl(key) > 0 for key in redis.ours()] == [True]
-    assert [claim(3, "c", day=2), claim(1, "a-copy", day=2)] == [Verdict.SEND, Verdict.TOLD_ALREADY]
-    for day in range(3, 100):
-        claim(day + 10, str(day), day)
-    assert redis.strlen(f"{redis.prefix}tickerfeed:alerted:u") <= 100
 
 
 def restored(stack, redis, activity, rules=()):
