@@ -16,7 +16,7 @@ from models.events.types import Click, Control, News, Retraction, Trade
 from models.graph.findings import Findings
 from models.graph.relations import is_relations_header, read_relations
 from models.graph.securities import Security, read_securities
-from models.graph.tables import read_table
+from models.tables.reader import read_table
 from tickerfeed.settings import Settings
 
 Event = News | Retraction | Trade | Click | Control

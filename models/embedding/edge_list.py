@@ -12,9 +12,10 @@ import numpy as np
 
 from models.arrays import Floats, Indices
 from models.errors import InputError
-from models.graph.columns import RELATION_HEADINGS, find_columns
+from models.graph.columns import RELATION_HEADINGS
 from models.graph.relations import weight_of
-from models.graph.tables import Row, read_rows
+from models.tables.headings import find_columns
+from models.tables.reader import Row, read_rows
 
 log = logging.getLogger(__name__)
 

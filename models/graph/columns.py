@@ -1,13 +1,9 @@
-"""Which column is which, from the headings that exchanges, vendors and people give them."""
+"""The headings that exchanges, vendors and people give the columns of their lists."""
 
-import re
-import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from models.errors import InputError
-
-Vocabulary = Mapping[str, str]  # Our column's name to its usual headings, in lower case and without spaces.
-Columns = dict[str, list[int]]
+from models.tables.headings import Columns, Vocabulary, plain
 
 # Best first. Industries go from broad to narrow, as every column found becomes a level.
 SECURITY_HEADINGS: Vocabulary = {
@@ -40,33 +36,12 @@ _VAGUE = ("code", "ric", "公司代码")  # Beside a better heading, these are s
 _SEVERAL = ("aliases", "industry", "concepts")
 
 
-def find_columns(header: Sequence[str], vocabulary: Vocabulary, chosen: Mapping[str, str]) -> Columns:
-    """The positions of each of our columns that the header has. `chosen` overrides the vocabulary."""
-    positions: dict[str, list[int]] = {}
-    for position, heading in enumerate(header):
-        for spelling in _spellings(heading):
-            positions.setdefault(spelling, []).append(position)
-
-    def named(headings: Sequence[str]) -> list[int]:
-        return list(dict.fromkeys(position for name in headings for position in positions.get(name, ())))
-
-    by_hand = {column: named([_plain(name) for name in names.split(";")]) for column, names in chosen.items()}
-    taken = {position for found in by_hand.values() for position in found}
-    columns = {
-        column: by_hand.get(
-            column, [position for position in named(headings.split()) if position not in taken]
-        )
-        for column, headings in vocabulary.items()
-    }
-    return {column: found for column, found in columns.items() if found}
-
-
 def best_columns(columns: Columns, header: Sequence[str], rows: Sequence[Sequence[str]]) -> Columns:
     """Keeps one position for each column that holds one value. Two with an equal claim must agree."""
     for column, (best, *others) in columns.items():
         for other in others if column not in _SEVERAL else ():
             pairs = [(row[best], row[other]) for row in rows if len(row) > max(best, other)]
-            if _are_rivals(column, _plain(header[best]), _plain(header[other]), pairs):
+            if _are_rivals(column, plain(header[best]), plain(header[other]), pairs):
                 raise InputError(
                     f"{header[best]!r} (column {best + 1}) and {header[other]!r} (column {other + 1}) "
                     f"differ, and either could be the {column}; choose in [master] columns.{column}"
@@ -80,16 +55,5 @@ def _are_rivals(column: str, heading: str, other: str, pairs: Sequence[tuple[str
     if column != "symbol" or other in _VAGUE:
         return False
     # Lists often give a symbol twice, as in 000001.SZ and 1.
-    differing = sum(_plain(b).lstrip("0") not in _plain(a) and _plain(a) not in _plain(b) for a, b in pairs)
+    differing = sum(plain(b).lstrip("0") not in plain(a) and plain(a) not in plain(b) for a, b in pairs)
     return differing > len(pairs) / 2
-
-
-def _spellings(heading: str) -> set[str]:
-    """The whole heading, itself without a bracketed note, and each half of one in two languages."""
-    bare = _plain(re.sub(r"[(（\[].*", "", heading))
-    halves = re.fullmatch(r"([^a-z]+)([a-z]{4,})", bare)
-    return {_plain(heading), bare, *(halves.groups() if halves else ())} - {""}
-
-
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading[:200])).casefold()

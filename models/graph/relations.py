@@ -7,12 +7,13 @@ from msgspec import Struct
 
 from models.errors import InputError
 from models.events.symbols import canonical
-from models.graph.columns import RELATION_HEADINGS, best_columns, find_columns
+from models.graph.columns import RELATION_HEADINGS, best_columns
 from models.graph.findings import Findings
 from models.graph.names import is_blank, is_total, tidy_name
 from models.graph.securities import Security
 from models.graph.settings import MasterSettings
-from models.graph.tables import NoHeader, read_table
+from models.tables.headings import find_columns
+from models.tables.reader import NoHeader, read_table
 
 _MAX_WEIGHT = 1e15
 _ENTITY_ID = re.compile(r"(stock|company|industry|concept) ?[:：] ?(.*)", re.IGNORECASE)

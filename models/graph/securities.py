@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from models.errors import InputError
 from models.events.symbols import canonical, could_have_lost_zeros, market_named
-from models.graph.columns import SECURITY_HEADINGS, Columns, best_columns, find_columns
+from models.graph.columns import SECURITY_HEADINGS, best_columns
 from models.graph.findings import Findings
 from models.graph.names import is_blank, is_chinese, is_total, split_levels, split_list, tidy_name
 from models.graph.settings import MasterSettings
-from models.graph.tables import NoHeader, Row, Table, read_table
+from models.tables.headings import Columns, find_columns
+from models.tables.reader import NoHeader, Row, Table, read_table
 
 Item = TypeVar("Item")
 

@@ -5,9 +5,9 @@ import pytest
 import xlwt
 
 from models.errors import InputError
-from models.graph import tables
 from models.graph.master import Relation, Security, read_master
 from models.graph.settings import MasterSettings
+from models.tables import reader
 
 ROWS = [
     ["沪深A股一览"],
@@ -179,7 +179,7 @@ def test_what_cannot_be_read_is_refused_with_its_place(read, content, message):
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 20)
+    monkeypatch.setattr(reader, "MAX_FILE_BYTES", 20)
     with pytest.raises(InputError, match="over the limit"):
         read("symbol,name\nAAPL,Apple\n")
 

@@ -15,7 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from selectolax.lexbor import LexborHTMLParser
 
 from models.errors import InputError
-from models.graph.encoding import decode_text
+from models.tables.text import decode_text
 
 MAX_FILE_BYTES = 64 << 20
 _MAX_UNPACKED_BYTES = 512 << 20

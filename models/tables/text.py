@@ -1,12 +1,12 @@
 """The text of a list that was saved in whatever encoding its author's machine favoured."""
 
+import codecs
 import re
 from contextlib import suppress
 
 import charset_normalizer
 
 from models.errors import InputError
-from models.events.files import marked_encoding
 
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 _UNWESTERN = re.compile("[ƒ‚†‡ˆ‰‹›˜¤¦¨¬¯±µ¶¸¹¼¾]".encode("cp1252") + rb"|[\x81\x8d\x8f\x90\x9d]")
@@ -28,6 +28,20 @@ def decode_text(data: bytes, configured: str | None) -> tuple[str, str]:
         raise InputError(
             f"line {line} is not {encoding} text; save the file as UTF-8, or set [master] encoding"
         ) from None
+
+
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a file's first bytes declare, as Windows tools write them."""
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if start.startswith(codecs.BOM_UTF8):
+        return "utf-8-sig"
+    zeros = [byte == 0 for byte in start[:4]]
+    if zeros == [False, True, False, True]:
+        return "utf-16-le"
+    return "utf-16-be" if zeros == [True, False, True, False] else None
 
 
 def _guess(data: bytes) -> str:
