@@ -6,7 +6,7 @@ import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from models.news.linking.linker import Linker
-from models.news.linking.mention import Span
+from models.news.mention import Span
 from models.threads import torch_threads
 
 MODEL = "dslim/bert-base-NER"
@@ -14,7 +14,7 @@ TOKENS_PER_BATCH = 1024
 
 
 def with_bert(linker: Linker) -> Linker:
-    return Linker(linker.graph, linker.catalogue, linker.lexicon, linker.lessons, BertTagger())
+    return Linker(linker.graph, linker.name_index, linker.lexicon, linker.record, BertTagger())
 
 
 class BertTagger:

@@ -9,7 +9,7 @@ from models.events.types import News
 from models.graph.core import CoreGraph
 from models.graph.master import read_master
 from models.graph.settings import MasterSettings
-from models.news.linking.mention import Mention
+from models.news.mention import Mention
 
 Row = dict[str, Any]
 Found = Sequence[Sequence[Mention]]

@@ -20,7 +20,7 @@ def run(data: Path, quick: bool) -> None:
     ours = train_linker(
         market.graph, stories(market.text[:: 10 if quick else 1]), LinkingSettings(), threads=1
     )
-    plain = Linker(market.graph, ours.catalogue, ours.lexicon, ours.lessons)
+    plain = Linker(market.graph, ours.name_index, ours.lexicon, ours.record)
     linkers = {"tagger": ours, "no tagger": plain, "bert-base-NER": with_bert(plain)}
 
     headlines = stories(read_rows(data / "stocknet/news.jsonl"))[::50][: 128 if quick else 1024]

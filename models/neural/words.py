@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.events.keys import key_of
-from models.news.linking.text import HAN, Normaliser
+from models.news.text.plain import HAN, Normaliser
 
 MAX_WORDS = 100_000
 BUCKETS = 4096

@@ -24,7 +24,7 @@ def link(
     linker = settings.registry.live().linker
     stories = (story for story in decoded(news, Decoder(settings.events).news) if isinstance(story, News))
     while batch := list(islice(stories, BATCH)):
-        for reading in linker.read(batch):
-            mentions, entities = linker.mentions_in(reading), linker.article(reading).entities
-            row = {"id": reading.story.id, "mentions": mentions, "entities": entities}
+        for analysis in linker.analyse(batch):
+            mentions, entities = linker.mentions_in(analysis), linker.article(analysis).entities
+            row = {"id": analysis.story.id, "mentions": mentions, "entities": entities}
             sys.stdout.buffer.write(json.encode(row) + b"\n")

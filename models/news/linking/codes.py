@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from models.errors import InputError
 from models.events.symbols import canonical, market_named
 from models.news.linking.chinese.context import cue_after
-from models.news.linking.names import Candidate, Name
+from models.news.names import Candidate, Name
 
 MARKED = 8.0  # The score of a symbol that is marked as one.
 

@@ -11,103 +11,109 @@ import xxhash
 from models.errors import InputError
 from models.events.types import Article, News
 from models.graph.core import CoreGraph
-from models.news.linking.catalogue import Catalogue
-from models.news.linking.dictionary import Dictionary
-from models.news.linking.evidence import Evidence
-from models.news.linking.lessons import Lessons
-from models.news.linking.lexicon import Lexicon
-from models.news.linking.mention import Mention, Span
-from models.news.linking.reading import Reading
-from models.news.linking.salience import Salience
-from models.news.linking.tagger.memory import Memory
-from models.news.linking.text import Normaliser, Plain
+from models.news.linking.analysis import StoryAnalysis
+from models.news.linking.candidates import CandidateFinder
+from models.news.linking.disambiguation import Disambiguator
+from models.news.linking.name_index import NameIndex
+from models.news.linking.rules_digest import rules_digest
+from models.news.linking.training_record import TrainingRecord
+from models.news.mention import Mention, Span
+from models.news.subjects.salience import Salience
+from models.news.tagger.overrides import LabelOverrides
+from models.news.text.lexicon import Lexicon
+from models.news.text.plain import Normaliser, PlainText
 
 if TYPE_CHECKING:
-    from models.news.linking.tagger.model import Tagger
+    from models.news.tagger.model import Tagger
 
 FORMAT = 1
 BATCH = 512  # Stories read at once, which bounds memory.
 
 
-class _Header(msgspec.Struct):
+class _LinkerHeader(msgspec.Struct):
     format: int
 
 
-class _Stored(_Header):
-    version: str
-    catalogue: Catalogue
+class _StoredLinker(_LinkerHeader):
+    data_digest: str = msgspec.field(name="version")
+    name_index: NameIndex = msgspec.field(name="catalogue")
     lexicon: Lexicon
-    lessons: Lessons
+    record: TrainingRecord = msgspec.field(name="lessons")
 
 
 class Linker:
     def __init__(
         self,
         graph: CoreGraph,
-        catalogue: Catalogue,
+        name_index: NameIndex,
         lexicon: Lexicon,
-        lessons: Lessons,
+        record: TrainingRecord,
         tagger: "Tagger | None" = None,
     ) -> None:
         self.graph = graph
-        self.catalogue = catalogue
+        self.name_index = name_index
         self.lexicon = lexicon
-        self.lessons = lessons
+        self.record = record
         self.tagger = tagger
         self.normaliser = Normaliser(lexicon.simplified)
-        self._dictionary = Dictionary(catalogue, lexicon)
-        self._evidence = Evidence(graph)
+        self._finder = CandidateFinder(name_index, lexicon)
+        self._disambiguator = Disambiguator(graph)
         self._salience = Salience(graph)
-        self._memory = Memory(lessons.labelled) if tagger and lessons.labelled else None
+        self._overrides = LabelOverrides(record.labelled) if tagger and record.labelled else None
 
     @cached_property
     def version(self) -> str:
-        """A digest of everything that the output depends on."""
+        """Changes with anything that the output depends on, so that stored articles are linked again."""
+        return xxhash.xxh3_64_hexdigest(f"{self._data_digest} {rules_digest()}".encode())
+
+    @cached_property
+    def _data_digest(self) -> str:
         edges = self.graph.ids, self.graph.sources.tobytes(), self.graph.targets.tobytes()
-        parts = FORMAT, self.catalogue, self.lexicon, edges, self.tagger.digest() if self.tagger else ""
+        tagger = self.tagger.digest() if self.tagger else ""
+        parts = FORMAT, self.name_index, self.lexicon, edges, tagger
         return xxhash.xxh3_64_hexdigest(msgspec.msgpack.encode(parts))
 
     @property
     def summary(self) -> dict[str, Any]:
         """For the manifest."""
         return {
-            "names": len(self.catalogue.names),
+            "names": len(self.name_index.names),
             "tagger": self.tagger is not None,
-            **self.lessons.summary(),
+            **self.record.summary(),
         }
 
     def link(self, news: Sequence[News]) -> list[Article]:
-        return [self.article(reading) for reading in self.read(news)]
+        return [self.article(analysis) for analysis in self.analyse(news)]
 
     def mentions(self, news: Sequence[News]) -> list[list[Mention]]:
-        return [self.mentions_in(reading) for reading in self.read(news)]
+        return [self.mentions_in(analysis) for analysis in self.analyse(news)]
 
-    def read(self, news: Sequence[News]) -> Iterator[Reading]:
+    def analyse(self, news: Sequence[News]) -> Iterator[StoryAnalysis]:
         for first in range(0, len(news), BATCH):
             stories = news[first : first + BATCH]
             plains = [self.normaliser.plain(story.title, story.body) for story in stories]
             for story, plain, tagged in zip(stories, plains, self._tag(plains), strict=True):
-                candidates = self._dictionary.candidates(plain)
-                links = self._evidence.links(plain.text, candidates, tagged, story.tickers)
-                yield Reading(story, plain, candidates, links, tagged)
+                candidates = self._finder.candidates(plain)
+                links = self._disambiguator.links(plain.text, candidates, tagged, story.tickers)
+                yield StoryAnalysis(story, plain, candidates, links, tagged)
 
-    def article(self, reading: Reading) -> Article:
-        entities = self._salience.of(reading.plain, reading.links, reading.credible_tickers())
-        fields = {field: getattr(reading.story, field) for field in News.__struct_fields__}
+    def article(self, analysis: StoryAnalysis) -> Article:
+        entities = self._salience.of(analysis.plain, analysis.links, analysis.credible_tickers())
+        fields = {field: getattr(analysis.story, field) for field in News.__struct_fields__}
         return Article(**fields, entities=entities, linker=self.version)
 
-    def mentions_in(self, reading: Reading) -> list[Mention]:
+    def mentions_in(self, analysis: StoryAnalysis) -> list[Mention]:
         # Only people's labels teach where a name ends better than the master does.
-        return reading.mentions(widen=bool(self.lessons.labelled))
+        return analysis.mentions(widen=bool(self.record.labelled))
 
-    def _tag(self, plains: Sequence[Plain]) -> list[list[Span]]:
+    def _tag(self, plains: Sequence[PlainText]) -> list[list[Span]]:
         texts = [plain.text for plain in plains]
         tagged = self.tagger.tag(texts) if self.tagger else [[] for _ in texts]
-        return list(map(self._memory.correct, texts, tagged)) if self._memory else tagged
+        return list(map(self._overrides.correct, texts, tagged)) if self._overrides else tagged
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        stored = _Stored(FORMAT, self.version, self.catalogue, self.lexicon, self.lessons)
+        stored = _StoredLinker(FORMAT, self._data_digest, self.name_index, self.lexicon, self.record)
         (folder / "linker.json").write_bytes(msgspec.json.encode(stored))
         if self.tagger:
             self.tagger.save(folder / "tagger.safetensors")
@@ -115,16 +121,16 @@ class Linker:
     @classmethod
     def load(cls, folder: Path, graph: CoreGraph) -> "Linker":
         data = (folder / "linker.json").read_bytes()
-        if (found := msgspec.json.decode(data, type=_Header).format) != FORMAT:
+        if (found := msgspec.json.decode(data, type=_LinkerHeader).format) != FORMAT:
             raise InputError(
                 f"{folder / 'linker.json'} has format {found}, and this version reads only {FORMAT}"
             )
-        stored = msgspec.json.decode(data, type=_Stored)
+        stored = msgspec.json.decode(data, type=_StoredLinker)
         tagger = None
         if (folder / "tagger.safetensors").exists():
-            from models.news.linking.tagger.model import Tagger  # torch takes seconds to import.
+            from models.news.tagger.model import Tagger  # torch takes seconds to import.
 
             tagger = Tagger.load(folder / "tagger.safetensors", stored.lexicon)
-        linker = cls(graph, stored.catalogue, stored.lexicon, stored.lessons, tagger)
-        linker.version = stored.version
+        linker = cls(graph, stored.name_index, stored.lexicon, stored.record, tagger)
+        linker._data_digest = stored.data_digest
         return linker

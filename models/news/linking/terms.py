@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from models.news.linking.lexicon import Lexicon
-from models.news.linking.names import Name, key_of_name
-from models.news.linking.text import has_han
+from models.news.names import Name, key_of_name
+from models.news.text.lexicon import Lexicon
+from models.news.text.plain import has_han
 
 _LEVEL = re.compile(r"[ⅠⅡⅢ]$")  # Shenwan numbers an industry that is named like its parent.
 _PARTS = re.compile(r" ?[&/,:()] ?| and ")

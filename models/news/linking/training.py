@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING
 
 from models.events.types import News
 from models.graph.core import CoreGraph
-from models.news.linking.catalogue import build_catalogue
-from models.news.linking.frequencies import build_lexicon, rare_chinese_words
-from models.news.linking.lessons import Lessons
+from models.news.linking.analysis import StoryAnalysis
+from models.news.linking.distant_labels import distant_examples
 from models.news.linking.linker import Linker
-from models.news.linking.reading import Reading
+from models.news.linking.name_index import build_name_index
 from models.news.linking.settings import LinkingSettings
-from models.news.linking.study import study
-from models.news.linking.tagger.distant import distant_examples
-from models.news.linking.tagger.examples import Example, read_labelled
-from models.news.linking.text import Normaliser, has_han
-from models.news.linking.usage import Usage
+from models.news.linking.training_record import TrainingRecord
+from models.news.linking.usage import NameUsage
+from models.news.linking.usage_training import learn_usage
+from models.news.tagger.examples import Example, read_labelled
+from models.news.text.frequencies import build_lexicon, rare_chinese_words
+from models.news.text.plain import Normaliser, has_han
 
 if TYPE_CHECKING:
-    from models.news.linking.tagger.model import Tagger
+    from models.news.tagger.model import Tagger
 
-STUDIED_CHARACTERS = 2_000_000  # Of more news than this, a random sample is read.
+SAMPLED_CHARACTERS = 2_000_000  # Of more news than this, a random sample is read.
 FEWEST_SENTENCES = 300  # With fewer that name a company, a tagger would learn them by heart.
 
 log = logging.getLogger(__name__)
@@ -46,36 +46,38 @@ def train_linker(
     if labelled:
         examples = read_labelled(labelled, Normaliser(lexicon.simplified))
     else:
-        examples = previous.lessons.labelled if previous else []
+        examples = previous.record.labelled if previous else []
     if (
         previous
         and previous.lexicon == lexicon
-        and previous.lessons.still_hold(news, len(securities), examples, settings)
+        and previous.record.is_current(news, len(securities), examples, settings)
     ):
-        lessons, tagger = previous.lessons, previous.tagger
-        log.info("Linking keeps what it learned from %d stories: %s", lessons.stories, lessons.note)
+        record, tagger = previous.record, previous.tagger
+        log.info("Linking keeps what it learned from %d stories: %s", record.stories, record.note)
     else:
-        plain = Linker(graph, build_catalogue(graph, lexicon, Usage(), rare_words), lexicon, Lessons())
-        readings = list(plain.read(_sample(news, seed)))
-        tagger, note = _teach_tagger(plain, readings, examples, settings, threads, seed)
+        plain = Linker(
+            graph, build_name_index(graph, lexicon, NameUsage(), rare_words), lexicon, TrainingRecord()
+        )
+        analyses = list(plain.analyse(_sample(news, seed)))
+        tagger, note = _maybe_train_tagger(plain, analyses, examples, settings, threads, seed)
         newest = max((story.published_at for story in news), default=0.0)
-        usage = study(readings, lexicon, plain.catalogue)
+        usage = learn_usage(analyses, lexicon, plain.name_index)
         budget = settings.tagger * settings.tagger_tokens
-        lessons = Lessons(len(news), newest, len(securities), budget, note, usage, examples)
+        record = TrainingRecord(len(news), newest, len(securities), budget, note, usage, examples)
         log.info("Linking: %s", note)
-    return Linker(graph, build_catalogue(graph, lexicon, lessons.usage, rare_words), lexicon, lessons, tagger)
+    return Linker(graph, build_name_index(graph, lexicon, record.usage, rare_words), lexicon, record, tagger)
 
 
 def _sample(news: Sequence[News], seed: int) -> Sequence[News]:
     characters = sum(len(story.title) + len(story.body) for story in news)
-    if characters <= STUDIED_CHARACTERS:
+    if characters <= SAMPLED_CHARACTERS:
         return news
-    return random.Random(seed).sample(news, max(len(news) * STUDIED_CHARACTERS // characters, 1))
+    return random.Random(seed).sample(news, max(len(news) * SAMPLED_CHARACTERS // characters, 1))
 
 
-def _teach_tagger(
+def _maybe_train_tagger(
     linker: Linker,
-    readings: Sequence[Reading],
+    analyses: Sequence[StoryAnalysis],
     labelled: list[Example],
     settings: LinkingSettings,
     threads: int | None,
@@ -83,16 +85,16 @@ def _teach_tagger(
 ) -> tuple["Tagger | None", str]:
     if not settings.tagger:
         return None, "no tagger, as linking.tagger is off"
-    if not readings and not labelled:
+    if not analyses and not labelled:
         return None, "no tagger, as there is no news to teach it yet"
-    distant = distant_examples(readings, labelled)
+    distant = distant_examples(analyses, labelled)
     naming = sum(example.names_a_company for example in (*distant, *labelled))
     if naming < FEWEST_SENTENCES:
         return None, f"no tagger, as {naming} sentences name a company and it takes {FEWEST_SENTENCES}"
 
-    from models.news.linking.tagger.training import train_tagger  # torch and gensim take seconds to import.
+    from models.news.tagger.training import train_tagger  # torch and gensim take seconds to import.
 
-    names = [name for rivals in linker.catalogue.names.values() for name in rivals]
+    names = [name for rivals in linker.name_index.names.values() for name in rivals]
     tagger = train_tagger(
         distant, labelled, names, linker.lexicon, settings.tagger_tokens, threads=threads, seed=seed
     )

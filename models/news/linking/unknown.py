@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from models.events.types import News
 from models.news.linking.linker import Linker
-from models.news.linking.names import key_of_name
+from models.news.names import key_of_name
 
 
 class UnknownCompany(Struct, frozen=True):
@@ -32,4 +32,4 @@ def unknown_companies(linker: Linker, news: Sequence[News], limit: int = 200) ->
 
 
 def _is_listed(linker: Linker, name: str) -> bool:
-    return any(known.form != "short" for known in linker.catalogue.names.get(key_of_name(name), ()))
+    return any(known.form != "short" for known in linker.name_index.names.get(key_of_name(name), ()))

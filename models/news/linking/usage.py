@@ -2,10 +2,10 @@
 
 from msgspec import Struct, structs
 
-from models.news.linking.names import Name, key_of_name
+from models.news.names import Name, key_of_name
 
 
-class Usage(Struct, frozen=True):
+class NameUsage(Struct, frozen=True):
     stories: dict[str, int] = {}  # By stock: how many stories surely name it.
     shifts: dict[str, float] = {}  # By `usage_key`: what to add to a name's prior.
     nicknames: dict[str, list[str]] = {}  # By stock.

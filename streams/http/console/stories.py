@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from models.engine import Engine
 from models.events.types import Article
-from models.news.linking.mention import Mention
+from models.news.mention import Mention
 
 SHOWN = 30
 

@@ -2,10 +2,10 @@
 
 import re
 
-from models.news.linking.chinese import words
-from models.news.linking.lexicon import Lexicon, Sort
-from models.news.linking.names import Candidate, Name
-from models.news.linking.text import HAN, has_han
+from models.news.names import Candidate, Name
+from models.news.text import chinese as words
+from models.news.text.lexicon import Lexicon, WordClass
+from models.news.text.plain import HAN, has_han
 
 REACH = 40  # Characters on each side that count as a name's surroundings.
 DISTINCT = 4.0  # A name with this prior is not made by chance.
@@ -19,14 +19,14 @@ _CUES = (
     (re.compile(f" ?{words.WHEN}{{0,4}}{words.COMPANY_AFFAIRS}"), 4.5),
     (re.compile(f":[^。]{{0,30}}?(?:公司|{words.COMPANY_AFFAIRS}|{words.OPERATIONS})"), 4.5),
     (re.compile(f"{words.WHEN}{{0,4}}{words.MOVES}"), 2.0),
-    (re.compile(f"{words.WHEN}{{0,4}}{words.DEEDS}|:"), 1.8),
+    (re.compile(f"{words.WHEN}{{0,4}}{words.ACTIONS}|:"), 1.8),
     (re.compile(f"的?{words.TRADE_AFFAIRS}"), 0.5),
 )
 _IN_CLAUSE = "[^,。;:、\n]"
 # What the subject of a sentence goes on to, some words later.
 _PREDICATE = re.compile(
     f"{_IN_CLAUSE}{{0,10}}?(?:{words.COMPANY_AFFAIRS}|{words.OPERATIONS})"
-    f"|[与和]{_IN_CLAUSE}{{2,10}}?{words.DEEDS}"
+    f"|[与和]{_IN_CLAUSE}{{2,10}}?{words.ACTIONS}"
 )
 _OF_MANY = re.compile(f"{_IN_CLAUSE}{{0,10}}?{words.COLLECTIVES}")
 _WHEREABOUTS = re.compile(words.WHEREABOUTS)
@@ -142,7 +142,7 @@ def _is_likelier_a_word(name: Name) -> bool:
 
 
 def _starts_with_a_place(name: Name, lexicon: Lexicon) -> bool:
-    return lexicon.sort(name.spelling[:2]) is Sort.PLACE
+    return lexicon.word_class(name.spelling[:2]) is WordClass.PLACE
 
 
 def _from_the_left(candidate: Candidate, text: str, lexicon: Lexicon) -> float:
@@ -158,7 +158,7 @@ def _from_the_left(candidate: Candidate, text: str, lexicon: Lexicon) -> float:
         return -1.2 if candidate.name.common else 0.0
     if not has_han(previous) or previous in words.JOINERS or text[start - 2 : start - 1].isdigit():
         return 0.3 if short else 0.7
-    if short and lexicon.sort(text[max(start - 2, 0) : start]) not in (Sort.WORD, Sort.NOUN):
+    if short and lexicon.word_class(text[max(start - 2, 0) : start]) not in (WordClass.WORD, WordClass.NOUN):
         return -3.5  # After a place or a surname, it is the end of some other name.
     return -1.2 if short or candidate.name.common else 0.0  # It is modified.
 
@@ -177,9 +177,9 @@ def _from_the_right(candidate: Candidate, text: str, lexicon: Lexicon, *, cued: 
         return -3.0
     if cued or not has_han(following) or following[0] in words.PARTICLES:
         return 0.0
-    sort = lexicon.sort(following) if len(following) > 1 else Sort.UNKNOWN
+    word_class = lexicon.word_class(following) if len(following) > 1 else WordClass.UNKNOWN
     if name.form != "short":
-        return -3.2 * name.common * (sort in (Sort.NOUN, Sort.PROPER))  # It modifies a noun.
+        return -3.2 * name.common * (word_class in (WordClass.NOUN, WordClass.PROPER))  # It modifies a noun.
     if len(name.spelling) > 2 or lexicon.zipf(name.spelling) > 2.6:
-        return 0.0 if sort is Sort.WORD else -0.7
-    return -0.7 if sort is Sort.WORD else -3.5  # Two rare characters start many names.
+        return 0.0 if word_class is WordClass.WORD else -0.7
+    return -0.7 if word_class is WordClass.WORD else -3.5  # Two rare characters start many names.

@@ -9,9 +9,9 @@ import re
 from typing import NamedTuple
 
 from models.events.symbols import market_named
-from models.news.linking.english import words
-from models.news.linking.lexicon import ORDINARY, Lexicon, Sort
-from models.news.linking.names import Candidate, Name
+from models.news.names import Candidate, Name
+from models.news.text import english as words
+from models.news.text.lexicon import ORDINARY, Lexicon, WordClass
 
 REACH = 80  # Characters on each side that count as a name's surroundings.
 MISSPELT = 8.0  # The cost of a spelling that the name never has.
@@ -32,7 +32,7 @@ _CUES = (
     # An index moves by points, and a stock by per cent.
     Cue(re.compile(rf"{_ADVERB} {words.MOVES}(?: \w+){{0,2}} [\d,.]+[ -]?(?:points?|pts)\b"), -6.0, 0.0),
     Cue(re.compile(rf",?(?: {words.MOVES}(?: [a-z]+){{0,2}})? [+-]?[\d.]+ ?(?:%|percent|pct)"), 0.7, 3.5),
-    Cue(re.compile(rf"{_ADVERB} {words.DEEDS}"), 0.7, 3.5),
+    Cue(re.compile(rf"{_ADVERB} {words.ACTIONS}"), 0.7, 3.5),
     Cue(re.compile(rf"{_ADVERB} {words.SPEECH}|'s?(?!\w)"), 0.0, 3.5),
     Cue(re.compile(rf" {words.MOVES}"), 0.0, 1.5),
     Cue(re.compile(""), 0.0, 0.0),
@@ -158,7 +158,7 @@ def _name_before(name: Name, previous: str, prose: bool, lexicon: Lexicon) -> fl
     word = previous.lower()
     if not (previous.isalpha() and previous.istitle()) or word in words.LEAD_INS:
         return 0.0
-    if lexicon.sort(word) in ORDINARY:
+    if lexicon.word_class(word) in ORDINARY:
         return -3.0 if prose and (name.common or name.form == "short") else 0.0
     return -3.0 if name.prior < 3.0 else -1.0
 
@@ -171,4 +171,4 @@ def _name_after(name: Name, after: str, prose: bool, lexicon: Lexicon) -> float:
     if not following or (word := following[1].lower()) in words.CALENDAR:
         return 0.0
     doubtful = name.form == "short" or name.common > 2 or _is_tiny(name)
-    return -3.0 if doubtful and (prose or lexicon.sort(word) is Sort.PROPER) else 0.0
+    return -3.0 if doubtful and (prose or lexicon.word_class(word) is WordClass.PROPER) else 0.0

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from models.events.symbols import market_named
 from models.news.linking.english.short_forms import NEEDS_A_SIGN, initials_of, short_forms
-from models.news.linking.english.words import CALENDAR, DESCRIPTORS, LEGAL_SUFFIX, PARTICLES, PERIODS, PLACES
-from models.news.linking.lexicon import Lexicon, Sort
-from models.news.linking.names import Form, Name, clip
+from models.news.names import Form, Name, clip
+from models.news.text.english import CALENDAR, DESCRIPTORS, LEGAL_SUFFIX, PARTICLES, PERIODS, PLACES
+from models.news.text.lexicon import Lexicon, WordClass
 
 # What exchanges append to a name: "Class A Common Stock", "Sponsored ADR (Spain)".
 _SHARE_DETAILS = re.compile(
@@ -61,7 +61,9 @@ class EnglishNames:
         zipf = min(map(self._lexicon.zipf, words))
         if len(words) > 1:
             return clip(zipf - 1.8, 0.5, 3.0)
-        return 1.7 if self._lexicon.sort(words[0]) is Sort.OWNER else clip(1.4 * zipf - 1.8, 2.4, 4.0)
+        return (
+            1.7 if self._lexicon.word_class(words[0]) is WordClass.OWNER else clip(1.4 * zipf - 1.8, 2.4, 4.0)
+        )
 
     def _spellings(self, name: str, symbol: str) -> Iterator[tuple[str, Form, float]]:
         """The name in full, without each descriptor at its end in turn, and shorter still."""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from models.news.linking.english.words import PARTICLES, PLACES
-from models.news.linking.lexicon import ORDINARY, Lexicon, Sort
+from models.news.text.english import PARTICLES, PLACES
+from models.news.text.lexicon import ORDINARY, Lexicon, WordClass
 
 DISTINCT = 2.0  # The prior of a form that nothing else is called.
 NEEDS_A_SIGN = -0.65  # That of a form which is linked only if the story gives some reason.
@@ -57,16 +57,16 @@ def _single_words(words: Sequence[str], symbol: str, lexicon: Lexicon) -> Iterat
 
 
 def _prior_of_word(word: str, following: str, symbol: str, lexicon: Lexicon) -> float:
-    zipf, sort = lexicon.zipf(word.lower()), lexicon.sort(word.lower())
+    zipf, word_class = lexicon.zipf(word.lower()), lexicon.word_class(word.lower())
     if word.upper() == symbol and zipf < 4.4:  # The company calls itself so.
         return 1.5 if len(word) > 2 else 0.5
     if len(word) < 4:
         return NEEDS_A_SIGN if zipf < 3.0 else -2.0
-    if sort in ORDINARY:
+    if word_class in ORDINARY:
         return NEEDS_A_SIGN - 1.5 * max(zipf - 3.9, 0)
-    if zipf < 3.0 or sort is Sort.ORGANISATION:
+    if zipf < 3.0 or word_class is WordClass.ORGANISATION:
         return DISTINCT
-    if lexicon.sort(following) in (Sort.PROPER, Sort.ORGANISATION):
+    if lexicon.word_class(following) in (WordClass.PROPER, WordClass.ORGANISATION):
         if zipf >= 4.0:  # A given name.
             return -3.5
         if abs(lexicon.zipf(following) - zipf) < 0.5:  # Each is seldom used without the other.

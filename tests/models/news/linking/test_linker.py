@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from models.errors import InputError
 from models.events.types import News
 from models.news.linking.linker import Linker
+from models.news.linking.rules_digest import SOURCES
 from models.news.linking.settings import LinkingSettings
-from models.news.linking.text import MAX_CHARACTERS
 from models.news.linking.training import train_linker
+from models.news.text.plain import MAX_CHARACTERS
 
 
 def found(linker, title, body=""):
@@ -133,7 +134,9 @@ def test_a_well_known_company_needs_no_cue(stocks, title):
 
 
 def test_a_rare_word_is_a_little_known_company_only_in_business_news(graph, monkeypatch):
-    monkeypatch.setattr("models.news.linking.catalogue.FAME", (1, 1))  # In so short a master, all are famous.
+    monkeypatch.setattr(
+        "models.news.linking.name_index.FAME", (1, 1)
+    )  # In so short a master, all are famous.
     linker = train_linker(graph, [], LinkingSettings())
     assert found(linker, "院子里开了一朵黑牡丹") == []
     assert found(linker, "黑牡丹拟出售子公司") == [("黑牡丹", "stock:600510.SH")]
@@ -215,6 +218,14 @@ def test_a_saved_linker_links_alike_and_loads_without_torch_or_wordfreq(linker, 
         "print(*{'torch', 'gensim', 'wordfreq'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == ""
+
+
+def test_a_stored_linker_takes_a_new_version_when_the_rules_change(linker, graph, tmp_path, monkeypatch):
+    linker.save(tmp_path)
+    assert Linker.load(tmp_path, graph).version == linker.version
+    assert {"context.py", "salience.py", "symbols.py"} <= {path.name for path in SOURCES}
+    monkeypatch.setattr("models.news.linking.linker.rules_digest", lambda: "upgraded")
+    assert Linker.load(tmp_path, graph).version != linker.version
 
 
 def test_an_unknown_format_is_refused(graph, tmp_path):

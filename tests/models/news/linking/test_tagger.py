@@ -7,17 +7,17 @@ import pytest
 import torch
 
 from models.events.types import News
-from models.news.linking.mention import Span
-from models.news.linking.tagger.batches import swapped
-from models.news.linking.tagger.distant import distant_examples
-from models.news.linking.tagger.examples import Example
-from models.news.linking.tagger.gazetteer import Gazetteer, in_list
-from models.news.linking.tagger.likely import LIKELY, likely_tags
-from models.news.linking.tagger.listing import COMPANIES, LabelledNames, build_gazetteer
-from models.news.linking.tagger.memory import Memory
-from models.news.linking.tagger.network import Network, viterbi
-from models.news.linking.tagger.tags import OUTSIDE, TAGS, allowed_tags, may_follow, spans_of
-from models.news.linking.tagger.tokens import Tokeniser, Tokens
+from models.news.linking.distant_labels import distant_examples
+from models.news.mention import Span
+from models.news.tagger.batches import swapped
+from models.news.tagger.examples import Example
+from models.news.tagger.gazetteer import Gazetteer, in_list
+from models.news.tagger.gazetteer_lists import COMPANIES, LabelledNames, build_gazetteer
+from models.news.tagger.marginals import LIKELY, likely_tags
+from models.news.tagger.network import BiLstmCrf, viterbi
+from models.news.tagger.overrides import LabelOverrides
+from models.news.tagger.tags import OUTSIDE, TAGS, allowed_tags, may_follow, spans_of
+from models.news.tagger.tokens import Tokeniser, Tokens
 
 LENGTHS = torch.tensor([3, 1, 2])
 
@@ -25,7 +25,7 @@ LENGTHS = torch.tensor([3, 1, 2])
 @pytest.fixture
 def network():
     torch.manual_seed(0)
-    network = Network(vocabulary=10, hidden=8).eval().requires_grad_(False)
+    network = BiLstmCrf(vocabulary=10, hidden=8).eval().requires_grad_(False)
     network.transitions.normal_()
     return network
 
@@ -91,17 +91,17 @@ def test_padding_changes_nothing(network):
 
 
 def test_only_sure_links_are_taught_and_unknown_companies_are_left_open(linker):
-    readings = list(linker.read([News("n", 0.0, "Nvidia sues Zorblax Inc over a cold snap")]))
-    [example] = distant_examples(readings, [])
+    analyses = list(linker.analyse([News("n", 0.0, "Nvidia sues Zorblax Inc over a cold snap")]))
+    [example] = distant_examples(analyses, [])
     assert example.spans == [Span(0, 6, "company")]
     choices = allowed_tags(example, Tokeniser({}, linker.lexicon)(example.text)).sum(1)
     assert (choices > 1).tolist() == [False, False, True, True, False, False, False, False]
-    assert distant_examples(readings, [Example(example.text, [])]) == []
+    assert distant_examples(analyses, [Example(example.text, [])]) == []
 
 
 def test_names_labelled_consistently_correct_the_network():
     acme, bolt = Span(0, 4, "company"), Span(5, 9, "company")
-    memory = Memory([Example("Acme Bolt", [acme, bolt]), Example("Bolt", [])])
+    memory = LabelOverrides([Example("Acme Bolt", [acme, bolt]), Example("Bolt", [])])
     assert memory.correct("Acme Bolt Acmes", [Span(0, 2, "other")]) == [acme]
     assert memory.correct("Acme Park", [Span(0, 9, "other")]) == [Span(0, 9, "other")]
 

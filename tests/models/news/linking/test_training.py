@@ -100,7 +100,7 @@ def test_a_new_listing_takes_effect_without_retraining(graph, news, tagged, stoc
 
 def test_it_learns_again_when_the_news_has_grown_or_moved_on(news, tagged):
     def holds(stories, settings=QUICK):
-        return tagged.lessons.still_hold(stories, tagged.lessons.stocks, [], settings)
+        return tagged.record.is_current(stories, tagged.record.stocks, [], settings)
 
     assert holds(news)
     assert not holds(news * 2)
@@ -128,7 +128,7 @@ def test_labels_teach_what_the_master_cannot_and_are_kept(graph, tmp_path):
     assert loaded.mentions(headlines("顾客在金龙商行排队", "")) == [[mention], []]
 
     later = train_linker(graph, headlines("Boeing gains"), NO_TAGGER, previous=taught)
-    assert later.lessons.labelled == taught.lessons.labelled != []
+    assert later.record.labelled == taught.record.labelled != []
 
 
 @pytest.mark.parametrize(

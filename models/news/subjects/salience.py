@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from models.graph.core import CoreGraph
-from models.news.linking.evidence import LIST_GAP
-from models.news.linking.names import Candidate
-from models.news.linking.text import Plain
+from models.news.names import LIST_GAP, Candidate
+from models.news.text.plain import PlainText
 
 # What one mention is worth. Those of one entity add up as independent chances do.
 SUBJECT = 1.0  # The first company of the headline.
@@ -56,7 +55,7 @@ class Salience:
             )
         }
 
-    def of(self, plain: Plain, links: Sequence[Candidate], tickers: Collection[str]) -> dict[str, float]:
+    def of(self, plain: PlainText, links: Sequence[Candidate], tickers: Collection[str]) -> dict[str, float]:
         """Entity id to salience, most salient first."""
         first_sentence = _SENTENCE_END.search(plain.text, 1, plain.title_end)
         headline_end = first_sentence.start() if first_sentence else plain.title_end

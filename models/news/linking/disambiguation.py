@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from models.graph.core import CoreGraph
-from models.news.linking.mention import Span, by_place
-from models.news.linking.names import SURE, Candidate, Name
-from models.news.linking.text import has_han
+from models.news.mention import Span, by_place
+from models.news.names import LIST_GAP, SURE, Candidate, Name
+from models.news.text.plain import has_han
 
 # What each kind of evidence adds to a score.
 TAGGED = 0.6  # The tagger marks the same span as a company.
@@ -18,13 +18,10 @@ PROVIDER = 2.5
 IN_A_LIST = 2.2
 RELATED = 1.0
 
-LIST_GAP = re.compile(
-    r"(?: ?\([^()]{1,20}\))?(?: ?[、/] ?|, ?|,? (?:and|or|&|vs\.?|versus) |以?及|[和与或])", re.IGNORECASE
-)
 _BEFORE_ITS_CODE = re.compile(r"\.?(?:'s)?,? ?[(\[<]? ?(?:[\u4e00-\u9fff]{0,4}:)?")
 
 
-class Evidence:
+class Disambiguator:
     def __init__(self, graph: CoreGraph) -> None:
         self._neighbours: dict[str, set[str]] = defaultdict(set)
         self._industries: dict[str, set[str]] = defaultdict(set)

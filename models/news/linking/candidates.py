@@ -1,4 +1,4 @@
-"""Finds every place where a name in the catalogue stands, and weighs each in its own sentence."""
+"""Finds every place where a name in the index stands, and weighs each in its own sentence."""
 
 import re
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from models.news.linking.catalogue import Catalogue
 from models.news.linking.chinese import context as chinese
 from models.news.linking.codes import find_codes
 from models.news.linking.english import context as english
-from models.news.linking.lexicon import Lexicon
-from models.news.linking.names import SEPARATORS, SURE, Candidate, Name
-from models.news.linking.text import Plain, has_han, splits_a_word
+from models.news.linking.name_index import NameIndex
+from models.news.names import SEPARATORS, SURE, Candidate, Name
+from models.news.text.lexicon import Lexicon
+from models.news.text.plain import PlainText, has_han, splits_a_word
 
 _KEPT = np.ones(129, np.bool_)  # By code point; the last stands for all beyond ASCII.
 _KEPT[list(SEPARATORS.encode())] = False
@@ -22,14 +22,14 @@ _SENTENCE_BREAK = re.compile(r"[a-z]{3}\. | - |\n\n")
 _KANA = re.compile(r"[\u3041-\u3096]")
 
 
-class Dictionary:
-    def __init__(self, catalogue: Catalogue, lexicon: Lexicon) -> None:
-        self._tickers = catalogue.tickers
-        self._rivals = list(catalogue.names.values())
+class CandidateFinder:
+    def __init__(self, name_index: NameIndex, lexicon: Lexicon) -> None:
+        self._tickers = name_index.tickers
+        self._rivals = list(name_index.names.values())
         self._lexicon = lexicon
-        self._matcher = AhoCorasick(list(catalogue.names), implementation=Implementation.ContiguousNFA)
+        self._matcher = AhoCorasick(list(name_index.names), implementation=Implementation.ContiguousNFA)
 
-    def candidates(self, plain: Plain) -> list[Candidate]:
+    def candidates(self, plain: PlainText) -> list[Candidate]:
         """In order of start. They may overlap, but none lies within a longer one that is sure."""
         text = plain.text
         found = [*self._names(plain), *find_codes(text, self._tickers)]
@@ -46,7 +46,7 @@ class Dictionary:
                 sure_start, sure_end = start, end
         return weighed
 
-    def _names(self, plain: Plain) -> Iterator[Candidate]:
+    def _names(self, plain: PlainText) -> Iterator[Candidate]:
         text = plain.text
         places = (
             _KEPT.take(np.frombuffer(text.encode("utf-32-le"), np.uint32), mode="clip").nonzero()[0].tolist()

@@ -100,7 +100,7 @@ _ACTS = "|".join(
     )
 )
 # What only an actor does. Past forms that are as often passive ("Target raised to $90") are left out.
-DEEDS = any_of(rf"""
+ACTIONS = any_of(rf"""
     (?:{_ACTS})s to_(?:{_ACTS}) slashes misses pushes announced unveiled launched agreed signed settled
     reported posted bought invested introduced appointed hired acquired won will_\w+ is_\w+ing has_\w+ed
 """)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Floats, Keys
-from models.news.linking.tagger.tags import OUTSIDE, TAGS
+from models.news.tagger.tags import OUTSIDE, TAGS
 
 LIKELY = 0.4  # A guess raises the F1 to be expected when its chance is above half that F1.
 

@@ -8,22 +8,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.news.linking.lexicon import Lexicon, Sort
-from models.news.linking.text import HAN
+from models.news.text.lexicon import Lexicon, WordClass
+from models.news.text.plain import HAN
 
 # The columns of a token's features.
 UNIT = 0  # The token itself, in the vocabulary.
 WORD = 1  # The Chinese word that it is part of, or the ending of any other word.
-SHAPE = 2  # Its capitals or its place in the Chinese word, with the sort of that word.
+SHAPE = 2  # Its capitals or its place in the Chinese word, with the class of that word.
 RARITY = 3  # That word's Zipf frequency in half steps, and whether a space comes before.
 HINT = 4  # The gazetteer's bits, for a tagger that has one.
 
 UNKNOWN = 0
-SHAPES = 10 * len(Sort)
+SHAPES = 10 * len(WordClass)
 RARITIES = 2 * 18
 
 _PIECE = re.compile(rf"([{HAN}]+)|[^\W\d_{HAN}]+|\d+|\S")
-Row = tuple[int, int, int, int]
+FeatureRow = tuple[int, int, int, int]
 
 
 class Tokens(NamedTuple):
@@ -58,7 +58,7 @@ class Tokeniser:
     def __call__(self, text: str) -> Tokens:
         starts: list[int] = []
         ends: list[int] = []
-        rows: list[Row] = []
+        rows: list[FeatureRow] = []
         for start, word, chinese in words_of(text, self._lexicon):
             rows += self._rows(word, chinese, text[start - 1 : start] == " ")
             if chinese:
@@ -69,10 +69,10 @@ class Tokeniser:
                 ends.append(start + len(word))
         return Tokens(starts, ends, np.array(rows, np.int64).reshape(-1, 4))
 
-    def _describe(self, word: str, chinese: bool, spaced: bool) -> list[Row]:
+    def _describe(self, word: str, chinese: bool, spaced: bool) -> list[FeatureRow]:
         number = self._vocabulary.get
         unit = unit_of(word)
-        sort = self._lexicon.sort(unit)
+        word_class = self._lexicon.word_class(unit)
         rarity = 2 * int(2 * self._lexicon.zipf(unit)) + spaced
         if not chinese:
             shape = (
@@ -88,9 +88,16 @@ class Tokeniser:
                 if word.isdigit()
                 else 5
             )
-            return [(number(unit, UNKNOWN), number(unit[-3:], UNKNOWN), shape * len(Sort) + sort, rarity)]
+            return [
+                (
+                    number(unit, UNKNOWN),
+                    number(unit[-3:], UNKNOWN),
+                    shape * len(WordClass) + word_class,
+                    rarity,
+                )
+            ]
         places = [6] if len(word) == 1 else [7, *[8] * (len(word) - 2), 9]  # Alone, first, within, last.
         return [
-            (number(character, UNKNOWN), number(word, UNKNOWN), place * len(Sort) + sort, rarity)
+            (number(character, UNKNOWN), number(word, UNKNOWN), place * len(WordClass) + word_class, rarity)
             for character, place in zip(word, places, strict=True)
         ]

@@ -1,8 +1,9 @@
 """The ways to write an entity, and the places in a story where one may be written.
 
-Every score in this package is log-odds that the text means the entity. Above zero, it is linked.
+Every score is log-odds that the text means the entity. Above zero, it is linked.
 """
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -15,6 +16,10 @@ SEPARATORS = " \n-.,'*"  # Not part of a name's key: "J.P. Morgan" is "JPMorgan"
 SURE = 2.5  # From this score up, a link counts as evidence for others.
 RULED_OUT = -1.5  # Below this, the text surely means something else.
 
+# What stands between two names of a list.
+LIST_GAP = re.compile(
+    r"(?: ?\([^()]{1,20}\))?(?: ?[、/] ?|, ?|,? (?:and|or|&|vs\.?|versus) |以?及|[和与或])", re.IGNORECASE
+)
 _DROP_SEPARATORS = str.maketrans("", "", SEPARATORS)
 
 

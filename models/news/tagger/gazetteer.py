@@ -6,7 +6,7 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from models.arrays import Keys
-from models.news.linking.tagger.tokens import Tokens
+from models.news.tagger.tokens import Tokens
 
 # An entry has three bits for each list, and sets the lowest. A token takes one of the three, as it
 # is the entry's first token, within it, or its last.

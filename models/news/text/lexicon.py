@@ -1,4 +1,4 @@
-"""How common each word is in ordinary text, and what sort of word it is. A model carries its own copy."""
+"""How common each word is in ordinary text, and its class. A model carries its own copy."""
 
 from enum import IntEnum
 
@@ -8,7 +8,7 @@ LONGEST_CHINESE_WORD = 5
 UNLISTED_CHARACTER = 2.0  # The Zipf frequency of a Chinese character that the lexicon lacks.
 
 
-class Sort(IntEnum):
+class WordClass(IntEnum):
     UNKNOWN = 0
     WORD = 1  # An ordinary word.
     NOUN = 2  # Chinese: an ordinary noun.
@@ -18,24 +18,24 @@ class Sort(IntEnum):
     ORGANISATION = 6
 
 
-ORDINARY = frozenset({Sort.WORD, Sort.NOUN, Sort.OWNER})
+ORDINARY = frozenset({WordClass.WORD, WordClass.NOUN, WordClass.OWNER})
 
 
 class Lexicon(Struct, frozen=True):
     """Frequencies are on the Zipf scale: log10 of uses per billion words. English is in lower case."""
 
     frequencies: dict[str, float]
-    sorts: dict[str, Sort]  # Of the words that are not plain WORDs.
+    sorts: dict[str, WordClass]  # Of the words that are not plain WORDs.
     simplified: dict[int, str]  # Traditional characters, for str.translate.
 
     def zipf(self, word: str) -> float:
         return self.frequencies.get(word, 0.0)
 
-    def sort(self, word: str) -> Sort:
-        return self.sorts.get(word, Sort.WORD) if word in self.frequencies else Sort.UNKNOWN
+    def word_class(self, word: str) -> WordClass:
+        return self.sorts.get(word, WordClass.WORD) if word in self.frequencies else WordClass.UNKNOWN
 
     def is_ordinary(self, word: str) -> bool:
-        return self.sort(word) in ORDINARY
+        return self.word_class(word) in ORDINARY
 
     def word_at(self, text: str, start: int) -> str:
         """The longest Chinese word that starts there, or else the one character."""

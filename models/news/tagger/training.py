@@ -7,15 +7,15 @@ import torch
 from gensim.models import Word2Vec
 
 from models.arrays import Floats
-from models.news.linking.lexicon import Lexicon
-from models.news.linking.names import Name
-from models.news.linking.tagger.batches import BATCH, Batches
-from models.news.linking.tagger.examples import Example
-from models.news.linking.tagger.listing import LabelledNames, build_gazetteer
-from models.news.linking.tagger.model import Tagger
-from models.news.linking.tagger.network import WORD_WIDTH, Network
-from models.news.linking.tagger.tokens import unit_of, words_of
-from models.news.linking.text import has_han
+from models.news.names import Name
+from models.news.tagger.batches import BATCH, TrainingBatches
+from models.news.tagger.examples import Example
+from models.news.tagger.gazetteer_lists import LabelledNames, build_gazetteer
+from models.news.tagger.model import Tagger
+from models.news.tagger.network import WORD_WIDTH, BiLstmCrf
+from models.news.tagger.tokens import unit_of, words_of
+from models.news.text.lexicon import Lexicon
+from models.news.text.plain import has_han
 from models.progress import progress
 from models.threads import torch_threads
 
@@ -40,7 +40,7 @@ def train_tagger(
     threads: int | None,
     seed: int,
 ) -> Tagger:
-    """`budget` bounds the tokens of news that are read. `names` are the catalogue's."""
+    """`budget` bounds the tokens of news that are read. `names` are the name index's."""
     chance = random.Random(seed)
     vocabulary, vectors = _word_vectors([*news, *labelled], lexicon, threads, seed)
     graded = LabelledNames(labelled)
@@ -54,19 +54,19 @@ def train_tagger(
     with torch_threads(1), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         widths = LABELLED_WIDTHS if labelled else NEWS_WIDTHS
-        networks = [Network(len(vocabulary), width, hinted=bool(labelled)) for width in widths]
+        networks = [BiLstmCrf(len(vocabulary), width, hinted=bool(labelled)) for width in widths]
         tagger = Tagger(networks, vocabulary, lexicon, gazetteer)
         listed = [name.spelling for name in names if name.form == "listed"]
-        batches = Batches(tagger, listed, labelled, graded, chance)
+        batches = TrainingBatches(tagger, listed, labelled, graded, chance)
         share = budget // len(networks)
         for network in networks:
             network.words.weight.data[1:] = torch.from_numpy(vectors)
-            lessons: list[Example | int] = [
-                *(news[number] for number in _turns(news, NEWS_EPOCHS, share, tagger, chance)),
-                *_turns(labelled, LABELLED_EPOCHS, LABELLED_TOKENS, tagger, chance),
+            samples: list[Example | int] = [
+                *(news[number] for number in _schedule(news, NEWS_EPOCHS, share, tagger, chance)),
+                *_schedule(labelled, LABELLED_EPOCHS, LABELLED_TOKENS, tagger, chance),
             ]
-            chance.shuffle(lessons)
-            _fit(network, batches.of(lessons), -(-len(lessons) // BATCH))
+            chance.shuffle(samples)
+            _fit(network, batches.of(samples), -(-len(samples) // BATCH))
     return tagger
 
 
@@ -97,7 +97,7 @@ def _word_vectors(
     return ["", *model.wv.index_to_key], 0.5 * vectors / vectors.std()
 
 
-def _turns(
+def _schedule(
     examples: Sequence[Example], epochs: int, budget: int, tagger: Tagger, chance: random.Random
 ) -> list[int]:
     """The numbers of the examples, over and over until the epochs or the tokens run out."""
@@ -109,7 +109,7 @@ def _turns(
     return (shuffled * epochs)[: int(budget / tokens_each)]
 
 
-def _fit(network: Network, batches: Iterator[tuple[torch.Tensor, ...]], steps: int) -> None:
+def _fit(network: BiLstmCrf, batches: Iterator[tuple[torch.Tensor, ...]], steps: int) -> None:
     optimiser = torch.optim.AdamW(network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.02, steps)
     with progress("Training the tagger", steps) as advance:

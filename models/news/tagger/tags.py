@@ -7,9 +7,9 @@ from typing import Final
 import numpy as np
 
 from models.arrays import Flags
-from models.news.linking.mention import Span
-from models.news.linking.tagger.examples import Example
-from models.news.linking.tagger.tokens import Tokens
+from models.news.mention import Span
+from models.news.tagger.examples import Example
+from models.news.tagger.tokens import Tokens
 
 KINDS: Final = ("company", "stock", "industry", "concept", "other")
 OUTSIDE = 0  # Kind k begins with tag 2k + 1 and goes on with 2k + 2.

@@ -10,17 +10,17 @@ import msgspec
 from wordfreq import get_frequency_list
 from wordfreq.util import data_path
 
-from models.news.linking.lexicon import LONGEST_CHINESE_WORD, Lexicon, Sort
-from models.news.linking.text import HAN
+from models.news.text.lexicon import LONGEST_CHINESE_WORD, Lexicon, WordClass
+from models.news.text.plain import HAN
 
 RAREST = 2.3  # Words below this Zipf frequency are as good as unknown.
 
 _CHINESE_WORD = re.compile(f"[{HAN}]{{1,{LONGEST_CHINESE_WORD}}}")
 _PARTS_OF_SPEECH = {
-    **dict.fromkeys(("n", "vn"), Sort.NOUN),
-    **dict.fromkeys(("nr", "nrt", "nrfg", "nz"), Sort.PROPER),
-    **dict.fromkeys(("nt", "j"), Sort.ORGANISATION),  # j marks abbreviations.
-    "ns": Sort.PLACE,
+    **dict.fromkeys(("n", "vn"), WordClass.NOUN),
+    **dict.fromkeys(("nr", "nrt", "nrfg", "nz"), WordClass.PROPER),
+    **dict.fromkeys(("nt", "j"), WordClass.ORGANISATION),  # j marks abbreviations.
+    "ns": WordClass.PLACE,
 }
 
 
@@ -30,15 +30,19 @@ def build_lexicon(*, chinese: bool) -> Lexicon:
     frequencies = {
         w: zipf for w, zipf in every_word.items() if zipf >= RAREST and w.isascii() and w.isalpha()
     }
-    sorts = {word: _english_sort(word, every_word) for word in frequencies}
+    sorts = {word: _english_class(word, every_word) for word in frequencies}
     simplified: dict[int, str] = {}
     if chinese:
         frequencies |= {w: zipf for w, zipf in _frequencies("zh", RAREST) if _CHINESE_WORD.fullmatch(w)}
-        sorts |= {word: sort for word, sort in _chinese_sorts() if word in frequencies}
+        sorts |= {word: word_class for word, word_class in _chinese_classes() if word in frequencies}
         # Read from the file, since the module that exposes it needs jieba.
         packed = gzip.decompress(Path(data_path("_chinese_mapping.msgpack.gz")).read_bytes())
         simplified = msgspec.msgpack.decode(packed, type=dict[int, str])
-    return Lexicon(frequencies, {w: sort for w, sort in sorts.items() if sort is not Sort.WORD}, simplified)
+    return Lexicon(
+        frequencies,
+        {w: word_class for w, word_class in sorts.items() if word_class is not WordClass.WORD},
+        simplified,
+    )
 
 
 def _frequencies(language: str, rarest: float) -> Iterator[tuple[str, float]]:
@@ -61,12 +65,12 @@ def rare_chinese_words() -> frozenset[str]:
     return frozenset(word for word, part in parts if len(word) == 3 and part in ("n", "ns", "l", "i"))
 
 
-def _chinese_sorts() -> Iterator[tuple[str, Sort]]:
+def _chinese_classes() -> Iterator[tuple[str, WordClass]]:
     parts = chinese_parts_of_speech()
     return ((word, _PARTS_OF_SPEECH[part]) for word, part in parts if part in _PARTS_OF_SPEECH)
 
 
-def _english_sort(word: str, zipf: dict[str, float]) -> Sort:
+def _english_class(word: str, zipf: dict[str, float]) -> WordClass:
     """wordfreq ignores case, but names give themselves away: they take "'s", and do not inflect."""
     stem = word.removesuffix("e")
     forms = (f"{word}s", f"{word}es", f"{stem}ed", f"{stem}ing", f"{word}ly", f"{word[:-1]}ies")
@@ -77,13 +81,21 @@ def _english_sort(word: str, zipf: dict[str, float]) -> Sort:
         singulars = {word[:-1], word.removesuffix("es"), re.sub("ies$", "y", word)} - {word}
         singular = max(sorted(singulars), key=lambda form: zipf.get(form, 0.0))
         if len(singular) > 2 and zipf.get(singular, 0.0) > max(zipf[word] - 0.6, 3.4):
-            return Sort.WORD if _english_sort(singular, zipf) in (Sort.WORD, Sort.OWNER) else Sort.PROPER
-        return Sort.WORD if zipf[word] > 4.2 and possessive < -2.3 else Sort.PROPER
+            return (
+                WordClass.WORD
+                if _english_class(singular, zipf) in (WordClass.WORD, WordClass.OWNER)
+                else WordClass.PROPER
+            )
+        return WordClass.WORD if zipf[word] > 4.2 and possessive < -2.3 else WordClass.PROPER
     if inflected > -0.8:
-        return Sort.OWNER if possessive > -1.45 else Sort.WORD
+        return WordClass.OWNER if possessive > -1.45 else WordClass.WORD
     if inflected > -1.15 and possessive < -1.45:
-        return Sort.OWNER if possessive > -1.7 else Sort.WORD
+        return WordClass.OWNER if possessive > -1.7 else WordClass.WORD
     if possessive < -2.15 and (zipf[word] > 3.2 or word.endswith(("ed", "ing", "ly", "al", "ive"))):
-        return Sort.WORD
+        return WordClass.WORD
     # Surnames and places have a plural now and then. Brands have none.
-    return Sort.ORGANISATION if possessive > -1.8 and inflected < -2.6 and zipf[word] < 4.5 else Sort.PROPER
+    return (
+        WordClass.ORGANISATION
+        if possessive > -1.8 and inflected < -2.6 and zipf[word] < 4.5
+        else WordClass.PROPER
+    )

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
-from models.news.linking.mention import Span, SpanKind, by_place
-from models.news.linking.tagger.examples import Example
-from models.news.linking.text import splits_a_word
+from models.news.mention import Span, SpanKind, by_place
+from models.news.tagger.examples import Example
+from models.news.text.plain import splits_a_word
 
 AGREEMENT = 0.7  # The share of a name's occurrences that must carry its label.
 
 
-class Memory:
+class LabelOverrides:
     def __init__(self, labelled: Sequence[Example]) -> None:
         labels: dict[str, Counter[SpanKind]] = defaultdict(Counter)
         for example in labelled:

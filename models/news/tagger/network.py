@@ -8,16 +8,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from models.news.linking.tagger.gazetteer import HINTS
-from models.news.linking.tagger.tags import OUTSIDE, TAGS, may_follow
-from models.news.linking.tagger.tokens import HINT, RARITIES, RARITY, SHAPE, SHAPES, UNIT, WORD
+from models.news.tagger.gazetteer import HINTS
+from models.news.tagger.tags import OUTSIDE, TAGS, may_follow
+from models.news.tagger.tokens import HINT, RARITIES, RARITY, SHAPE, SHAPES, UNIT, WORD
 
 WORD_WIDTH = 48
 HINT_WIDTH = 32
 NEVER = -1e4
 
 
-class Network(nn.Module):
+class BiLstmCrf(nn.Module):
     def __init__(self, vocabulary: int, hidden: int, *, hinted: bool = False) -> None:
         super().__init__()
         self.words = nn.Embedding(vocabulary, WORD_WIDTH)

@@ -8,14 +8,14 @@ import safetensors.torch
 import torch
 import xxhash
 
-from models.news.linking.lexicon import Lexicon
-from models.news.linking.mention import Span
-from models.news.linking.tagger.examples import SENTENCE
-from models.news.linking.tagger.gazetteer import Gazetteer
-from models.news.linking.tagger.likely import likely_tags
-from models.news.linking.tagger.network import Network, padded, viterbi
-from models.news.linking.tagger.tags import spans_of
-from models.news.linking.tagger.tokens import UNIT, UNKNOWN, Tokeniser, Tokens
+from models.news.mention import Span
+from models.news.tagger.examples import SENTENCE
+from models.news.tagger.gazetteer import Gazetteer
+from models.news.tagger.marginals import likely_tags
+from models.news.tagger.network import BiLstmCrf, padded, viterbi
+from models.news.tagger.tags import spans_of
+from models.news.tagger.tokens import UNIT, UNKNOWN, Tokeniser, Tokens
+from models.news.text.lexicon import Lexicon
 from models.threads import torch_threads
 
 TAGGED_CHARACTERS = 10_000  # The rest of a longer story is left to the dictionary.
@@ -25,7 +25,7 @@ BATCH = 64
 class Tagger:
     def __init__(
         self,
-        networks: Sequence[Network],
+        networks: Sequence[BiLstmCrf],
         vocabulary: Sequence[str],
         lexicon: Lexicon,
         gazetteer: Gazetteer | None,
@@ -89,7 +89,7 @@ class Tagger:
         networks = []
         for number in range(sum(key.endswith("transitions") for key in tensors)):
             hidden = tensors[_prefix(number) + "ahead.weight_hh_l0"].shape[1]
-            network = Network(len(vocabulary), hidden, hinted=gazetteer is not None)
+            network = BiLstmCrf(len(vocabulary), hidden, hinted=gazetteer is not None)
             network.load_state_dict({key: tensors[_prefix(number) + key] for key in network.state_dict()})
             networks.append(network.eval())
         return cls(networks, vocabulary, lexicon, gazetteer)

@@ -10,39 +10,41 @@ from msgspec import Struct, structs
 
 from models.graph.core import CoreGraph
 from models.graph.master import Security
-from models.news.linking.chinese.census import Census, bare_name
+from models.news.linking.chinese.name_statistics import NameStatistics, bare_name
 from models.news.linking.chinese.names import chinese_names
 from models.news.linking.english import names as english
-from models.news.linking.lexicon import Lexicon
-from models.news.linking.names import Name, key_of_name
 from models.news.linking.terms import term_names
-from models.news.linking.text import Normaliser, has_han
-from models.news.linking.usage import Usage
+from models.news.linking.usage import NameUsage
+from models.news.names import Name, key_of_name
+from models.news.text.lexicon import Lexicon
+from models.news.text.plain import Normaliser, has_han
 
 FAME = (1000, 400)  # Only so many of the best-known companies may claim a known, or a common, word.
 
 
-class Catalogue(Struct, frozen=True):
+class NameIndex(Struct, frozen=True):
     names: dict[str, list[Name]]  # By key. Rivals for one spelling share it.
     tickers: dict[str, Name]  # By symbol.
 
 
-def build_catalogue(graph: CoreGraph, lexicon: Lexicon, usage: Usage, rare_words: Set[str]) -> Catalogue:
+def build_name_index(graph: CoreGraph, lexicon: Lexicon, usage: NameUsage, rare_words: Set[str]) -> NameIndex:
     fold = Normaliser(lexicon.simplified).fold
     companies = _companies(graph.master.securities)
     given = {stocks: _given_names(classes, fold) for stocks, classes in companies.items()}
     current = [names[0] for names in given.values()]
     legal = [fold(classes[0].company) for classes in companies.values()]
     latin = english.EnglishNames(lexicon, [name for name in current if not has_han(name)])
-    census = Census(lexicon, [name for name in current if has_han(name)], legal, rare_words)
-    standing = _standing(graph, given, lexicon, usage)
-    bars = [min(heapq.nlargest(rank, standing.values()), default=0) for rank in FAME]
+    statistics = NameStatistics(lexicon, [name for name in current if has_han(name)], legal, rare_words)
+    prominence = _prominence(graph, given, lexicon, usage)
+    bars = [min(heapq.nlargest(rank, prominence.values()), default=0) for rank in FAME]
 
     names: list[Name] = []
     tickers: dict[str, Name] = {}
     for stocks, classes in companies.items():
         if in_chinese := [name for name in given[stocks] if has_han(name)]:
-            names += chinese_names(in_chinese, stocks, sum(standing[stocks] >= bar for bar in bars), census)
+            names += chinese_names(
+                in_chinese, stocks, sum(prominence[stocks] >= bar for bar in bars), statistics
+            )
         in_latin = [name for name in given[stocks] if not has_han(name)]
         for name in in_latin:
             names += latin.of(name, classes[0].symbol, stocks)
@@ -50,14 +52,14 @@ def build_catalogue(graph: CoreGraph, lexicon: Lexicon, usage: Usage, rare_words
             tickers[security.symbol] = usage.adjusted(latin.ticker(security.symbol, in_latin, (stock,)))
         names += (Name(nickname, stocks, "short", 2.0) for nickname in usage.nicknames.get(stocks[0], ()))
     names += _unlisted(graph, fold, latin)
-    by_key = _settle_rivals([usage.adjusted(name) for name in names], standing, given)
+    by_key = _rank_homonyms([usage.adjusted(name) for name in names], prominence, given)
     named = zip(graph.ids, graph.names, strict=True)
     terms = {entity: fold(name) for entity, name in named if entity.startswith(("industry:", "concept:"))}
     for term in term_names(terms, lexicon):
         # A short form is never the name of a trade.
         key = key_of_name(term.spelling)
         by_key[key] = [name for name in by_key.get(key, []) if name.form == "listed"] + [term]
-    return Catalogue({key: rivals for key, rivals in by_key.items() if len(key) > 1}, tickers)
+    return NameIndex({key: rivals for key, rivals in by_key.items() if len(key) > 1}, tickers)
 
 
 def _companies(securities: Sequence[Security]) -> dict[tuple[str, ...], list[Security]]:
@@ -75,8 +77,8 @@ def _given_names(classes: Sequence[Security], fold: Callable[[str], str]) -> lis
     return list(dict.fromkeys(fold(name) for name in names if name))
 
 
-def _standing(
-    graph: CoreGraph, given: dict[tuple[str, ...], list[str]], lexicon: Lexicon, usage: Usage
+def _prominence(
+    graph: CoreGraph, given: dict[tuple[str, ...], list[str]], lexicon: Lexicon, usage: NameUsage
 ) -> dict[tuple[str, ...], float]:
     """How well known each company is: by its edges, its place in the language, and its share of the news."""
     degrees = np.bincount(np.concatenate([graph.sources, graph.targets]), minlength=len(graph.ids)).tolist()
@@ -88,8 +90,8 @@ def _standing(
     }
 
 
-def _settle_rivals(
-    names: Sequence[Name], standing: dict[tuple[str, ...], float], given: dict[tuple[str, ...], list[str]]
+def _rank_homonyms(
+    names: Sequence[Name], prominence: dict[tuple[str, ...], float], given: dict[tuple[str, ...], list[str]]
 ) -> dict[str, list[Name]]:
     """Of companies that answer to one name, the best claim leads, and the rest need the story's help."""
     claims: dict[str, dict[tuple[str, ...], Name]] = defaultdict(dict)
@@ -103,7 +105,7 @@ def _settle_rivals(
             key=lambda name: (
                 name.form == "listed",
                 current.get(name.entities) == key,  # Exchanges hand a name on once its bearer has dropped it.
-                name.prior + 0.1 * standing.get(name.entities, 0),
+                name.prior + 0.1 * prominence.get(name.entities, 0),
             ),
             reverse=True,
         )

@@ -32,7 +32,7 @@ def splits_a_word(text: str, start: int, end: int) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Plain:
+class PlainText:
     original: str  # title + "\n" + body
     text: str
     title_end: int  # In `text`.
@@ -53,13 +53,13 @@ class Normaliser:
         """Character for character, so offsets stay."""
         return text if text.isascii() else text.translate(self._folds)
 
-    def plain(self, title: str, body: str = "") -> Plain:
+    def plain(self, title: str, body: str = "") -> PlainText:
         original = f"{title}\n{body}"[:MAX_CHARACTERS]
         if not _MARKUP.search(original):
             size = len(original)
-            return Plain(original, self.fold(original), len(title), range(size), range(1, size + 1))
+            return PlainText(original, self.fold(original), len(title), range(size), range(1, size + 1))
         text, starts, ends = _without_markup(original)
-        return Plain(original, self.fold(text), bisect_left(starts, len(title)), starts, ends)
+        return PlainText(original, self.fold(text), bisect_left(starts, len(title)), starts, ends)
 
 
 def _without_markup(original: str) -> tuple[str, list[int], list[int]]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from ahocorasick_rs import AhoCorasick
 
-from models.news.linking.frequencies import chinese_parts_of_speech
-from models.news.linking.names import SURE, Name
-from models.news.linking.tagger.examples import Example
-from models.news.linking.tagger.gazetteer import Gazetteer, in_list
-from models.news.linking.text import has_han, splits_a_word
+from models.news.names import SURE, Name
+from models.news.tagger.examples import Example
+from models.news.tagger.gazetteer import Gazetteer, in_list
+from models.news.text.frequencies import chinese_parts_of_speech
+from models.news.text.plain import has_han, splits_a_word
 
 # Where each group of lists starts.
 COMPANIES, OTHER_NAMES, MASTER, WORDS = 0, 4, 8, 11

@@ -7,22 +7,22 @@ from msgspec import Struct
 
 from models.events.types import News
 from models.news.linking.settings import LinkingSettings
-from models.news.linking.tagger.examples import Example
-from models.news.linking.usage import Usage
+from models.news.linking.usage import NameUsage
+from models.news.tagger.examples import Example
 
 GROWTH = 1.5  # Learn again once there is this many times as much news, or as many stocks.
 
 
-class Lessons(Struct, frozen=True):
+class TrainingRecord(Struct, frozen=True):
     stories: int = 0
     newest: float = 0.0  # When the last of them was published.
     stocks: int = 0
     tagger_tokens: int = 0  # The setting in force, or 0 with the tagger turned off.
     note: str = ""  # What the tagger was trained on, or why there is none.
-    usage: Usage = Usage()
+    usage: NameUsage = NameUsage()
     labelled: list[Example] = []  # Kept, so that later nights need not be given them again.
 
-    def still_hold(
+    def is_current(
         self, news: Sequence[News], stocks: int, labelled: list[Example], settings: LinkingSettings
     ) -> bool:
         newest = max((story.published_at for story in news), default=0.0)

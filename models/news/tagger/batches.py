@@ -8,15 +8,15 @@ import numpy as np
 import torch
 
 from models.arrays import Flags, Keys
-from models.news.linking.mention import Span
-from models.news.linking.tagger.examples import Example
-from models.news.linking.tagger.gazetteer import FROM_NEWS, LISTS, in_list
-from models.news.linking.tagger.listing import LabelledNames
-from models.news.linking.tagger.model import Tagger
-from models.news.linking.tagger.network import padded
-from models.news.linking.tagger.tags import allowed_tags, covered
-from models.news.linking.tagger.tokens import HINT, UNIT, UNKNOWN, WORD
-from models.news.linking.text import has_han
+from models.news.mention import Span
+from models.news.tagger.examples import Example
+from models.news.tagger.gazetteer import FROM_NEWS, LISTS, in_list
+from models.news.tagger.gazetteer_lists import LabelledNames
+from models.news.tagger.model import Tagger
+from models.news.tagger.network import padded
+from models.news.tagger.tags import allowed_tags, covered
+from models.news.tagger.tokens import HINT, UNIT, UNKNOWN, WORD
+from models.news.text.plain import has_han
 
 BATCH = 32
 # The dictionary knows the names in the news already, so they are swapped or masked to teach their contexts.
@@ -31,7 +31,7 @@ DROPPED_LISTS = 0.1
 _EACH_LIST = np.array([7 * in_list(number) for number in range(LISTS)])
 
 
-class Batches:
+class TrainingBatches:
     def __init__(
         self,
         tagger: Tagger,
@@ -48,22 +48,22 @@ class Batches:
         }
 
         @cache
-        def undisguised(number: int) -> tuple[Keys, Flags]:
+        def unmasked(number: int) -> tuple[Keys, Flags]:
             example = labelled[number]
             tokens = tagger.tokens(example.text, graded.left_out(example))
             return tokens.features, allowed_tags(example, tokens)
 
-        self._undisguised = undisguised
+        self._unmasked = unmasked
 
-    def of(self, lessons: Sequence[Example | int]) -> Iterator[tuple[torch.Tensor, ...]]:
+    def of(self, samples: Sequence[Example | int]) -> Iterator[tuple[torch.Tensor, ...]]:
         """Features, lengths and allowed tags, with sentences of like length together.
 
         A lesson is a sentence of news, or the number of a labelled one.
         """
-        for first in range(0, len(lessons), 50 * BATCH):
+        for first in range(0, len(samples), 50 * BATCH):
             rows = [
                 self._labelled_row(lesson) if isinstance(lesson, int) else self._news_row(lesson)
-                for lesson in lessons[first : first + 50 * BATCH]
+                for lesson in samples[first : first + 50 * BATCH]
             ]
             rows.sort(key=lambda row: len(row[0]))
             batches = [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
@@ -90,7 +90,7 @@ class Batches:
         return tokens.features, allowed_tags(example, tokens)
 
     def _labelled_row(self, number: int) -> tuple[Keys, Flags]:
-        features, allowed = self._undisguised(number)
+        features, allowed = self._unmasked(number)
         features, draw = features.copy(), self._generator.random
         features[draw(len(features)) < DROPPED_IN_LABELLED, UNIT : WORD + 1] = UNKNOWN
         features[draw(len(features)) < DROPPED_WORDS, WORD] = UNKNOWN

@@ -4,14 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from models.news.linking.catalogue import Catalogue
+from models.news.linking.analysis import StoryAnalysis
 from models.news.linking.chinese.context import cue_after
-from models.news.linking.english.words import LEGAL_SUFFIX
-from models.news.linking.lexicon import Lexicon
-from models.news.linking.names import SURE, Name, clip
-from models.news.linking.reading import Reading
-from models.news.linking.text import HAN, has_han
-from models.news.linking.usage import Usage, usage_key
+from models.news.linking.name_index import NameIndex
+from models.news.linking.usage import NameUsage, usage_key
+from models.news.names import SURE, Name, clip
+from models.news.text.english import LEGAL_SUFFIX
+from models.news.text.lexicon import Lexicon
+from models.news.text.plain import HAN, has_han
 
 FEWEST_STORIES = 3
 AGREEMENT = 0.8  # The share of a nickname's uses that must point to one company.
@@ -22,28 +22,28 @@ _DEFINED = re.compile(rf'\((?:以下|下)?简?称[: ]?"?([{HAN}]{{2,6}})"?\)')
 _OPENING = re.compile(rf"{_WORDS}(?= [a-z]+s\b)|[{HAN}]{{2,4}}")
 
 
-def study(readings: Sequence[Reading], lexicon: Lexicon, catalogue: Catalogue) -> Usage:
-    stories = Counter(stock for reading in readings for stock in sorted(_sure_stocks(reading)))
-    return Usage(dict(stories), _shifts(readings), _nicknames(readings, lexicon, catalogue))
+def learn_usage(analyses: Sequence[StoryAnalysis], lexicon: Lexicon, name_index: NameIndex) -> NameUsage:
+    stories = Counter(stock for analysis in analyses for stock in sorted(_sure_stocks(analysis)))
+    return NameUsage(dict(stories), _shifts(analyses), _nicknames(analyses, lexicon, name_index))
 
 
-def _sure_stocks(reading: Reading) -> set[str]:
+def _sure_stocks(analysis: StoryAnalysis) -> set[str]:
     return {
-        stock for link in reading.links if link.is_company and link.score >= SURE for stock in link.entities
+        stock for link in analysis.links if link.is_company and link.score >= SURE for stock in link.entities
     }
 
 
-def _shifts(readings: Sequence[Reading]) -> dict[str, float]:
+def _shifts(analyses: Sequence[StoryAnalysis]) -> dict[str, float]:
     """A name gains where its uses are mostly borne out, and loses where providers leave it untagged."""
     uses: Counter[Name] = Counter()
     borne_out: Counter[Name] = Counter()
     untagged: Counter[Name] = Counter()
-    for reading in readings:
-        provided = {f"stock:{symbol}" for symbol in reading.story.tickers}
-        confirmed = provided or _sure_stocks(reading)
+    for analysis in analyses:
+        provided = {f"stock:{symbol}" for symbol in analysis.story.tickers}
+        confirmed = provided or _sure_stocks(analysis)
         # Uses that their own sentence rules out say nothing of the rest.
         open_names = (
-            c.name for c in reading.candidates if c.is_company and c.name.prior < SURE and c.score > -2.5
+            c.name for c in analysis.candidates if c.is_company and c.name.prior < SURE and c.score > -2.5
         )
         for name in dict.fromkeys(open_names):
             agreed = not confirmed.isdisjoint(name.entities)
@@ -61,14 +61,16 @@ def _shifts(readings: Sequence[Reading]) -> dict[str, float]:
     return shifts
 
 
-def _nicknames(readings: Sequence[Reading], lexicon: Lexicon, catalogue: Catalogue) -> dict[str, list[str]]:
-    names = (name for rivals in catalogue.names.values() for name in rivals if name.form == "listed")
+def _nicknames(
+    analyses: Sequence[StoryAnalysis], lexicon: Lexicon, name_index: NameIndex
+) -> dict[str, list[str]]:
+    names = (name for rivals in name_index.names.values() for name in rivals if name.form == "listed")
     first_class = {stock: name.entities[0] for name in names for stock in name.entities}
     meanings: dict[str, Counter[str]] = defaultdict(Counter)
-    for reading in readings:
-        for phrase, stock in dict.fromkeys(_introductions(reading)):
+    for analysis in analyses:
+        for phrase, stock in dict.fromkeys(_introductions(analysis)):
             meanings[phrase][first_class.get(stock, stock)] += 1
-    links = (link for reading in readings for link in reading.links)
+    links = (link for analysis in analyses for link in analysis.links)
     named = {link.name.entities[0] for link in links if link.name.form == "listed" and link.score >= SURE}
     nicknames = defaultdict(list)
     for phrase, stocks in meanings.items():
@@ -83,11 +85,11 @@ def _nicknames(readings: Sequence[Reading], lexicon: Lexicon, catalogue: Catalog
     return dict(nicknames)
 
 
-def _introductions(reading: Reading) -> Iterator[tuple[str, str]]:
+def _introductions(analysis: StoryAnalysis) -> Iterator[tuple[str, str]]:
     """Phrases that a story ties to a stock: by a code in brackets, a definition, or its only ticker."""
-    text = reading.plain.text
+    text = analysis.plain.text
     linked_until = 0
-    for link in reading.links:
+    for link in analysis.links:
         if link.name.form in ("code", "ticker"):
             if named := _BEFORE_A_CODE.search(text, max(link.start - 60, linked_until), link.start):
                 words = (named[1] or named[2]).removesuffix("'s").split()
@@ -96,8 +98,8 @@ def _introductions(reading: Reading) -> Iterator[tuple[str, str]]:
             yield defined[1], link.entities[0]
         linked_until = link.end if link.is_company else linked_until
     if (
-        len(reading.story.tickers) == 1
-        and not any(link.is_company for link in reading.links)
+        len(analysis.story.tickers) == 1
+        and not any(link.is_company for link in analysis.links)
         and (opening := _OPENING.match(text))
     ):
         ends = (
@@ -105,4 +107,4 @@ def _introductions(reading: Reading) -> Iterator[tuple[str, str]]:
             if has_han(opening[0])
             else [opening.end()]
         )
-        yield from ((text[:end].removesuffix("'s"), f"stock:{reading.story.tickers[0]}") for end in ends[:1])
+        yield from ((text[:end].removesuffix("'s"), f"stock:{analysis.story.tickers[0]}") for end in ends[:1])

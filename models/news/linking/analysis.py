@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from models.events.types import News
-from models.news.linking.mention import Kind, Mention, Span, by_place
-from models.news.linking.names import RULED_OUT, Candidate
-from models.news.linking.text import Plain
+from models.news.mention import Kind, Mention, Span, by_place
+from models.news.names import RULED_OUT, Candidate
+from models.news.text.plain import PlainText
 
 
-class Reading(NamedTuple):
+class StoryAnalysis(NamedTuple):
     story: News
-    plain: Plain
+    plain: PlainText
     candidates: list[Candidate]
     links: list[Candidate]  # The candidates that were chosen.
     tagged: list[Span]

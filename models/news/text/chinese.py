@@ -51,7 +51,7 @@ OPERATIONS = any_of("业务 主业 毛利率? 销量 销售额 产销 出货量 
 TRADE_AFFAIRS = any_of("""
     员工 客户 用户 门店 工厂 订单 合同 经销商 供应商 品牌 方面 官方 官网 总部 高层 内部 相关 有关 负责人
 """)
-DEEDS = any_of("""
+ACTIONS = any_of("""
     宣布 发布 推出 回应 表示 称 否认 澄清 确认 透露 上调 下调 调整 提价 涨价 降价 收购 出售 入股 投资 斥资
     出资 增资 中标 签署 签约 签订 达成 合作 携手 联手 牵手 成立 设立 启动 完成 计划 预计 实现 获得? 加码
     布局 进军 起诉 召回 裁员 发行 召开 举行 旗下 官宣 开通 新增 引进 订购 申请 交付 换帅 聘任 任命 研报
@@ -83,7 +83,7 @@ SHORT_FORM_SUFFIXES = frozenset("报网协部债")
 BUSINESS = any_of("股价 净利 营收 业绩 涨停 跌停 市值 股东 公告 个股 财报 年报 季报 板块 净[买卖][入出]")
 # Weaker signs of it. A story with none of either sort is not about business.
 COMMERCE = any_of(rf"""
-    {COMPANY_AFFAIRS} {OPERATIONS} {TRADE_AFFAIRS} {DEEDS} {MOVES}
+    {COMPANY_AFFAIRS} {OPERATIONS} {TRADE_AFFAIRS} {ACTIONS} {MOVES}
     公司 集团 企业 股 [亿万]元 \d% [同环]比 [价买卖货钱] 产品 项目 销售 上市 异动 证监 [上深北]交所 监管
     外资 资金 机构 基金 调研 抛售 抢筹 人事 协议 经营
 """)

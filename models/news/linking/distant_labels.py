@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from models.news.linking.chinese import words as chinese
-from models.news.linking.english import words as english
-from models.news.linking.mention import Kind, Span
-from models.news.linking.names import RULED_OUT, SURE, Candidate
-from models.news.linking.reading import Reading
-from models.news.linking.tagger.examples import Example, in_sentences
-from models.news.linking.text import HAN
+from models.news.linking.analysis import StoryAnalysis
+from models.news.mention import Kind, Span
+from models.news.names import RULED_OUT, SURE, Candidate
+from models.news.tagger.examples import Example, in_sentences
+from models.news.text import chinese, english
+from models.news.text.plain import HAN
 
 # The master lacks most companies. What looks like one must not be taught as ordinary text.
 _LOOKS_LIKE_A_COMPANY = re.compile(
@@ -19,22 +18,22 @@ _LOOKS_LIKE_A_COMPANY = re.compile(
 )
 
 
-def distant_examples(readings: Sequence[Reading], labelled: Sequence[Example]) -> list[Example]:
+def distant_examples(analyses: Sequence[StoryAnalysis], labelled: Sequence[Example]) -> list[Example]:
     """Each sentence once, leaving out those that people have labelled."""
-    examples = {example.text: example for reading in readings for example in _examples(reading)}
+    examples = {example.text: example for analysis in analyses for example in _examples(analysis)}
     for example in labelled:
         examples.pop(example.text, None)
     return list(examples.values())
 
 
-def _examples(reading: Reading) -> Iterator[Example]:
-    text = reading.plain.text
+def _examples(analysis: StoryAnalysis) -> Iterator[Example]:
+    text = analysis.plain.text
     spans = [
         Span(link.start, link.end, _kind(link))
-        for link in reading.links
+        for link in analysis.links
         if link.score >= SURE or not link.is_company
     ]
-    doubts = [(c.start, c.end) for c in reading.candidates if c.is_company and c.score > RULED_OUT]
+    doubts = [(c.start, c.end) for c in analysis.candidates if c.is_company and c.score > RULED_OUT]
     doubts += (match.span() for match in _LOOKS_LIKE_A_COMPANY.finditer(text))
     doubtful = {place for start, end in doubts for place in range(start, end)}
     # A trade in the name of an unknown company is no mention of the trade.

@@ -9,8 +9,8 @@ import msgspec
 
 from models.errors import InputError
 from models.events.files import read_lines
-from models.news.linking.mention import Kind, Span, SpanKind
-from models.news.linking.text import Normaliser
+from models.news.mention import Kind, Span, SpanKind
+from models.news.text.plain import Normaliser
 
 # A line or a Chinese sentence, cut at a space where it is too long to be read in one go.
 SENTENCE = re.compile(r"[^\n。]{1,300}(?:。|(?=\s)|$)|[^\n。]{1,300}")

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from itertools import pairwise
 
-from models.news.linking.chinese.words import MARK_AFTER, MARK_BEFORE
-from models.news.linking.lexicon import Lexicon, Sort
-from models.news.linking.text import HAN
+from models.news.text.chinese import MARK_AFTER, MARK_BEFORE
+from models.news.text.lexicon import Lexicon, WordClass
+from models.news.text.plain import HAN
 
 _MARKED = re.compile(f"{MARK_BEFORE}?([{HAN}]{{2}}.*?){MARK_AFTER}?")
 
@@ -18,7 +18,7 @@ def bare_name(name: str) -> str:
     return marked[1] if (marked := _MARKED.fullmatch(name)) else name
 
 
-class Census:
+class NameStatistics:
     def __init__(
         self, lexicon: Lexicon, names: Sequence[str], legal_names: Sequence[str], rare_words: Set[str]
     ) -> None:
@@ -35,7 +35,7 @@ class Census:
 
     def is_place(self, word: str) -> bool:
         zipf = self.lexicon.zipf(word)
-        well_known = zipf > 4.05 and self.lexicon.sort(word) is Sort.PLACE
+        well_known = zipf > 4.05 and self.lexicon.word_class(word) is WordClass.PLACE
         city = zipf > 2.9 and self.lexicon.zipf(f"{word}市") > 0
         return well_known or city or self.is_registered_in(word)
 

@@ -1,0 +1,1 @@
+"""Which of the entities that a story names it is about."""
