@@ -42,8 +42,8 @@ def check_settings(settings: Settings) -> Iterator[Finding]:
         yield Finding("ok", "settings", f"valid; home is {home}")
     else:
         yield Finding("warning", "settings", f"cannot write to {home}, as `train` and `batch` must")
-    for name, path in (("securities", settings.master.securities), ("relations", settings.master.relations)):
-        if path and not Path(path).is_file():
+    for name in ("securities", "relations", "prices", "funds"):
+        if (path := getattr(settings.master, name)) and not Path(path).exists():
             yield Finding("FAILED", "settings", f"there is no file {path}: correct master.{name}")
     if settings.token is None and not is_loopback(settings.http.rpartition(":")[0].strip("[]")):
         yield Finding("warning", "settings", f"on {settings.http} the user routes need TICKERFEED_TOKEN")

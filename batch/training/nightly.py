@@ -17,6 +17,7 @@ from models.events.files import Events
 from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import Master
+from models.graph.prices import Prices
 from models.news.linking.linker import Linker
 from models.registry.manifest import DataRange, Manifest
 from models.registry.model import Model
@@ -36,6 +37,7 @@ class NightlyJob:
     labelled: Path | None = None
     force: bool = False  # Skip the comparisons with the live model.
     rules: Sequence[Rule] = ()  # Beside those of the archive and the events.
+    prices: Prices | None = None  # Else the live model's.
 
     def run(self) -> Manifest:
         """Returns what the registry recorded, whether the model was promoted or refused."""
@@ -73,6 +75,8 @@ class NightlyJob:
             raise InputError(
                 "the first model needs a master: give --securities FILE, or set [master] securities"
             )
+        if not master.funds and (earlier := _same_market(live, master)):
+            master = master.with_funds(earlier.master.funds)
         archive = Archive(self.home / "archive")
         events = self.events or archive.events(self.settings.training_days)
         # The archive's rules hold for files too: an old export must not bring back an erased user.
@@ -82,7 +86,8 @@ class NightlyJob:
         self, master: Master, events: Events, controls: Controls, live: Model | None
     ) -> tuple[CoreGraph, Linker, Log]:
         """The core graph, a linker for it, and the history that may be learned from, linked afresh."""
-        graph = CoreGraph.build(master)
+        earlier = _same_market(live, master)
+        graph = CoreGraph.build(master, self.prices or (earlier.prices if earlier else None))
         news = [story for story in events.news if story.id not in controls.retracted]
         linker = self.recipe.linker(graph, news, self.labelled, live.linker if live else None)
         return graph, linker, controls.for_training(Log(linker.link(news), events.trades, events.clicks))
@@ -93,6 +98,14 @@ def _live_model(registry: Registry) -> Model | None:
         return registry.live()
     except InputError:
         return None
+
+
+def _same_market(live: Model | None, master: Master) -> CoreGraph | None:
+    """The live model's graph, whose funds and prices stand until replaced, unless it is another market's."""
+    symbols = {security.symbol for security in master.securities}
+    return (
+        live.graph if live and any(each.symbol in symbols for each in live.graph.master.securities) else None
+    )
 
 
 def _range_of(master: Master, log: Log) -> DataRange:

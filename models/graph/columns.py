@@ -32,6 +32,27 @@ RELATION_HEADINGS: Vocabulary = {
     "target": "target to tail object 终点 目标 客体 尾实体",
     "weight": "weight strength 权重",
 }
+_DATE = (
+    "date tradedate tradingdate pricedate asofdate asof day datetime timestamp time 日期 交易日期 交易日 时间"
+)
+PRICE_HEADINGS: Vocabulary = {
+    "date": _DATE,
+    "symbol": SECURITY_HEADINGS["symbol"],
+    "close": "close closeprice closingprice closelast last lastprice pxlast price 收盘价 收盘 收盤價 收市价",
+    "adjusted": "adjclose adjustedclose closeadj adjcloseprice 前复权收盘价 后复权收盘价 复权收盘价",
+}
+FUND_HEADINGS: Vocabulary = {
+    "fund": "fundticker fundsymbol fundcode etfticker etfsymbol fund etf 基金代码 基金 etf代码",
+    "fund_name": "fundname etfname 基金简称 基金名称",
+    "symbol": f"holdingticker holdingsymbol {SECURITY_HEADINGS['symbol']} holding constituent stock",
+    "weight": """weight weighting weights percentweight weightpct ofnetassets percentofnetassets offund
+        offunds percentoffund ofassets percentofassets ofportfolio portfolioweight allocation percent 权重
+        占净值比例 占净值比 占基金净值比例 占基金资产净值比例 持仓占比 占比""",
+    "name": f"{SECURITY_HEADINGS['name']} holdingname holdings description company companyname",
+    "asset_class": "assetclass securitytype assettype 资产类别",
+    "exchange": SECURITY_HEADINGS["exchange"],
+    "date": f"{_DATE} 报告期 截止日期",
+}
 _VAGUE = ("code", "ric", "公司代码")  # Beside a better heading, these are something else.
 _SEVERAL = ("aliases", "industry", "concepts")
 

@@ -12,9 +12,10 @@ import numpy as np
 from models.arrays import Floats, Indices
 from models.errors import InputError
 from models.graph.master import Master, Relation
+from models.graph.prices import Prices
 
 _FORMAT = 1
-_FILE = "graph.json"
+_FILE, _PRICES_FILE = "graph.json", "prices.safetensors"
 
 
 class _Header(msgspec.Struct):
@@ -43,9 +44,10 @@ class CoreGraph:
     targets: Indices
     weights: Floats
     relations: list[str]
+    prices: Prices | None = None
 
     @classmethod
-    def build(cls, master: Master) -> "CoreGraph":
+    def build(cls, master: Master, prices: Prices | None = None) -> "CoreGraph":
         import networkx  # Slow to import, and a worker that only loads a graph can do without it.
 
         graph = networkx.MultiDiGraph()
@@ -61,6 +63,7 @@ class CoreGraph:
             np.array([index[target] for _, target, _, _ in edges], np.int32),
             np.array([weight for _, _, _, weight in edges], np.float32),
             [relation for _, _, relation, _ in edges],
+            prices,
         )
 
     @cached_property
@@ -77,6 +80,8 @@ class CoreGraph:
         edges = self.sources.tolist(), self.targets.tolist(), self.weights.tolist(), self.relations
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _FILE).write_bytes(msgspec.json.encode(_Stored(_FORMAT, self.master, self.ids, *edges)))
+        if self.prices:
+            self.prices.save(folder / _PRICES_FILE)
 
     @classmethod
     def load(cls, folder: Path) -> "CoreGraph":
@@ -86,7 +91,8 @@ class CoreGraph:
         stored = msgspec.json.decode(data, type=_Stored)
         sources, targets = np.array(stored.sources, np.int32), np.array(stored.targets, np.int32)
         weights = np.array(stored.weights, np.float32)
-        return cls(stored.master, stored.ids, sources, targets, weights, stored.relations)
+        prices = Prices.load(folder / _PRICES_FILE) if (folder / _PRICES_FILE).exists() else None
+        return cls(stored.master, stored.ids, sources, targets, weights, stored.relations, prices)
 
 
 def _memberships(master: Master) -> Iterator[Relation]:

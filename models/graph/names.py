@@ -1,6 +1,7 @@
 """Tidying the names in a list's cells."""
 
 import re
+from collections.abc import Sequence
 
 _CHINESE = r"[\u3400-\u9fff]"
 _HAS_CHINESE = re.compile(_CHINESE)
@@ -23,6 +24,14 @@ def is_blank(cell: str) -> bool:
 
 def is_total(cell: str) -> bool:
     return bool(_TOTAL.match(cell))
+
+
+def is_note(cells: Sequence[str]) -> bool:
+    """A total, a comment or a lone remark among a table's rows."""
+    first = cells[0] or next(filter(None, cells))
+    if first[0].isdigit() and cells[-1] and len(cells) > 1:
+        return False
+    return first.startswith("#") or is_total(first) or sum(map(bool, cells)) == 1
 
 
 def tidy_name(text: str) -> str:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from models.errors import InputError
 from models.events.symbols import canonical
+from models.graph.cells import has_decimal_comma, number_in
 from models.graph.columns import RELATION_HEADINGS, best_columns
 from models.graph.findings import Findings
 from models.graph.names import is_blank, is_total, tidy_name
@@ -18,8 +19,6 @@ from models.tables.reader import NoHeader, read_table
 _MAX_WEIGHT = 1e15
 _ENTITY_ID = re.compile(r"(stock|company|industry|concept) ?[:：] ?(.*)", re.IGNORECASE)
 _LOOKS_LIKE_CODE = re.compile(r"(?:[A-Za-z]{2})?[0-9]+(?:\.[A-Za-z]+)?|(?:\$|[A-Z]+:)[A-Z.]+")
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
-_DECIMAL_COMMA = re.compile(r"(0,[0-9]+|[0-9]+,(?![0-9]{3}\b)[0-9]+) ?%?")  # Cannot be thousands.
 
 
 class Relation(Struct, frozen=True, gc=False, array_like=True):
@@ -58,7 +57,7 @@ def read_relations(
         {column: cells[position] for column, (position,) in columns.items() if position < len(cells)}
         for _, cells in table.rows
     ]
-    decimal_comma = any(_DECIMAL_COMMA.fullmatch(values.get("weight", "")) for values in named)
+    decimal_comma = has_decimal_comma(values.get("weight", "") for values in named)
     relations = []
     for (line, cells), values in zip(table.rows, named, strict=True):
         try:
@@ -93,12 +92,7 @@ def weight_of(text: str, decimal_comma: bool = False) -> float:
     """1,250 is over a thousand, unless the rest of its column shows a `decimal_comma`."""
     if is_blank(text):
         return 1.0
-    number = text.removesuffix("%").strip()
-    number = number.replace(",", "" if _THOUSANDS.fullmatch(number) and not decimal_comma else ".")
-    try:
-        weight = float(number) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        raise InputError(f"the weight {text[:30]!r} is not a number") from None
+    weight = number_in(text, decimal_comma, "weight") / (100 if text.endswith("%") else 1)
     if not 0 <= weight <= _MAX_WEIGHT:
         raise InputError(f"the weight {text[:30]!r} is not between 0 and {_MAX_WEIGHT:.0e}")
     return weight

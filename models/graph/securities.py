@@ -30,6 +30,7 @@ class Security(Struct, frozen=True, gc=False, omit_defaults=True):
     industry: tuple[str, ...] = ()  # From broad to narrow.
     concepts: tuple[str, ...] = ()
     other_industries: tuple[tuple[str, ...], ...] = ()  # For a company in more than one.
+    is_fund_only: bool = False  # Known only from a file of funds, so it goes when that fund does.
 
     @property
     def industries(self) -> tuple[tuple[str, ...], ...]:

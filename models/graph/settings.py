@@ -9,6 +9,8 @@ COLUMNS = ("symbol", "name", "company", "aliases", "industry", "concepts", "exch
 class MasterSettings:
     securities: str | None = None  # The list of securities, for when `train` is given none.
     relations: str | None = None  # The same for the relations.
+    prices: str | None = None  # The same for the daily closes.
+    funds: str | None = None  # The same for the funds' holdings: a file, or a folder of them.
     # The rest settle what a list leaves open. The reader names the one it needs.
     encoding: str | None = None  # Of the text files that are not Unicode, such as "big5".
     sheet: str | None = None  # The workbook's sheet that holds the list.

@@ -14,6 +14,13 @@ def train(
         Path | None, typer.Option(help="The master. Default: the one in the settings, else the live model's.")
     ] = None,
     relations: Annotated[Path | None, typer.Option(help="Edges to add to the master's graph.")] = None,
+    prices: Annotated[
+        Path | None, typer.Option(help="Daily closes: date,symbol,close. Default: as for the master.")
+    ] = None,
+    funds: Annotated[
+        list[Path] | None,
+        typer.Option(help="Funds' holdings: fund,symbol,weight, an issuer's file or a folder. Repeatable."),
+    ] = None,
     data: Annotated[
         Path | None, typer.Option(help="A folder of event files to use instead of the archive.")
     ] = None,
@@ -25,18 +32,20 @@ def train(
     from models.events.files import read_folder
     from tickerfeed.settings import load_settings
     from tickerfeed.stored_rules import unarchived_rules
-    from tickerfeed.training import master_from, recipe_from
+    from tickerfeed.training import master_from, prices_from, recipe_from
 
     settings = load_settings()
+    master = master_from(settings, securities, relations, funds or ())
     manifest = NightlyJob(
         settings.home,
         recipe_from(settings, settings.batch.threads or None),
         settings.batch,
-        master_from(settings, securities, relations),
+        master,
         read_folder(data, settings.events) if data else None,
         labelled,
         force,
         unarchived_rules(settings),
+        prices_from(settings, prices, master),
     ).run()
     print(json.dumps({"version": manifest.version, "promoted": manifest.promoted, "reason": manifest.reason}))
     if not manifest.promoted:

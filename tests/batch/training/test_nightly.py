@@ -2,6 +2,7 @@ import csv
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from msgspec.structs import replace as replace_field
 
@@ -12,7 +13,8 @@ from batch.training.nightly import NightlyJob
 from models.errors import InputError
 from models.events.files import Events
 from models.events.types import Control, News
-from models.graph.master import Master
+from models.graph.master import Fund, Master
+from models.graph.prices import Prices
 from models.news.linking.unknown import UnknownCompany
 from models.registry.registry import Registry
 from models.users.controls import rule_of
@@ -30,6 +32,17 @@ def test_the_first_model_needs_a_master_and_later_ones_inherit_it(job, master):
         job.run()
     assert replace(job, master=master).run().promoted
     assert job.run().data.stocks == len(master.securities)
+
+
+def test_funds_and_prices_stand_until_they_are_replaced(job, master):
+    symbol = master.securities[0].symbol
+    days, closes = np.datetime64("2024-01-01") + np.arange(2), np.array([[10], [11]], np.float32)
+    funded = master.with_funds([Fund("XLK", "", {symbol: 0.13})])
+    replace(job, master=funded, prices=Prices.from_closes(days, [symbol], closes)).run()
+    replace(job, master=master).run()
+    graph = Registry(job.home / "models").live().graph
+    assert graph.master == funded and (graph.prices.days == days).all()
+    assert (graph.prices.symbols, graph.prices.last_closes.tolist()) == ([symbol], [11])
 
 
 def test_archived_text_is_linked_with_the_new_master(job, master):
