@@ -3,7 +3,8 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from errno import EACCES, EROFS
 from pathlib import Path
 from shutil import rmtree
 
@@ -44,8 +45,21 @@ def atomically(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def locked(folder: Path, name: str = ".lock", *, shared: bool = False) -> Iterator[None]:
-    """Wait for a folder's lock. The system releases it if the process dies."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / name).open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+    """Wait for a folder's lock. The system releases it if the process dies.
+
+    A shared lock needs no right to write, as workers mount the folder read-only.
+    """
+    # NFS grants a shared lock only on a file open for reading, and an exclusive one only for writing.
+    access = os.O_RDONLY if shared else os.O_RDWR
+    with ExitStack() as exits:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder / name, access | os.O_CREAT, 0o666)
+        except OSError as error:
+            # Every writer makes the lock file first, so without one there is no writer to wait for.
+            if not shared or error.errno not in (EACCES, EROFS) or (folder / name).exists():
+                raise
+        else:
+            exits.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         yield
