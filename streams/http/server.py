@@ -17,6 +17,7 @@ from models.errors import InputError
 from models.registry.registry import Registry
 from models.users.history import describe, symbol_keys
 from streams.http.console.routes import routes as console_routes
+from streams.http.timeouts import IDLE_SECONDS, close_unfinished_requests
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +43,10 @@ class Backend(Protocol):
 async def serve(source: Backend, address: str, token: str | None) -> web.AppRunner:
     """Listens on host:port until the runner's `cleanup`."""
     url = URL(f"//{address}")
+    app = application(source, url.host or "", token)
     # No access log, because paths hold user ids.
-    runner = web.AppRunner(application(source, url.host or "", token), access_log=None, shutdown_timeout=1)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1, keepalive_timeout=IDLE_SECONDS)
+    close_unfinished_requests(runner)
     await runner.setup()
     try:
         await web.TCPSite(runner, url.host, url.port).start()
