@@ -4,10 +4,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from streams.kafka.cluster import Cluster
 from streams.runtime.outages import Dependency
+
+Offsets = dict[TopicPartition, int]
 
 
 async def connect(cluster: Cluster, kafka: Dependency, **options: Any) -> AIOKafkaConsumer:
@@ -38,3 +40,15 @@ async def reader(cluster: Cluster, kafka: Dependency, **options: Any) -> AsyncIt
         yield consumer
     finally:
         await consumer.stop()
+
+
+async def records_until(consumer: AIOKafkaConsumer, ends: Offsets) -> AsyncIterator[ConsumerRecord]:
+    """Reads each partition at least to its offset in `ends`, which the caller may lower. Skips tombstones."""
+    while behind := [
+        partition for partition, end in ends.items() if await consumer.position(partition) < end
+    ]:
+        consumer.pause(*(ends.keys() - set(behind)))
+        for records in (await consumer.getmany(timeout_ms=100)).values():
+            for record in records:
+                if record.value is not None:
+                    yield record

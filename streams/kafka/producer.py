@@ -5,14 +5,20 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from aiokafka import AIOKafkaProducer
+from aiokafka import AIOKafkaProducer, TopicPartition
 
 from streams.kafka.cluster import Cluster
+from streams.kafka.consumer import reader, records_until
 from streams.kafka.topics import MAX_OUTPUT_BYTES
 from streams.runtime.outages import Dependency
 from streams.runtime.shards import shard_of
 
 BATCH_BYTES = 900_000  # Under Kafka's default limit, for topics that someone else made.
+STALL_SECONDS = 5.0  # aiokafka repeats a refused write for ever, so one that takes this long is an outage.
+# After 2**31 records to a partition, aiokafka's sequence number turns negative and brokers refuse it.
+# A new producer starts again from 0.
+RECORDS_PER_PRODUCER = 2**30
+SAMPLE_RECORDS = 200  # Of each partition, to tell whether its keys were placed among fewer partitions.
 
 
 class BatchProducer:
@@ -21,6 +27,8 @@ class BatchProducer:
     def __init__(self, cluster: Cluster, kafka: Dependency) -> None:
         self._cluster, self._kafka = cluster, kafka
         self._producer: AIOKafkaProducer | None = None
+        self._sent = 0
+        self._grown: dict[tuple[str, int], bool] = {}  # By topic and number of partitions.
 
     async def send(
         self,
@@ -29,24 +37,29 @@ class BatchProducer:
         values: Sequence[bytes | None],
         stamps: Sequence[int] | None = None,
     ) -> None:
-        """Returns once every record is safe on the topic. `stamps` are milliseconds, and default to now."""
+        """Returns once every record is safe on the topic. `stamps` are milliseconds, and default to now.
+
+        A value of None is a tombstone, and goes to every partition that may hold its key.
+        """
         if keys:
-            times = stamps or [round(time.time() * 1000)] * len(keys)
-            await self._kafka.retry(lambda: self._send(self._cluster.topic(role), keys, values, times))
+            topic, times = self._cluster.topic(role), stamps or [round(time.time() * 1000)] * len(keys)
+            cause = f"a write to {topic} is not confirmed; `tickerfeed doctor` checks its in-sync replicas"
+            with self._kafka.down_if_slow(STALL_SECONDS, cause):
+                await self._kafka.retry(lambda: self._send(topic, keys, values, times))
 
     async def close(self) -> None:
-        producer, self._producer = self._producer, None
+        producer, self._producer, self._sent = self._producer, None, 0
         if producer is not None:
             await producer.stop()
 
     async def _send(
         self, topic: str, keys: Sequence[bytes], values: Sequence[bytes | None], stamps: Sequence[int]
     ) -> None:
+        if self._sent >= RECORDS_PER_PRODUCER:
+            await self.close()
         producer = await self._connected()
-        count = len(await producer.partitions_for(topic))
-        rows_of = defaultdict(list)
-        for row, key in enumerate(keys):
-            rows_of[shard_of(key) % count].append(row)
+        self._sent += len(keys)
+        rows_of = await self._partition(topic, len(await producer.partitions_for(topic)), keys, values)
         receipts = []
         try:
             for partition, rows in rows_of.items():
@@ -64,6 +77,39 @@ class BatchProducer:
             await asyncio.gather(*receipts, return_exceptions=True)
             raise
 
+    async def _partition(
+        self, topic: str, count: int, keys: Sequence[bytes], values: Sequence[bytes | None]
+    ) -> dict[int, list[int]]:
+        """Each partition's rows."""
+        rows_of = defaultdict(list)
+        if None in values and await self._has_grown(topic, count):
+            for row, shard in enumerate(map(shard_of, keys)):
+                counts = range(1, count + 1) if values[row] is None else [count]
+                for partition in {shard % earlier for earlier in counts}:
+                    rows_of[partition].append(row)
+        else:
+            for row, key in enumerate(keys):
+                rows_of[shard_of(key) % count].append(row)
+        return rows_of
+
+    async def _has_grown(self, topic: str, count: int) -> bool:
+        """Whether adding partitions left keys behind. Such records are the oldest, and are never replaced."""
+        if (topic, count) not in self._grown:
+            partitions = [TopicPartition(topic, number) for number in range(count)]
+            async with reader(self._cluster, self._kafka, fetch_max_wait_ms=20) as consumer:
+                consumer.assign(partitions)
+                seen: dict[int, int] = defaultdict(int)
+                ends, grown = await consumer.end_offsets(partitions), False
+                async for record in records_until(consumer, ends):
+                    if record.key and shard_of(record.key) % count != record.partition:
+                        grown = True
+                        break
+                    seen[record.partition] += 1
+                    if seen[record.partition] == SAMPLE_RECORDS:
+                        ends[partitions[record.partition]] = 0
+            self._grown[topic, count] = grown
+        return self._grown[topic, count]
+
     async def _connected(self) -> AIOKafkaProducer:
         if self._producer is None:
             self._producer = AIOKafkaProducer(
@@ -71,6 +117,7 @@ class BatchProducer:
                 enable_idempotence=True,
                 max_batch_size=BATCH_BYTES,
                 max_request_size=MAX_OUTPUT_BYTES,
+                metadata_max_age_ms=5000,  # How soon added partitions are used.
             )
             try:
                 await self._producer.start()

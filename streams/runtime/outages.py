@@ -1,9 +1,10 @@
-"""Waiting out an outage of Kafka or Redis, and telling the truth meanwhile."""
+"""Waiting out an outage of Kafka or Redis, and reporting it in /readyz, the metrics and the log."""
 
 import asyncio
 import logging
 import random
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 import aiokafka.errors
@@ -56,6 +57,16 @@ class Dependency:
     def up(self) -> bool:
         return not self._failing
 
+    @contextmanager
+    def down_if_slow(self, seconds: float, cause: str) -> Iterator[None]:
+        """For a call that a client library repeats by itself, and so hangs where it might have failed."""
+        with ExitStack() as exits:
+            timer = asyncio.get_running_loop().call_later(
+                seconds, lambda: exits.enter_context(self._down(cause))
+            )
+            exits.callback(timer.cancel)
+            yield
+
     async def retry(self, call: Callable[[], Awaitable[Result]]) -> Result:
         """Repeats a call, which must be safe to repeat, until it works or fails for another cause."""
         try:
@@ -63,17 +74,22 @@ class Dependency:
         except Exception as error:
             if not self.is_down(error):
                 raise
-            if self.up:
-                self._outages.inc()
-                log.warning("waiting for %s: %s", self.name, str(error) or type(error).__name__)
+            cause = str(error) or type(error).__name__
+        with self._down(cause):
+            return await self._back_off(call)
+
+    @contextmanager
+    def _down(self, cause: str) -> Iterator[None]:
+        if self.up:
+            self._outages.inc()
+            log.warning("waiting for %s: %s", self.name, cause)
         self._failing += 1
         try:
-            result = await self._back_off(call)
+            yield
         finally:
             self._failing -= 1
         if self.up:
             log.info("%s is back", self.name)
-        return result
 
     async def _back_off(self, call: Callable[[], Awaitable[Result]]) -> Result:
         pause = 0.1
