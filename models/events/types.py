@@ -37,6 +37,8 @@ class Article(News, frozen=True, gc=False, omit_defaults=True):
 
     entities: dict[str, float] = {}
     linker: str = ""  # The version of the linker that found them.
+    importance: float = 0.0  # To a holder of its subjects: see `models.news.importance.scale`.
+    event: str = ""  # The kind of news, such as "results" or "deal".
 
     def trace(self) -> "Article":
         """What is worth keeping once the article has left the window, for the sake of those who read it."""

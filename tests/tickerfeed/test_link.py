@@ -21,7 +21,12 @@ def test_link_prints_each_story_with_the_live_model(tmp_path, monkeypatch):
     assert runner.invoke(app, ["train", "--securities", "securities.csv"]).exit_code == 0
 
     mention = {"start": 2, "end": 8, "text": "Nvidia", "kind": "stock", "entity": "stock:NVDA"}
-    assert [json.loads(line) for line in runner.invoke(app, ["link", "news.jsonl"]).stdout.splitlines()] == [
+    rows = [json.loads(line) for line in runner.invoke(app, ["link", "news.jsonl"]).stdout.splitlines()]
+    assert [(0 < row.pop("importance") < 0.5, row.pop("event")) for row in rows] == [
+        (True, "move"),
+        (True, "other"),
+    ]
+    assert rows == [
         {"id": "1", "mentions": [mention], "entities": {"stock:NVDA": 0.55}},
         {"id": "b", "mentions": [], "entities": {}},
     ]

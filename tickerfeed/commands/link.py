@@ -11,7 +11,7 @@ import typer
 def link(
     news: Annotated[Path, typer.Argument(help="Stories as JSON lines.", exists=True, dir_okay=False)],
 ) -> None:
-    """Print what the live model finds in each story: its mentions, and how salient each entity is."""
+    """Print what the live model finds in each story: its mentions, its entities and its importance."""
     from msgspec import json
 
     from models.events.decode import Decoder
@@ -25,6 +25,12 @@ def link(
     stories = (story for story in decoded(news, Decoder(settings.events).news) if isinstance(story, News))
     while batch := list(islice(stories, BATCH)):
         for analysis in linker.analyse(batch):
-            mentions, entities = linker.mentions_in(analysis), linker.article(analysis).entities
-            row = {"id": analysis.story.id, "mentions": mentions, "entities": entities}
+            article = linker.article(analysis)
+            row = {
+                "id": article.id,
+                "mentions": linker.mentions_in(analysis),
+                "entities": article.entities,
+                "importance": article.importance,
+                "event": article.event,
+            }
             sys.stdout.buffer.write(json.encode(row) + b"\n")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 from models.events.types import News
+from models.news.importance.passages import Passages, passages_of
 from models.news.mention import Kind, Mention, Span, by_place
 from models.news.names import RULED_OUT, Candidate
 from models.news.text.plain import PlainText
@@ -21,6 +22,10 @@ class StoryAnalysis(NamedTuple):
         mistaken = (c for c in self.candidates if c.name.form == "listed" and c.score < RULED_OUT)
         refuted = {stock for candidate in mistaken for stock in candidate.entities}
         return [symbol for symbol in self.story.tickers if f"stock:{symbol}" not in refuted]
+
+    def passages(self) -> Passages:
+        companies = sorted((link.start, link.end) for link in self.links if link.is_company)
+        return passages_of(self.plain.text, self.plain.title_end, companies)
 
     def mentions(self, *, widen: bool) -> list[Mention]:
         """Each link, once for each of its entities, and what the tagger found besides, in order.

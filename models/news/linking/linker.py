@@ -11,6 +11,7 @@ import xxhash
 from models.errors import InputError
 from models.events.types import Article, News
 from models.graph.core import CoreGraph
+from models.news.importance.model import ImportanceModel
 from models.news.linking.analysis import StoryAnalysis
 from models.news.linking.candidates import CandidateFinder
 from models.news.linking.disambiguation import Disambiguator
@@ -59,6 +60,7 @@ class Linker:
         self._finder = CandidateFinder(name_index, lexicon)
         self._disambiguator = Disambiguator(graph)
         self._salience = Salience(graph)
+        self.importance = ImportanceModel()
         self._overrides = LabelOverrides(record.labelled) if tagger and record.labelled else None
 
     @cached_property
@@ -100,7 +102,8 @@ class Linker:
     def article(self, analysis: StoryAnalysis) -> Article:
         entities = self._salience.of(analysis.plain, analysis.links, analysis.credible_tickers())
         fields = {field: getattr(analysis.story, field) for field in News.__struct_fields__}
-        return Article(**fields, entities=entities, linker=self.version)
+        importance, event = self.importance.assess(analysis.passages())
+        return Article(**fields, entities=entities, linker=self.version, importance=importance, event=event)
 
     def mentions_in(self, analysis: StoryAnalysis) -> list[Mention]:
         # Only people's labels teach where a name ends better than the master does.

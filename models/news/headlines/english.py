@@ -1,0 +1,161 @@
+"""The English phrases of financial news, by the concept that each expresses.
+
+The longest phrase wins, and one may express several concepts. `+` stands for a word's regular endings,
+`a/b` for either word, `#` for a number, `@` for a listed company and `^` for the start of the text.
+"""
+
+PHRASES = {
+    # Results and forecasts
+    "profit": "profit+, earnings, eps, net/operating income, bottom line, ffo, ebit, ebitda,"
+    " net/operating profit",
+    "loss": "loss+, net loss, in/into the red",
+    "revenue": "revenue+, sales, turnover, top line, deliveries, bookings, billings, subscribers",
+    "results": "results, financial results, trading update/statement, earnings release/summary",
+    "q1": "q1, 1q, fq1, first/1st quarter",
+    "q2": "q2, 2q, fq2, second/2nd quarter",
+    "q3": "q3, 3q, fq3, third/3rd quarter",
+    "q4": "q4, 4q, fq4, fourth/4th quarter",
+    "quarter": "quarter, quarterly, h1, h2, half year, first/second half, interim",
+    "year": "annual, full year, fiscal, fiscal year, fy, yearly",
+    "report": "report+, post+, deliver+",
+    "beat": "beat+, tops, topped, topping, exceed+, surpass+, crush+, smash+,"
+    " ahead of estimates/expectations, better/stronger/higher than, blowout, above,"
+    " top estimates/expectations/forecasts",
+    "miss": "miss, misses, missed, fall+/fell short, short of, lag+, trail+, disappoint+, below,"
+    " worse/weaker/lower than, shortfall, underwhelm+",
+    "estimate": "estimate+, expectation+, consensus, expected, analyst+ estimate+/expectation+/forecast+,"
+    " street view, top estimates/expectations/forecasts, ahead of estimates/expectations",
+    "guidance": "guidance, outlook+, forecast+, guide+, view, projection+, financial target+",
+    "warning": "warn+, profit/sales/revenue warning",
+    "writedown": "writedown+, write down/downs/off, writes down/off, impairment+",
+    # Directions
+    "raise": "raise+, lift+, boost+, hike+, ups, increase+, double+, upbeat, strong, rosy, improve+",
+    "cut": "cut+, lower+, slash+, trim+, reduce+, halve+, weak, downbeat, gloomy, soft, bleak, tepid, dismal",
+    "keep": "maintain+, reiterate+, reaffirm+, affirm+, keep+, kept, stick+ to/with, remain+, retain+, backs",
+    "rise": "rise+, rose, gain+, climb+, up, higher, advance+, grow+, grew, rebound+",
+    "fall": "fall+, fell, drop+, down, decline+, slip+, dip+, slide+, slid, decrease+, shrink+",
+    "surge": "surge+, soar+, jump+, rally+, spike+, rocket+, skyrocket+, leap+, pop+",
+    "plunge": "plunge+, plummet+, tumble+, sink+, sank, slump+, crash+, tank+, crater+, dive+, nosedive+,"
+    " selloff, sell off",
+    "shares": "share+, stock, stock/share price",
+    "today": "today, premarket, pre market, after hours, extended trading, monday, tuesday, wednesday,"
+    " thursday, friday",
+    # Outcomes
+    "not": "no, not, never, won't, doesn't, didn't, isn't, hasn't, can't, cannot, without, unable,"
+    " fail+/refuse+/decline+ to",
+    "deny": "deny+, refute+, dispute+",
+    "approve": "approve+, approval+, clears, cleared, clearance, authorize+, authorise+, authorization, nod,"
+    " green light, greenlight+, oks",
+    "reject": "reject+, rejection, block+, rebuff+, spurn+, refuse+, veto+, turn+ down, vote+ against,"
+    " complete response letter, revoke+",
+    "pass": "pass+, succeed+, success, successful, meet+/met primary/main, positive",
+    "fail": "fail+, failure+, flop+, miss+ primary/main, negative, setback",
+    "win": "win+, won, secure+, awarded, lands, bags, clinch+, prevail+",
+    "lose": "lose+, lost",
+    "halt": "halt+, suspend+, suspension, pause+, stop+, freeze+, froze, grounds, grounded, grounding,"
+    " shut+, shutdown",
+    "resume": "resume+, resumption, restart+, reopen+, reinstate+, restore+",
+    "cancel": "cancel+, terminate+, termination, scrap+, abandon+, call+ off, walk+ away, withdraw+,"
+    " withdrew, withdrawn, pull+, discontinue+, eliminate+, collapse+, fall+/fell through/apart, ends,"
+    " ended, axe+",
+    "delay": "delay+, postpone+, push+ back, defer+",
+    "complete": "complete+, completion, finalize+, finalise+, closes, closing of",
+    "agree": "agree+, agreement+, sign+, ink+, pact, strike+ deal, strike+ a",
+    "talks": "talks, explore+, weigh+, mull+, consider+, nears, nearing, approach+, rumor+, rumour+",
+    # Deals and capital
+    "acquire": "acquire+, acquisition+, to buy/purchase, buys, will buy, snap+ up, purchase of, buy @",
+    "takeover": "takeover+, take+ over, buyout+, merge+, merger+, tender offer, go+/take+/taken private,"
+    " take+ @ private, be acquired/bought/sold, acquired/bought by, hostile/unsolicited bid/offer,"
+    " bid+/offer+ for @, sell+ itself, strategic alternatives, for sale, buy @, to buy/purchase @, buys @,"
+    " acquire+ @, acquisition of @",
+    "bid": "bid+, offer+, proposal+",
+    "deal": "deal+, transaction",
+    "divest": "divest+, divestiture, to sell, sells, sale of, offload+",
+    "spinoff": "spinoff+, spin+ off/out, break+ up, breakup, split+ into, demerger",
+    "stake": "stake+",
+    "activist": "activist+, proxy fight/battle/contest",
+    "offering": "public/stock/share/equity/secondary/direct offering, offering of common,"
+    " rights issue/offering, private placement, share/stock sale, capital raise/increase, convertible,"
+    " convertibles",
+    "debt": "notes, bond+, debt, credit facility, loan+, debenture+",
+    "ipo": "ipo, initial public offering",
+    "buyback": "buyback+, repurchase+, buy+ back, to buy back",
+    "dividend": "dividend+, payout+",
+    "special": "special, first ever, initiate+",
+    "split": "stock/share/reverse split",
+    "index": "join+/enter+/leave+ s&p/nasdaq/dow/ftse, join+/enter+/leave+ the s&p/nasdaq/dow/ftse,"
+    " added/removed/dropped to/from s&p/nasdaq/dow/ftse, index inclusion",
+    "contract": "contract+, order+",
+    "billion": "billion+, bln, bn, # b, trillion",
+    # Distress, law and regulators
+    "bankrupt": "bankrupt, bankruptcy, chapter #, insolvent, insolvency, receivership, liquidation,"
+    " going concern, default+ on, in default, debt default, creditor protection, bailout, bank run,"
+    " into administration, seized by, miss+ interest/bond/debt/coupon payment+",
+    "delist": "delist+",
+    "trading": "trading",
+    "fraud": "fraud, fraudulent, bribery, embezzlement, money laundering, misconduct, scandal",
+    "accounting": "restate+, restatement+, accounting probe/investigation/irregularities/errors/practices,"
+    " material weakness, auditor resign+/quit+",
+    "short_seller": "short seller+/report",
+    "arrest": "arrest+, indict+, indictment, detained, raid+, plead+ guilty, charged, criminal, convicted",
+    "regulator": "regulator+, regulatory, watchdog, sec, ftc, doj, justice department, faa, fcc, cfpb, epa,"
+    " nhtsa, fed, cma, fca, eu, european commission, antitrust, prosecutor+, attorney general, government",
+    "drug_regulator": "fda, ema, chmp, mhra, nmpa, food and drug administration",
+    "probe": "probe+, investigate+, investigation+, inquiry, subpoena+, wells notice, warning letter",
+    "fine": "fined, fines, a fine, billion/million fine, penalty+, to pay",
+    "ban": "ban+, sanction+, blacklist+, export curb+/control+/restriction+",
+    "lawsuit": "lawsuit+, sue+, suit, suits, litigation, class action",
+    "court": "court, judge, jury, verdict, ruling, damages, injunction",
+    "settle": "settle+, settlement+",
+    "recall": "recall+",
+    "harm": "death+, dead, die+, kill+, fatal, injury+, injured, contaminated, contamination, safety,"
+    " cancer risk, side effects, toxic, life threatening",
+    "accident": "explosion+, blast, fire at, blaze, derail+, derailment, spill+, outage+, plane/jet crash+,"
+    " accident, cyberattack+, cyber attack+, ransomware, data/security breach, hacked, hack, hackers",
+    "strike": "strike, strikes, walkout+, walk+ out/off",
+    "trial": "trial+, study, phase #/ii/iii, late stage, endpoint, topline, clinical hold",
+    "drug": "drug+, vaccine+, therapy, treatment, pill+, medicine+, medication+",
+    "stress_test": "stress test+",
+    # People
+    "ceo": "ceo, chief executive, chief executive officer, boss",
+    "cfo": "cfo, chief financial officer, finance chief/director",
+    "chair": "chair, chairman, chairwoman, founder",
+    "officer": "coo, cto, president, director+, officer, executive+, exec+, vp, svp, evp, board",
+    "leave": "resign+, resignation, step+ down/aside, quit+, oust+, fired, fires, sack+, depart+, departure,"
+    " exit+, to leave, leaves, leaving, dies, died, replace+, on leave",
+    "retire": "retire+, retirement, succession",
+    "appoint": "appoint+, appointment, name+, hire+, taps, promote+, elect+, new ceo/cfo",
+    "layoff": "layoff+, lay+/laid off, job cuts, redundancies, restructuring",
+    "jobs": "jobs, workforce, staff, employees, workers, positions, roles, headcount",
+    # Commentary
+    "upgrade": "upgrade+",
+    "downgrade": "downgrade+",
+    "junk": "junk",
+    "rating": "rating+, rated, price target+, target price, pt, overweight, underweight, outperform,"
+    " underperform, neutral, a buy/hold/sell, buy/hold/sell recommendation, coverage, top pick+",
+    "analyst": "analyst+, strategist+, bullish, bearish, bull+, bears",
+    "preview": "preview+, ahead of, what to expect/watch, expects from, expected to report/post, upcoming,"
+    " on deck, on tap, next/this week, week ahead, to report/release/post, before earnings, look ahead,"
+    " street expects, analysts expect, set/poised/likely to beat/report, gear+ up, earnings outlook for,"
+    " heading into, earnings date/calendar, what's in store, what's expected, await+, brace+, in focus",
+    "schedule": "conference, webcast, to present/participate/host/announce/speak/hold, date+, schedule+,"
+    " investor day, annual meeting, fireside chat, earnings call, transcript, presentation, slides, invite+",
+    "advice": "stocks to, stock+ to buy/sell/watch/own/avoid, should you, time to buy/sell, reasons, picks,"
+    " undervalued, overvalued, buy now, buy the dip, millionaire+, opinion, analysis, column, commentary,"
+    " prediction+, if you, you, your, i, worth buying, opportunity, takeaways, insights, ^ #,"
+    " ^ the/top/these #",
+    "explainer": "why, how, here's, what, what's",
+    "question": "?",
+    "hedge": "could, might, may, would, if, potential, possible, likely",
+    "roundup": "stocks, movers, gainers, losers, wall street, wall st, futures, dow, roundup, recap, wrap,"
+    " and more, newsletter, briefing, weekly, sector, markets, etf+, trending",
+    "options": "options, whale+, short interest, technical analysis, moving average",
+    "insider": "insider+, 13f, shares sold/bought/purchased/acquired by, position+/holdings in",
+    "solicitation": "law firm, law offices, llp, shareholder/investor alert/notice/reminder, lead plaintiff,"
+    " on behalf of, remind+/encourage+ investors/shareholders, deadline alert/reminder",
+    "publicity": "sponsor+, sponsorship, donate+, donation+, award, awards, celebrate+, honor+, honour+,"
+    " recognized, recognised, anniversary, scholarship+, charity, volunteer+, sustainability, survey,"
+    " giveaway, best places, festival, foundation",
+    "launch": "launch+, unveil+, introduce+, debut+, roll+ out, release+",
+    "partner": "partner+, partnership+, collaborate+, collaboration, team+ up, joint venture, alliance",
+}
