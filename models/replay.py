@@ -8,7 +8,7 @@ from typing import Any
 
 from models.engine import Engine
 from models.events.keys import key_of
-from models.events.types import Activity, Article, Click, Log, Trade
+from models.events.types import Activity, Article, Click, Log
 from models.ranking.feed.feeds import Feeds
 from models.ranking.readers import Readers
 from models.ranking.settings import FeedSettings
@@ -49,8 +49,8 @@ class Replay:
             self._articles[key_of(event.id)] = event
             self._new_articles.append(event)
         elif not self._controls.suppresses(event):
-            if isinstance(event, Trade):
-                self._symbols[key_of(event.symbol)] = event.symbol
+            for symbol in event.symbols:
+                self._symbols[key_of(symbol)] = symbol
             profile = self.profiles[event.user_id] = self.profiles.get(event.user_id, b"") + fact_of(event)
             if not self._controls.opted_out(event.user_id):
                 self._new_facts[event.user_id] += 1
@@ -88,8 +88,8 @@ def time_of(event: Article | Activity) -> float:
 
 
 def in_time_order(log: Log) -> Iterator[Article | Activity]:
-    """At equal times: news, trades, clicks."""
-    return heapq.merge(log.articles, log.trades, log.clicks, key=time_of)
+    """At equal times: news, and then the kinds of activity as `Log` lists them."""
+    return heapq.merge(log.articles, *log.activity.values(), key=time_of)
 
 
 def before_each_click(replay: Replay, log: Log, start: float) -> Iterator[Click]:

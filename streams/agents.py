@@ -17,6 +17,7 @@ from typing import Any
 
 from faust import Stream
 
+from models.events.kinds import ACTIVITY_KINDS
 from models.events.settings import EventSettings
 from models.events.types import News, Retraction
 from streams.clients import Clients
@@ -39,15 +40,15 @@ def add_agents(
             await forward.rules([event for event in news if isinstance(event, Retraction)])
             await forward.articles([event for event in news if isinstance(event, News)])
 
-    # An agent for each, so that no trade waits behind a flood of clicks.
-    @app.agent_on("trades")
-    @app.agent_on("clicks")
     async def route(stream: Stream[Any]) -> None:
-        """Keys trades and clicks by user, so that producers need not."""
+        """Keys trades, clicks and positions by user, so that producers need not."""
         decoder, forward = RecordDecoder(clients, events), EventRouter(clients, serving)
         async for batch in batches(stream):
             activity, timestamps = await decoder.events(batch)
             await forward.activity(activity, timestamps)
+
+    for kind in ACTIVITY_KINDS:  # An agent for each, so that no trade waits behind a flood of clicks.
+        app.agent_on(kind.name)(route)
 
     @app.agent_on("controls")
     async def control(stream: Stream[Any]) -> None:

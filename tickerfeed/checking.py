@@ -2,25 +2,23 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
 from models.errors import InputError
-from models.events.decode import Decoder
+from models.events.decode import Decode, Decoder
 from models.events.files import read_lines
+from models.events.kinds import EVENT_KINDS, repeat_key
 from models.events.times import rfc3339
-from models.events.types import Click, Control, News, Retraction, Trade
+from models.events.types import Activity, Control, Event, News
 from models.graph.findings import Findings
 from models.graph.relations import is_relations_header, read_relations
 from models.graph.securities import Security, read_securities
 from models.tables.reader import read_table
 from tickerfeed.settings import Settings
-
-Event = News | Retraction | Trade | Click | Control
-Decode = Callable[[bytes, str, float], Event]
 
 _EVENT_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _LINES_TO_TELL_TOPIC = 50
@@ -96,12 +94,7 @@ def _check_events(path: Path, decoder: Decoder, master: Sequence[Security] | Non
 
 def _topic_of(path: Path, decoder: Decoder) -> tuple[str, Decode]:
     """The file's name tells, or else whichever topic takes most of its first lines."""
-    decoders: dict[str, Decode] = {
-        "news": decoder.news,
-        "trades": decoder.trade,
-        "clicks": decoder.click,
-        "controls": decoder.control,
-    }
+    decoders = {kind.name: decoder.of(kind) for kind in EVENT_KINDS}
     top = [record for _, record in islice(read_lines(path), _LINES_TO_TELL_TOPIC)]
 
     def merit(topic: str) -> tuple[bool, int, bool]:
@@ -120,7 +113,7 @@ class _Summary:
         self.count = 0
         self.symbols: set[str] = set()
         self._users: set[str] = set()
-        self._identities: set[tuple[str, str]] = set()
+        self._identities: set[tuple[str, object]] = set()
         self._remarks: Counter[str] = Counter()
         self._first, self._last = float("inf"), 0.0
 
@@ -129,10 +122,10 @@ class _Summary:
         if isinstance(event, News):
             self.symbols.update(event.tickers)
             self._note(("", event.id), event.published_at, repeat="corrections")
-        elif isinstance(event, Trade | Click):
+        elif isinstance(event, Activity):
             self._users.add(event.user_id)
-            self.symbols.update([event.symbol] if isinstance(event, Trade) else [])
-            self._note((event.user_id, event.id), event.at, repeat="duplicates")
+            self.symbols.update(event.symbols)
+            self._note((event.user_id, repeat_key(event)), event.at, repeat="duplicates")
         else:
             self._remarks[event.action if isinstance(event, Control) else "retractions"] += 1
 
@@ -141,7 +134,7 @@ class _Summary:
         span = {"from": rfc3339(self._first), "to": rfc3339(self._last)} if self._identities else {}
         return {"events": self.count, **{name: size for name, size in sizes.items() if size}, **span}
 
-    def _note(self, identity: tuple[str, str], at: float, repeat: str) -> None:
+    def _note(self, identity: tuple[str, object], at: float, repeat: str) -> None:
         self._remarks[repeat] += identity in self._identities
         self._identities.add(identity)
         self._first, self._last = min(self._first, at), max(self._last, at)

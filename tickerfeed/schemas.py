@@ -8,30 +8,17 @@ from typing import Any
 import msgspec
 
 from models.alerts.policy import Alert
-from models.events.records import ClickRecord, ControlRecord, NewsRecord, TradeRecord
+from models.events.kinds import EVENT_KINDS
 from models.ranking.feed.feeds import Feed
 from streams.ingest.decoding import DeadLetter
 
 _TYPES = {
-    "news": NewsRecord,
-    "trades": TradeRecord,
-    "clicks": ClickRecord,
-    "controls": ControlRecord,
+    **{kind.name: kind.record for kind in EVENT_KINDS},
     "recommendations": Feed,
     "alerts": Alert,
     "dead-letters": DeadLetter,
 }
-# These topics take records of two forms, and each form has its own required fields.
-_FORMS = {
-    "news": [
-        {"required": ["id", "published_at", "title"]},
-        {"required": ["id", "retracted"], "properties": {"retracted": {"const": True}}},
-    ],
-    "controls": [
-        {"required": ["symbol"], "properties": {"action": {"enum": ["restrict", "unrestrict"]}}},
-        {"required": ["user_id"], "properties": {"action": {"enum": ["opt_out", "opt_in", "erase"]}}},
-    ],
-}
+_FORMS = {kind.name: list(kind.forms) for kind in EVENT_KINDS if kind.forms}
 
 
 def schemas() -> dict[str, dict[str, Any]]:

@@ -16,15 +16,15 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from batch.archive.tables import ARTICLES, CLICKS, RULES, TABLES, TRADES, Row, Table
+from batch.archive.tables import ACTIVITY_TABLES, ARTICLES, RULES, TABLES, Row, Table
 from models.disk import atomically, locked, sync
 from models.errors import InputError
 from models.events.files import Events
 from models.events.keys import key_of
-from models.events.types import Click, News, Trade
-from models.users.controls import Rule
+from models.events.types import Activity, News, Rule
+from models.events.versions import latest_versions
 
-FORMAT = 1
+FORMAT = 2  # It added tables and columns. Format 1 reads as it is.
 DAY = 86400
 MERGE_FILES = 8  # So many files of about one size become one, so a row is rewritten only a few times.
 FULL_BYTES = 32 << 20  # A file this large is merged no further.
@@ -53,13 +53,13 @@ class Archive:
             state = msgspec.json.decode(self._state.read_bytes(), type=State)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise InputError(f"{self._state} is not of archive format {FORMAT}: {error}") from error
-        if state.format != FORMAT:
+        if state.format not in (1, FORMAT):
             raise InputError(
                 f"{self.folder} is in archive format {state.format}, and this release reads {FORMAT}"
             )
         return state.offsets
 
-    def append(self, events: Iterable[News | Trade | Click | Rule], offsets: Offsets) -> None:
+    def append(self, events: Iterable[News | Activity | Rule], offsets: Offsets) -> None:
         """Write events, but for those that were erased, and then the offsets that they reach."""
         tables: dict[type, list[Any]] = {table.row: [] for table in TABLES}
         for event in events:
@@ -100,17 +100,16 @@ class Archive:
         with self._reading(ARTICLES) as frame:
             newest = frame.select(pl.col("published_at").max()).collect().item() or 0
             versions = frame.filter(pl.col("published_at") >= newest - seconds)
-            # In the order of `News.supersedes`.
-            tickers = pl.col("tickers").list
-            ranked = versions.sort("updated_at", tickers.len(), "title", "body", tickers.join("\t"))
-            latest = ranked.unique("id", keep="last")
-            return ARTICLES.rows(latest.sort("published_at", "id").collect())
+            return latest_versions(ARTICLES.rows(versions.collect()))
 
     def events(self, days: float) -> Events:
-        """The last `days` of news with the clicks since, and every trade and rule."""
+        """The last `days` of news with the clicks since, and all of what never expires."""
         news = self.news(days * DAY)
         start = news[-1].published_at - days * DAY if news else 0
-        return Events(news, self._since(TRADES, 0), self._since(CLICKS, start), self.rules())
+        activity = {
+            name: self._since(table, start if table.expires else 0) for name, table in ACTIVITY_TABLES.items()
+        }
+        return Events(news, rules=self.rules(), **activity)
 
     def stream(self, table: Table[Row]) -> Iterator[Row]:
         """Every row in the order of arrival, with one day's in memory at a time."""
@@ -144,7 +143,7 @@ class Archive:
                 pl.scan_parquet(path, glob=False).collect_schema()
             except pl.exceptions.PolarsError as error:
                 raise InputError(f"{path} is damaged ({error}): restore it or move it away") from error
-        return pl.scan_parquet(list(paths), glob=False) if paths else table.frame([]).lazy()
+        return table.scan(paths) if paths else table.frame([]).lazy()
 
     def _write(self, table: Table[Any], path: Path, frame: pl.LazyFrame) -> None:
         """Every file is written here, so an erased row is never written again."""
@@ -166,7 +165,7 @@ class Archive:
 
     def _erase(self) -> None:
         self._erased = None
-        for table in (TRADES, CLICKS):
+        for table in ACTIVITY_TABLES.values():
             # The draft of a writer that was killed may hold such rows too.
             (self.folder / table.name / ".draft").unlink(missing_ok=True)
             for path in self._files(table):

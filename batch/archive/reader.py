@@ -12,23 +12,22 @@ from kafka.errors import KafkaTimeoutError
 from batch.archive.archive import Offsets
 from models.errors import InputError
 from models.events import wire
-from models.events.types import Article, Click, Trade
-from models.users.controls import Rule
+from models.events.types import Activity, Article, Rule
 
 log = logging.getLogger(__name__)
 
-Event = Article | Trade | Click | Rule
+Event = Article | Activity | Rule
 
 
-def _trades_and_clicks(value: bytes) -> list[Event]:
+def _activity(value: bytes) -> list[Event]:
     return [event for event in wire.decode_activity(value) if not isinstance(event, wire.Refresh)]
 
 
 DECODERS: dict[str, Callable[[bytes], list[Event]]] = {
     "rules": lambda value: [wire.decode_rule(value)],
     "articles": lambda value: [wire.decode_article(value)],
-    "activity": _trades_and_clicks,
-    "overflow": _trades_and_clicks,
+    "activity": _activity,
+    "overflow": _activity,
 }
 PATIENCE_SECONDS = 30
 

@@ -11,7 +11,7 @@ from kafka import KafkaProducer
 
 from batch.archive.archive import Archive, Offsets
 from batch.archive.reader import Cluster, TopicReader
-from batch.archive.tables import ARTICLES, CLICKS, TRADES
+from batch.archive.tables import ACTIVITY_TABLES, ARTICLES
 from models.events import wire
 from models.events.types import Activity, Article
 from models.news.linking.linker import Linker
@@ -37,7 +37,7 @@ class Recovery:
 
     def activity(self) -> Iterator[Activity]:
         """Roughly in time order, and with repeats."""
-        archived: list[Iterator[Activity]] = [self._archive.stream(TRADES), self._archive.stream(CLICKS)]
+        archived: list[Iterator[Activity]] = list(map(self._archive.stream, ACTIVITY_TABLES.values()))
         yield from heapq.merge(*archived, key=attrgetter("at"))
         yield from self._topic("activity", self._offsets)
         yield from self._topic("overflow", self._offsets)

@@ -1,87 +1,101 @@
-"""The archive's four tables, and how events become rows and back."""
+"""The archive's tables, and how events become rows and back."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from functools import cached_property
+from typing import Any, Generic, Literal, TypeVar, get_origin
 
+import msgspec
 import polars as pl
 
 from models.events.keys import key_of
-from models.events.types import Click, News, Trade
-from models.users.controls import Rule, user_hash
+from models.events.kinds import ACTIVITY_KINDS, DAY
+from models.events.rules import user_hash
+from models.events.types import Click, News, Rule, Trade
 
-Row = TypeVar("Row", News, Trade, Click, Rule)
+Row = TypeVar("Row", bound=msgspec.Struct)
+
+_COLUMN_TYPES: dict[Any, Any] = {
+    str: pl.String,
+    float: pl.Float64,
+    float | None: pl.Float64,
+    int: pl.Int64,
+    bool: pl.Boolean,
+    tuple[str, ...]: pl.List(pl.String),
+}
 
 
 @dataclass(frozen=True)
 class Table(Generic[Row]):
+    """It has a column for each field of its row. A field of no plain type is stored as JSON."""
+
     name: str
     row: type[Row]
-    columns: dict[str, Any]  # Polars types, in the order of the row's fields.
-    identity: tuple[str, ...]  # Rows that agree on these are one event, delivered twice.
+    identity: tuple[str, ...] = ()  # Rows that agree on these, or else on everything, are one event.
     expires: bool = False
 
     @property
     def personal(self) -> bool:
-        return "user_id" in self.columns
+        return "user_id" in self.row.__struct_fields__
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        columns = {field.name: _column_type(field) or pl.String for field in self._fields}
+        return columns | ({"user_key": pl.Int64} if self.personal else {})
 
     def frame(self, rows: Sequence[Row]) -> pl.DataFrame:
-        columns = {name: [getattr(row, name) for row in rows] for name in self.columns}
-        frame = pl.DataFrame(columns, schema=self.columns)
-        if not self.personal:
-            return frame
-        # An erase rule names no user, only a hash. With its key beside each row, finding them is a join.
-        keys = {user: key_of(user_hash(user)) for user in set(columns["user_id"])}
-        return frame.with_columns(user_key=pl.Series(map(keys.get, columns["user_id"]), dtype=pl.Int64))
+        columns = {field.name: _to_column(field, rows) for field in self._fields}
+        if self.personal:
+            # An erase rule names no user, only a hash. With its key beside each row, finding them is a join.
+            keys = {user: key_of(user_hash(user)) for user in set(columns["user_id"])}
+            columns["user_key"] = list(map(keys.get, columns["user_id"]))
+        return pl.DataFrame(columns, schema=self.schema)
+
+    def scan(self, paths: Sequence[Any]) -> pl.LazyFrame:
+        """A column that an older file lacks takes its field's default."""
+        frame = pl.scan_parquet(list(paths), glob=False, schema=self.schema, missing_columns="insert")
+        return frame.with_columns(
+            pl.col(field.name).fill_null(field.default)
+            for field in self._fields
+            if isinstance(field.default, str | int | float)
+        )
 
     def rows(self, frame: pl.DataFrame) -> list[Row]:
-        columns: list[Iterable[Any]] = [
-            map(tuple, frame[name].to_list()) if kind == pl.List else frame[name].to_list()
-            for name, kind in self.columns.items()
-        ]
-        return list(map(self.row, *columns))
+        return list(map(self.row, *(_from_column(field, frame[field.name]) for field in self._fields)))
 
     def distinct(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        return frame.unique(self.identity, keep="first", maintain_order=True)
+        """Without repeats. For a user's activity that is `repeat_key`, in columns."""
+        if not self.personal:
+            return frame.unique(self.identity or None, keep="first", maintain_order=True)
+        dated = frame.with_columns(day=pl.col("at") // DAY)
+        return dated.unique(["user_id", "day", *self.identity], keep="first", maintain_order=True).drop("day")
+
+    @cached_property
+    def _fields(self) -> tuple[msgspec.structs.FieldInfo, ...]:
+        return msgspec.structs.fields(self.row)
 
 
-_TEXT, _NUMBER = pl.String, pl.Float64
+def _column_type(field: msgspec.structs.FieldInfo) -> Any:
+    return pl.String if get_origin(field.type) is Literal else _COLUMN_TYPES.get(field.type)
+
+
+def _to_column(field: msgspec.structs.FieldInfo, rows: Sequence[Row]) -> list[Any]:
+    values = [getattr(row, field.name) for row in rows]
+    return values if _column_type(field) else [msgspec.json.encode(value).decode() for value in values]
+
+
+def _from_column(field: msgspec.structs.FieldInfo, column: pl.Series) -> Iterable[Any]:
+    if not _column_type(field):
+        return map(msgspec.json.Decoder(field.type).decode, column.to_list())
+    return map(tuple, column.to_list()) if column.dtype == pl.List else column.to_list()
+
 
 # Entities are not kept: whoever reads the text links it with the linker of the day.
-ARTICLES = Table(
-    "articles",
-    News,
-    {
-        "id": _TEXT,
-        "published_at": _NUMBER,
-        "title": _TEXT,
-        "body": _TEXT,
-        "tickers": pl.List(_TEXT),
-        "url": _TEXT,
-        "source": _TEXT,
-        "updated_at": _NUMBER,
-    },
-    identity=("id", "updated_at", "title", "body", "tickers"),
-    expires=True,
-)
-# Trades never expire: a holding is the sum of all of them.
-TRADES = Table(
-    "trades",
-    Trade,
-    {"user_id": _TEXT, "symbol": _TEXT, "side": _TEXT, "at": _NUMBER, "id": _TEXT, "quantity": _NUMBER},
-    identity=("user_id", "id"),
-)
-CLICKS = Table(
-    "clicks",
-    Click,
-    {"user_id": _TEXT, "article_id": _TEXT, "at": _NUMBER, "id": _TEXT},
-    identity=("user_id", "id"),
-    expires=True,
-)
-RULES = Table(
-    "rules",
-    Rule,
-    {"kind": _TEXT, "subject": _TEXT, "at": _NUMBER, "active": pl.Boolean},
-    identity=("kind", "subject", "at", "active"),
-)
-TABLES: tuple[Table[Any], ...] = (RULES, ARTICLES, TRADES, CLICKS)
+ARTICLES = Table("articles", News, expires=True)
+RULES = Table("rules", Rule)
+ACTIVITY_TABLES: dict[str, Table[Any]] = {
+    kind.name: Table(kind.name, kind.event, kind.identity, kind.expires) for kind in ACTIVITY_KINDS
+}
+TRADES: Table[Trade] = ACTIVITY_TABLES["trades"]
+CLICKS: Table[Click] = ACTIVITY_TABLES["clicks"]
+TABLES: tuple[Table[Any], ...] = (RULES, ARTICLES, *ACTIVITY_TABLES.values())

@@ -32,7 +32,7 @@ class Experiment:
     @classmethod
     def prepare(cls, master: Master, events: Events, start: float, recipe: Recipe) -> "Experiment":
         controls = Controls(events.rules)
-        usable = controls.for_training(Log([], events.trades, events.clicks))
+        usable = controls.for_training(events.log([]))
         if not usable.clicks or usable.clicks[-1].at < start:
             found = (
                 f"the last is at {rfc3339(usable.clicks[-1].at)}"

@@ -90,7 +90,7 @@ class NightlyJob:
         graph = CoreGraph.build(master, self.prices or (earlier.prices if earlier else None))
         news = [story for story in events.news if story.id not in controls.retracted]
         linker = self.recipe.linker(graph, news, self.labelled, live.linker if live else None)
-        return graph, linker, controls.for_training(Log(linker.link(news), events.trades, events.clicks))
+        return graph, linker, controls.for_training(events.log(linker.link(news)))
 
 
 def _live_model(registry: Registry) -> Model | None:
@@ -110,6 +110,6 @@ def _same_market(live: Model | None, master: Master) -> CoreGraph | None:
 
 def _range_of(master: Master, log: Log) -> DataRange:
     times = [article.published_at for article in log.articles[:1] + log.articles[-1:]]
-    times += [event.at for kind in (log.trades, log.clicks) for event in (*kind[:1], *kind[-1:])]
+    times += [event.at for kind in log.activity.values() for event in (*kind[:1], *kind[-1:])]
     counts = len(master.securities), len(log.articles), len(log.trades), len(log.clicks)
     return DataRange(min(times, default=None), max(times, default=None), *counts)

@@ -7,23 +7,23 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from models.errors import InputError
 from models.events.decode import Decoder
+from models.events.kinds import ACTIVITY_KINDS, CONTROLS, EVENT_KINDS, NEWS, repeat_key
 from models.events.records import MAX_RECORD_BYTES
-from models.events.settings import FIELDS, EventSettings
-from models.events.types import Click, News, Retraction, Trade
-from models.users.controls import Rule, rule_of
+from models.events.rules import CORPORATE_ACTIONS, rule_of
+from models.events.settings import EventSettings
+from models.events.types import AccountSnapshot, Activity, Article, Click, Log, News, Retraction, Rule, Trade
 
 log = logging.getLogger(__name__)
 
 Event = TypeVar("Event")
-Act = TypeVar("Act", Trade, Click)
 
-FILE_NAMES = {topic: f"{topic}.jsonl" for topic in FIELDS}
+FILE_NAMES = {kind.name: kind.file_name for kind in EVENT_KINDS}
 
 
 @dataclass
@@ -34,6 +34,13 @@ class Events:
     trades: list[Trade] = field(default_factory=list)
     clicks: list[Click] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
+    positions: list[AccountSnapshot] = field(default_factory=list)
+
+    def log(self, articles: list[Article]) -> Log:
+        """With `articles`, which are linked, in the place of the news."""
+        actions = tuple(rule for rule in self.rules if rule.kind in CORPORATE_ACTIONS)
+        activity = {kind.name: getattr(self, kind.name) for kind in ACTIVITY_KINDS}
+        return Log(articles, corporate_actions=actions, **activity)
 
 
 def read_folder(folder: Path, settings: EventSettings, *, corrected: bool = True) -> Events:
@@ -45,14 +52,16 @@ def read_folder(folder: Path, settings: EventSettings, *, corrected: bool = True
         raise InputError(f"{folder}: not a folder; expected one with {', '.join(FILE_NAMES.values())}")
     decoder = Decoder(settings)
     # A file has no Kafka timestamps. Stories get theirs below, and a control takes effect now.
-    stories = list(decoded(folder / FILE_NAMES["news"], decoder.news))
-    controls = decoded(folder / FILE_NAMES["controls"], decoder.control, received=time.time())
+    stories = list(decoded(folder / NEWS.file_name, decoder.news))
+    controls = decoded(folder / CONTROLS.file_name, decoder.control, received=time.time())
     rules = [rule_of(story) for story in stories if isinstance(story, Retraction)]
     events = Events(
         _one_version_each((story for story in stories if isinstance(story, News)), corrected),
-        _once_each(decoded(folder / FILE_NAMES["trades"], decoder.trade)),
-        _once_each(decoded(folder / FILE_NAMES["clicks"], decoder.click)),
-        sorted([*rules, *map(rule_of, controls)], key=attrgetter("at")),
+        rules=sorted([*rules, *map(rule_of, controls)], key=attrgetter("at")),
+        **{
+            kind.name: _once_each(decoded(folder / kind.file_name, decoder.of(kind)))
+            for kind in ACTIVITY_KINDS
+        },
     )
     if events == Events():
         log.warning("%s has no events: only %s are read", folder, ", ".join(FILE_NAMES.values()))
@@ -113,12 +122,17 @@ def decoded(
 
 
 def _one_version_each(stories: Iterable[News], corrected: bool) -> list[News]:
-    """A version without `updated_at` is later than those above it in the file."""
+    """A version without `updated_at` is later than those above it in the file, unless it repeats one."""
+    seen: set[tuple[str, int]] = set()
     first: dict[str, News] = {}
     latest: dict[str, News] = {}
     for story in stories:
         known = latest.get(story.id)
-        if not story.updated_at:
+        version = story.id, story.content_key()
+        if story.undated and version in seen:
+            continue
+        seen.add(version)
+        if story.undated:
             just_after = known.updated_at + 0.001 if known else 0.0
             story = replace(story, updated_at=max(story.published_at, just_after))
         if not known or story.supersedes(known):
@@ -128,8 +142,8 @@ def _one_version_each(stories: Iterable[News], corrected: bool) -> list[News]:
     return sorted((latest if corrected else first).values(), key=attrgetter("published_at"))
 
 
-def _once_each(events: Iterable[Act]) -> list[Act]:
-    first: dict[tuple[str, str], Act] = {}
+def _once_each(events: Iterable[Activity]) -> list[Any]:
+    first: dict[object, Activity] = {}
     for event in events:
-        first.setdefault((event.user_id, event.id), event)
+        first.setdefault((event.user_id, repeat_key(event)), event)
     return sorted(first.values(), key=attrgetter("at"))

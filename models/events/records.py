@@ -1,10 +1,10 @@
 """Events as producers write them. The decoder checks against these, and schemas/ is made from them."""
 
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
 from msgspec import Meta, Struct
 
-from models.events.types import Action, Side
+from models.events.types import Action, Priority, Side
 
 MAX_RECORD_BYTES = 512 * 1024
 MAX_SECONDS_AHEAD = 300.0
@@ -16,6 +16,10 @@ Symbol = Annotated[str | int, Meta(examples=["AAPL", "600519.SH", "0700.HK"])]
 # Plain strings to the decoder: msgspec's message for a wrong choice would repeat the value.
 SideWord = Annotated[str | int, Meta(extra_json_schema={"enum": list(get_args(Side))})]
 ActionWord = Annotated[str, Meta(extra_json_schema={"enum": list(get_args(Action))})]
+# Hints are of any type to the decoder: an event is not lost for one that cannot be read.
+PriorityHint = Annotated[Any, Meta(extra_json_schema={"enum": [*get_args(Priority), None]})]
+TextHint = Annotated[Any, Meta(extra_json_schema={"type": ["string", "null"]})]
+MoneyHint = Annotated[Any, Meta(extra_json_schema={"type": ["number", "string", "null"]})]
 
 
 class NewsRecord(Struct, gc=False):
@@ -30,10 +34,19 @@ class NewsRecord(Struct, gc=False):
     source: str | None = None
     updated_at: Time | None = None
     retracted: bool | None = None
+    priority: PriorityHint = None
+    language: TextHint = None
+    entitlement: Id | None = None
+
+
+NEWS_FORMS: tuple[dict[str, Any], ...] = (
+    {"required": ["id", "published_at", "title"]},
+    {"required": ["id", "retracted"], "properties": {"retracted": {"const": True}}},
+)
 
 
 class TradeRecord(Struct, gc=False):
-    """A user bought, sold or began to watch a stock. With an id, a repeat counts once."""
+    """A user traded a stock, or began or ceased to watch it. With an id, a repeat counts once."""
 
     user_id: Id
     symbol: Symbol
@@ -41,6 +54,23 @@ class TradeRecord(Struct, gc=False):
     at: Time
     quantity: float | str | None = None
     id: Id | None = None
+    price: MoneyHint = None
+
+
+class PositionRecord(Struct, gc=False):
+    """A negative quantity is short. The value is that of the whole position."""
+
+    symbol: Symbol
+    quantity: float | str
+    value: MoneyHint = None
+
+
+class PositionsRecord(Struct, gc=False):
+    """A user's whole account as of `at`. A stock that it lacks is flat."""
+
+    user_id: Id
+    at: Time
+    positions: list[PositionRecord]
 
 
 class ClickRecord(Struct, gc=False):
@@ -53,9 +83,41 @@ class ClickRecord(Struct, gc=False):
 
 
 class ControlRecord(Struct, gc=False):
-    """A compliance control: restrict and unrestrict name a symbol, and the others a user."""
+    """A compliance control or a corporate action. A field that its action does not take is refused."""
 
     action: ActionWord
     symbol: Symbol | None = None
     user_id: Id | None = None
     at: Time | None = None
+    to: Symbol | None = None
+    ratio: Annotated[float | str, Meta(examples=[4, 0.1, "1/3"])] | None = None
+    article_id: Id | None = None
+    source: str | None = None
+    until: Time | None = None
+
+
+# For each action, the fields that it needs and those that it may have.
+ACTION_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "restrict": (("symbol",), ("at",)),
+    "unrestrict": (("symbol",), ("at",)),
+    "opt_out": (("user_id",), ("at",)),
+    "opt_in": (("user_id",), ("at",)),
+    "erase": (("user_id",), ("at",)),
+    "split": (("symbol", "ratio", "at"), ()),
+    "rename": (("symbol", "to", "at"), ("ratio",)),
+}
+# Ignoring one of these would apply a control more widely than its sender meant.
+REFUSED_FIELDS = {
+    action: [name for name in ControlRecord.__struct_fields__ if name not in ("action", *needed, *optional)]
+    for action, (needed, optional) in ACTION_FIELDS.items()
+}
+CONTROL_FORMS: tuple[dict[str, Any], ...] = tuple(
+    {
+        "required": list(needed),
+        "properties": {
+            "action": {"const": action},
+            **{name: {"enum": [None, ""]} for name in REFUSED_FIELDS[action]},
+        },
+    }
+    for action, (needed, _) in ACTION_FIELDS.items()
+)

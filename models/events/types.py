@@ -1,14 +1,21 @@
-"""Events once they are decoded: times are Unix seconds, ids are strings and symbols are canonical."""
+"""Events once they are decoded: times are Unix seconds, ids are strings and symbols are canonical.
 
-from dataclasses import dataclass, field
+The internal topics hold a user's events as arrays, so a new field goes last and has a default.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields
 from math import inf
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
 
-Side = Literal["buy", "sell", "watch"]
-Action = Literal["restrict", "unrestrict", "opt_out", "opt_in", "erase"]
+Side = Literal["buy", "sell", "short", "cover", "watch", "unwatch"]
+Action = Literal["restrict", "unrestrict", "opt_out", "opt_in", "erase", "split", "rename"]
+RuleKind = Literal["retract", "restrict", "opt_out", "erase", "split", "rename"]
+Priority = Literal["high", "normal", "low"]
 
 
 class News(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -22,14 +29,24 @@ class News(Struct, frozen=True, gc=False, omit_defaults=True):
     url: str = ""
     source: str = ""
     updated_at: float = 0.0
+    priority: Priority = "normal"
+    language: str = ""  # In lower case, as in "en" or "zh-hans".
+    entitlement: str = ""
+    undated: bool = False  # The producer gave no `updated_at`, so that is when the record arrived.
 
     def supersedes(self, other: "News") -> bool:
         """The later version wins. What it says settles a tie, so that the order of arrival never does."""
         return self._precedence() > other._precedence()
 
-    def _precedence(self) -> tuple[float, int, str, str, tuple[str, ...]]:
+    def content_key(self) -> int:
+        """The same for two records that say the same, whenever they were sent."""
+        return xxh3_64_intdigest(repr(self._precedence()[1:]).encode())
+
+    def _precedence(self) -> tuple[Any, ...]:
         # With more tickers, more restrictions apply.
-        return self.updated_at, len(self.tickers), self.title, self.body, self.tickers
+        text = self.title, self.body, self.tickers
+        labels = self.entitlement, self.priority, self.language, self.url, self.source
+        return self.updated_at, len(self.tickers), *text, *labels, float(self.published_at)
 
 
 class Article(News, frozen=True, gc=False, omit_defaults=True):
@@ -50,13 +67,19 @@ class Retraction(Struct, frozen=True, gc=False):
     at: float
 
 
-class Trade(Struct, frozen=True, gc=False, array_like=True, tag="trade"):
+class Trade(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True, tag="trade"):
     user_id: str
     symbol: str
     side: Side
     at: float
     id: str  # The producer's id, or else the record's place in its source.
     quantity: float | None = None
+    price: float | None = None
+    exact_quantity: str = ""  # In decimal, if it has more digits than a float holds.
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return (self.symbol,)
 
 
 class Click(Struct, frozen=True, gc=False, array_like=True, tag="click"):
@@ -65,14 +88,57 @@ class Click(Struct, frozen=True, gc=False, array_like=True, tag="click"):
     at: float
     id: str  # As for a trade.
 
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return ()
+
+
+class Holding(Struct, frozen=True, gc=False):
+    symbol: str
+    quantity: str  # In decimal, and negative if short.
+    value: float | None = None
+
+
+class AccountSnapshot(Struct, frozen=True, gc=False, array_like=True, tag="positions"):
+    """Everything that a user held at one moment."""
+
+    user_id: str
+    positions: tuple[Holding, ...]  # One to a symbol, and none flat.
+    at: float
+    id: str  # A hash of the positions and the time.
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return tuple(holding.symbol for holding in self.positions)
+
 
 class Control(Struct, frozen=True, gc=False):
+    """A control that every worker must know of. One that concerns a user alone is an `Activity`."""
+
     action: Action
     subject: str  # A symbol or a user id, as the action needs.
     at: float
+    to: str = ""  # The new symbol of a rename.
+    ratio: str = ""  # New shares for each old one, as in "4" or "1/3".
+    sequence: int = 0  # Its offset or line number, where that orders controls of equal time.
+    undated: bool = False  # The producer gave no `at`, so that is when the record arrived.
 
 
-Activity = Trade | Click
+class Rule(Struct, frozen=True, gc=False, omit_defaults=True):
+    """A control or retraction in the form that is kept for good, which names no user."""
+
+    kind: RuleKind
+    subject: str  # An article id, a symbol, or the hash of a user id.
+    at: float
+    active: bool = True
+    to: str = ""  # These three are as in `Control`.
+    ratio: str = ""
+    sequence: int = 0
+
+
+# What goes into one user's profile. Each has `user_id`, `at`, `id` and `symbols`.
+Activity = Trade | Click | AccountSnapshot
+Event = News | Retraction | Control | Activity
 
 
 @dataclass(frozen=True)
@@ -80,23 +146,38 @@ class Log:
     """A stretch of history to train on or replay. Each list is in time order, without repeats."""
 
     articles: list[Article] = field(default_factory=list)
+    # A list for each kind of activity, under the kind's name.
     trades: list[Trade] = field(default_factory=list)
     clicks: list[Click] = field(default_factory=list)
+    positions: list[AccountSnapshot] = field(default_factory=list)
+    corporate_actions: tuple[Rule, ...] = ()  # Splits and renames, of any time.
+
+    @property
+    def activity(self) -> dict[str, list[Any]]:
+        names = (each.name for each in fields(self) if each.name not in ("articles", "corporate_actions"))
+        return {name: getattr(self, name) for name in names}
+
+    def all_activity(self) -> Iterator[Activity]:
+        """Kind by kind."""
+        for events in self.activity.values():
+            yield from events
+
+    def where(self, keep: Callable[[Activity], bool], articles: list[Article] | None = None) -> "Log":
+        """With only some of the activity, and with other articles if they are given."""
+        activity = {name: list(filter(keep, events)) for name, events in self.activity.items()}
+        kept = self.articles if articles is None else articles
+        return Log(kept, corporate_actions=self.corporate_actions, **activity)
 
     def between(self, start: float, end: float) -> "Log":
         """From `start` on, and before `end`."""
-        return Log(
-            [article for article in self.articles if start <= article.published_at < end],
-            [trade for trade in self.trades if start <= trade.at < end],
-            [click for click in self.clicks if start <= click.at < end],
-        )
+        articles = [article for article in self.articles if start <= article.published_at < end]
+        return self.where(lambda event: start <= event.at < end, articles)
 
     def before(self, moment: float) -> "Log":
         return self.between(-inf, moment)
 
     def last(self, seconds: float) -> "Log":
         """Counted back from the latest event."""
-        ends = [a.published_at for a in self.articles[-1:]] + [
-            e.at for e in self.trades[-1:] + self.clicks[-1:]
-        ]
+        ends = [events[-1].at for events in self.activity.values() if events]
+        ends += [article.published_at for article in self.articles[-1:]]
         return self.between(max(ends, default=0.0) - seconds, inf)

@@ -7,12 +7,11 @@ from typing import Literal, TypeVar
 import msgspec
 
 from models.errors import InputError
-from models.events.types import Article, Click, Trade
-from models.users.controls import Rule
+from models.events.types import Activity, Article, Rule
 
 Record = TypeVar("Record")
 
-FORMAT = 1
+FORMAT = 2  # It added kinds of event and of rule. Format 1 reads as it is.
 _ANY_FORMAT = re.compile(rb"\[(\d{1,3}),[\[{]")
 
 
@@ -28,15 +27,15 @@ class Refresh(msgspec.Struct, frozen=True, gc=False, array_like=True, tag="refre
 
 
 # A record of `activity` or `overflow`: what arrived together for one user.
-Arrivals = Sequence[Trade | Click | Refresh]
+Arrivals = Sequence[Activity | Refresh]
 
 _json = msgspec.json.Encoder()
-_articles = msgspec.json.Decoder(tuple[Literal[1], Article])
-_activity = msgspec.json.Decoder(list[int | Trade | Click | Refresh])
-_rules = msgspec.json.Decoder(tuple[Literal[1], Rule])
+_articles = msgspec.json.Decoder(tuple[Literal[1, 2], Article])
+_activity = msgspec.json.Decoder(list[int | Activity | Refresh])
+_rules = msgspec.json.Decoder(tuple[Literal[1, 2], Rule])
 
 
-def encode(*payloads: Article | Trade | Click | Refresh | Rule) -> bytes:
+def encode(*payloads: Article | Activity | Refresh | Rule) -> bytes:
     return _json.encode((FORMAT, *payloads))
 
 
@@ -65,7 +64,7 @@ def decode_rule(value: bytes) -> Rule:
 def _arrivals(value: bytes) -> Arrivals:
     record = _activity.decode(value)
     events = [each for each in record if not isinstance(each, int)]
-    if len(events) != len(record) - 1 or record[0] != FORMAT:
+    if len(events) != len(record) - 1 or record[0] not in (1, FORMAT):
         raise msgspec.ValidationError(f"Expected {FORMAT} and then events")
     return events
 

@@ -9,7 +9,7 @@ from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
-from models.events.types import Activity, Article, Log, Trade
+from models.events.types import Article, Click, Log, Trade
 from models.neural.reranker import HISTORY, STOCKS, Request
 
 _LATEST = 100  # Clicks, from anyone, that make an article popular.
@@ -42,7 +42,7 @@ def impressions_of(
         drawn = (pool[place] for place in random.sample(places, min(len(places), 4 * count)))
         return [other for other in drawn if other.id not in read][:count]
 
-    events: Iterable[Activity] = merge(log.trades, log.clicks, key=attrgetter("at"))
+    events: Iterable[Trade | Click] = merge(log.trades, log.clicks, key=attrgetter("at"))
     for event in events:
         user, read, opening = event.user_id, reads[event.user_id], event.at - window
         if isinstance(event, Trade):

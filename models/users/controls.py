@@ -1,43 +1,21 @@
 """Compliance controls: what may not be shown, and whose past may not be used."""
 
 from collections.abc import Iterable, Iterator
-from hashlib import blake2b
-from typing import Literal
 
-from msgspec import Struct
-
-from models.events.types import Activity, Article, Control, Log, Retraction
-
-Kind = Literal["retract", "restrict", "opt_out", "erase"]
-
-
-class Rule(Struct, frozen=True, gc=False):
-    """A control in the form that is kept for good, which names no user."""
-
-    kind: Kind
-    subject: str  # An article id, a symbol, or the hash of a user id.
-    at: float
-    active: bool = True
-
-
-def user_hash(user_id: str) -> str:
-    return blake2b(user_id.encode(), digest_size=16, person=b"tickerfeed-rules").hexdigest()
-
-
-def rule_of(event: Control | Retraction) -> Rule:
-    if isinstance(event, Retraction):
-        return Rule("retract", event.id, event.at)
-    if event.action in ("restrict", "unrestrict"):
-        return Rule("restrict", event.subject, event.at, active=event.action == "restrict")
-    kind: Kind = "erase" if event.action == "erase" else "opt_out"
-    return Rule(kind, user_hash(event.subject), event.at, active=event.action != "opt_in")
+from models.events.rules import CORPORATE_ACTIONS
+from models.events.rules import rule_of as rule_of
+from models.events.rules import user_hash as user_hash
+from models.events.types import Activity, Article, Log, RuleKind
+from models.events.types import Rule as Rule
+from models.users.corporate_actions import CorporateActions
 
 
 class Controls:
     """The rules in force. The order in which they are added makes no difference."""
 
     def __init__(self, rules: Iterable[Rule] = ()) -> None:
-        self._latest: dict[tuple[Kind, str], Rule] = {}
+        self._latest: dict[tuple[RuleKind, str], Rule] = {}
+        self.corporate_actions = CorporateActions()
         self.retracted: set[str] = set()
         self.restricted: set[str] = set()
         self._opted_out: set[str] = set()
@@ -46,12 +24,14 @@ class Controls:
             self.add(rule)
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter(self._latest.values())
+        return iter([*self._latest.values(), *self.corporate_actions])
 
     def add(self, rule: Rule) -> bool:
         """Put a rule in force unless a later one stands. A tie goes to the restrictive one."""
+        if rule.kind in CORPORATE_ACTIONS:
+            return self.corporate_actions.add(rule)
         known = self._latest.get((rule.kind, rule.subject))
-        if known and (known.at, known.active) >= (rule.at, rule.active):
+        if known and (known.at, known.sequence, known.active) >= (rule.at, rule.sequence, rule.active):
             return False
         self._latest[rule.kind, rule.subject] = rule
         subjects = {
@@ -94,8 +74,4 @@ class Controls:
         def usable(event: Activity) -> bool:
             return not (self.suppresses(event) or self.opted_out(event.user_id))
 
-        return Log(
-            [article for article in log.articles if article.id not in self.retracted],
-            list(filter(usable, log.trades)),
-            list(filter(usable, log.clicks)),
-        )
+        return log.where(usable, [article for article in log.articles if article.id not in self.retracted])

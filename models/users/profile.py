@@ -13,7 +13,7 @@ from xxhash import xxh3_64_digest
 
 from models.arrays import Indices, Records
 from models.events.keys import key_of
-from models.events.types import Activity, Click
+from models.events.types import AccountSnapshot, Activity, Click
 
 FACT = np.dtype(
     [
@@ -41,6 +41,8 @@ COMPACT_EVERY = 64
 def fact_of(event: Activity) -> bytes:
     if isinstance(event, Click):
         return _pack(key_of(event.article_id), event.at, event.at, 0, 1, READ)
+    if isinstance(event, AccountSnapshot) or event.side not in _WITH_QUANTITY:
+        return _pack(0, event.at, event.at, 0, 1, OLD_TRADES)
     if event.quantity is None:
         return _pack(key_of(event.symbol), event.at, event.at, 0, 1, _WITHOUT_QUANTITY[event.side])
     millionths = min(round(abs(event.quantity) * 1e6), 1 << 60)

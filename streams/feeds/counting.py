@@ -8,7 +8,7 @@ from itertools import chain
 from aiokafka import ConsumerRecord
 
 from models.events import wire
-from models.events.types import Activity, Trade
+from models.events.types import Activity
 from streams.clients import Clients
 from streams.runtime import metrics
 from streams.serving.broadcast import decoded
@@ -37,7 +37,8 @@ class ActivityCounter:
                 events.setdefault(event.user_id, [])
             else:
                 events[event.user_id].append(event)
-                unknown += type(event) is Trade and f"stock:{event.symbol}" not in stocks
+                for symbol in event.symbols:
+                    unknown += f"stock:{symbol}" not in stocks
         metrics.UNKNOWN_SYMBOLS.inc(unknown)
         return events
 

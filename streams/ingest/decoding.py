@@ -13,10 +13,10 @@ from aiokafka.errors import MessageSizeTooLargeError
 
 from models.errors import InputError
 from models.events.decode import Decoder
+from models.events.kinds import EVENT_KINDS, NEWS
 from models.events.settings import EventSettings
 from streams.clients import Clients
 from streams.kafka.faust_app import Batch
-from streams.kafka.settings import INPUTS
 from streams.kafka.topics import MAX_INPUT_BYTES, PLACE_HEADER
 from streams.runtime import metrics
 
@@ -51,10 +51,9 @@ class RecordDecoder:
     def __init__(self, clients: Clients, settings: EventSettings) -> None:
         self._clients = clients
         self._producer = clients.producer()
-        self._roles = {clients.cluster.topic(role): role for role in INPUTS}
+        self._roles = {clients.cluster.topic(kind.name): kind.name for kind in EVENT_KINDS}
         decoder = Decoder(settings)
-        methods = (decoder.news, decoder.trade, decoder.click, decoder.control)
-        self._decode = dict(zip(self._roles, methods, strict=True))
+        self._decode = {clients.cluster.topic(kind.name): decoder.of(kind) for kind in EVENT_KINDS}
         self._topic_ids: dict[str, str] = {}
         self._quiet_until = 0.0
 
@@ -80,7 +79,7 @@ class RecordDecoder:
                 if name == PLACE_HEADER and value:
                     place = value[:200].decode(errors="replace")
             received = record.timestamp / 1000
-            if self._roles[record.topic] == "news":
+            if self._roles[record.topic] == NEWS.name:
                 # A correction often shares its original's millisecond, and then the later offset wins.
                 received += record.offset % 1000 * 1e-6
             try:

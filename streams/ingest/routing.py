@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from functools import partial
 
 from models.events import wire
-from models.events.types import Activity, Click, Control, News, Retraction, Trade
-from models.users.controls import rule_of
+from models.events.kinds import KIND_OF
+from models.events.rules import ABOUT_USERS, rule_of
+from models.events.types import Activity, Control, News, Retraction
 from streams.clients import Clients
 from streams.runtime import metrics
 from streams.serving.state import ServingState
 
 LINK_TURN = 8  # Stories linked before trades and clicks get the loop back.
 OLDEST_STAMP_MS = 3_600_000
-MOST_IN_LINE = {Click: 50, Trade: 250}  # Of one user in a batch. A basket of orders is not a flood.
 OVERFLOW_RECORD = 50
 
 
@@ -40,7 +40,7 @@ class EventRouter:
                 times.append(stamp if oldest < stamp < now else now)
         surplus = []
         for theirs in by_user.values():
-            while len(theirs) > MOST_IN_LINE[type(theirs[0])]:
+            while len(theirs) > KIND_OF[type(theirs[0])].burst:
                 surplus.append(theirs[:OVERFLOW_RECORD])
                 del theirs[:OVERFLOW_RECORD]
         sending = self._producer.send("activity", *wire.keyed(list(by_user.values())), times)
@@ -68,6 +68,6 @@ class EventRouter:
         refreshes = [
             [wire.Refresh(event.subject, rule)]
             for event, rule in zip(events, rules, strict=True)
-            if isinstance(event, Control) and rule.kind != "restrict"
+            if isinstance(event, Control) and rule.kind in ABOUT_USERS
         ]
         await self._producer.send("activity", *wire.keyed(refreshes))

@@ -82,7 +82,7 @@ class BatchingApp(faust.App):
         )
 
     def agent_on(self, role: str) -> Callable[[Work], Work]:
-        """Declares the one agent of a topic. Stacked, it gives each topic its own run of the function."""
+        """Declares the one agent of a topic."""
 
         def declare(work: Work) -> Work:
             self.agent(self.topic(self.cluster.topic(role)), name=role)(work)

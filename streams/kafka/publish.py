@@ -14,12 +14,11 @@ from aiokafka import AIOKafkaProducer
 from models.errors import InputError
 from models.events.decode import Decoder
 from models.events.files import FILE_NAMES, read_lines
+from models.events.kinds import NEWS
 from models.events.settings import EventSettings
 from streams.kafka.cluster import Cluster
 from streams.kafka.topics import MAX_INPUT_BYTES
 
-# Controls go first, so that nothing which they forbid is shown while the rest arrives.
-SENDING_ORDER = ("controls", "news", "trades", "clicks")
 BATCH_BYTES = 256 << 10
 
 log = logging.getLogger(__name__)
@@ -27,7 +26,7 @@ log = logging.getLogger(__name__)
 
 def publish_folder(cluster: Cluster, folder: Path, settings: EventSettings) -> dict[str, int]:
     """Sends each line as it is, for the workers to judge. Returns how many of each kind Kafka confirmed."""
-    files = {role: path for role in SENDING_ORDER if (path := folder / FILE_NAMES[role]).is_file()}
+    files = {role: path for role, name in FILE_NAMES.items() if (path := folder / name).is_file()}
     if not files:
         raise InputError(f"{folder}: not a folder with any of {', '.join(FILE_NAMES.values())}")
     # Every file is read through first: a fault found halfway would leave no safe way to run it again.
@@ -46,16 +45,14 @@ async def _send_files(cluster: Cluster, files: dict[str, Path], decoder: Decoder
 
 
 def _stamped(path: Path, role: str, decoder: Decoder) -> Iterator[tuple[bytes, int]]:
-    """Of two versions of a story or a control the later timestamp wins, so no two of them share one."""
+    """Of two versions of a story the later timestamp wins, so no two of them share one."""
     last: dict[str, int] = {}
     for _, line in read_lines(path):
         stamp = int(time.time() * 1000)
-        if role in ("news", "controls"):
+        if role == NEWS.name:
             with suppress(InputError):  # The workers make it a dead letter.
-                subject = (
-                    decoder.news(line, "", 0).id if role == "news" else decoder.control(line, "", 0).subject
-                )
-                stamp = last[subject] = max(stamp, last.get(subject, 0) + 1)
+                story = decoder.news(line, "", 0).id
+                stamp = last[story] = max(stamp, last.get(story, 0) + 1)
         yield line, stamp
 
 

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from models.events.kinds import KIND_NAMED, with_field_per_kind
+
 TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,200}")
+INPUTS = tuple(KIND_NAMED)
 ROLES = (
-    *("news", "trades", "clicks", "controls"),
+    *INPUTS,
     *("articles", "activity", "overflow", "rules"),
     *("recommendations", "alerts", "dead_letters"),
 )
-INPUTS = ROLES[:4]
 SHARED = (*INPUTS, "activity", "overflow")  # The workers divide these among them.
 
 
@@ -49,12 +51,9 @@ class KafkaSettings:
 
 
 @dataclass(frozen=True)
+@with_field_per_kind(str, lambda name: name)
 class TopicSettings:
     # Each topic's name, which follows the prefix.
-    news: str = "news"
-    trades: str = "trades"
-    clicks: str = "clicks"
-    controls: str = "controls"
     articles: str = "articles"
     activity: str = "activity"
     overflow: str = "overflow"

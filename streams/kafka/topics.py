@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from models.events.kinds import EVENT_KINDS
 from streams.kafka.settings import INPUTS, TopicSettings
 
 # Well over the largest event, so that an oversized one gets in and is answered with a dead letter.
@@ -12,7 +13,13 @@ MAX_OUTPUT_BYTES = 8 << 20
 PLACE_HEADER = "tickerfeed-place"
 
 COMPACTED = ("recommendations", "rules")
-SINGLE_PARTITION = ("controls", "articles", "rules", "dead_letters")  # Small, and read whole.
+# Small, and read whole.
+SINGLE_PARTITION = (
+    *(kind.name for kind in EVENT_KINDS if not kind.partitioned),
+    "articles",
+    "rules",
+    "dead_letters",
+)
 DAY_MS = 86_400_000
 
 

@@ -87,8 +87,8 @@ def test_the_reader_skips_aborted_records_and_rereads_a_new_topic(site):
 
 
 def test_a_newer_workers_record_stops_the_reader(site):
-    send(site, "rules", [b'[2,{"kind":"erase"}]'])
-    with closing(TopicReader(site.cluster, {})) as reader, pytest.raises(InputError, match="format 2"):
+    send(site, "rules", [b'[3,{"kind":"erase"}]'])
+    with closing(TopicReader(site.cluster, {})) as reader, pytest.raises(InputError, match="format 3"):
         list(reader.drain())
 
 

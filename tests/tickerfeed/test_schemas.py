@@ -6,12 +6,13 @@ from jsonschema import Draft202012Validator
 
 from models.errors import InputError
 from models.events.decode import Decoder
+from models.events.kinds import EVENT_KINDS
 from models.events.settings import EventSettings
 from tickerfeed.schemas import schemas
 
 FOLDER = Path(__file__).parents[2] / "schemas"
 DECODER = Decoder(EventSettings())
-DECODE = {"news": DECODER.news, "trades": DECODER.trade, "clicks": DECODER.click, "controls": DECODER.control}
+DECODE = {kind.name: DECODER.of(kind) for kind in EVENT_KINDS}
 
 
 def test_the_committed_schemas_are_current():
@@ -29,7 +30,12 @@ def test_the_committed_schemas_are_current():
         ("news", {"id": 1, "retracted": False}, False),
         ("news", {"id": 1, "published_at": 1, "title": 5}, False),
         ("trades", {"user_id": 1, "symbol": "AAPL", "side": "watch", "at": 1.5, "quantity": 10}, True),
-        ("trades", {"user_id": 1, "symbol": "AAPL", "side": "short", "at": 1}, False),
+        ("trades", {"user_id": 1, "symbol": "AAPL", "side": "lend", "at": 1}, False),
+        ("positions", {"user_id": 1, "at": 1, "positions": [{"symbol": "F", "quantity": -1}]}, True),
+        ("positions", {"user_id": 1, "at": 1, "positions": [{"symbol": "F"}]}, False),
+        ("controls", {"action": "split", "symbol": "F", "ratio": "1/3", "at": 1}, True),
+        ("controls", {"action": "split", "symbol": "F", "ratio": 4}, False),
+        ("controls", {"action": "restrict", "symbol": "BA", "user_id": "u"}, False),
         ("clicks", {"user_id": "u", "article_id": 7, "at": 1}, True),
         ("clicks", {"user_id": "u", "at": 1}, False),
         ("controls", {"action": "restrict", "symbol": "AAPL"}, True),

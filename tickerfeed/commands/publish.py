@@ -9,7 +9,7 @@ import typer
 
 def publish(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="Holds any of news, trades, clicks and controls.jsonl.")
+        Path, typer.Argument(metavar="DIR", help="Holds event files, such as news.jsonl and trades.jsonl.")
     ],
 ) -> None:
     """Send event files to the input topics, and print how many records went to each."""

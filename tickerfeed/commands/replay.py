@@ -8,9 +8,7 @@ import typer
 
 
 def replay(
-    folder: Annotated[
-        Path, typer.Argument(help="Holds news.jsonl, trades.jsonl and clicks.jsonl, or some of them.")
-    ],
+    folder: Annotated[Path, typer.Argument(help="Holds event files, such as news.jsonl and trades.jsonl.")],
     profiles: Annotated[
         Path | None, typer.Option(help="Write each user's profile here, as JSON lines.")
     ] = None,
@@ -18,7 +16,6 @@ def replay(
     """Play event files through the live model, with no servers, and print the feeds as JSON lines."""
     from msgspec import json
 
-    from models.events.types import Log
     from models.replay import Replay, pushed_feeds
     from models.users.controls import Controls
     from tickerfeed.settings import load_settings
@@ -28,7 +25,7 @@ def replay(
     events = read_under_rules(folder, settings)
     model = settings.registry.live()
     player = Replay(model, settings.feed, Controls(events.rules))
-    log = Log(model.linker.link(events.news), events.trades, events.clicks)
+    log = events.log(model.linker.link(events.news))
     for seq, feeds in enumerate(pushed_feeds(player, log), 1):
         sys.stdout.buffer.writelines(feed + b"\n" for feed in feeds.encode(seq))
     if profiles:

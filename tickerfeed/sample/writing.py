@@ -6,16 +6,20 @@ import msgspec
 
 from models.events.files import FILE_NAMES, Events
 from models.events.times import rfc3339
-from models.events.types import Click, News, Trade
+from models.events.types import Activity, News
 
 _TIMES = ("published_at", "updated_at", "at")
 
 
-def record_of(event: News | Trade | Click) -> bytes:
+def record_of(event: News | Activity) -> bytes:
     """The JSON for one Kafka record, or one line of a file."""
     fields = msgspec.structs.asdict(event).items()
     return msgspec.json.encode(
-        {name: rfc3339(value) if name in _TIMES else value for name, value in fields if value}
+        {
+            name: rfc3339(value) if name in _TIMES else value
+            for name, value in fields
+            if value and name != "undated"
+        }
     )
 
 

@@ -73,7 +73,7 @@ def test_retention_spares_trades_and_rules(archive):
     )
     backdate(archive, "2001-01-01")
     archive.tidy(keep_days=400)
-    assert [len(each) for each in vars(archive.events(days=1)).values()] == [0, 1, 0, 1]
+    assert [len(each) for each in vars(archive.events(days=1)).values()] == [0, 1, 0, 1, 0]
 
 
 def test_erased_rows_leave_the_disk_and_are_never_written_again(archive):
@@ -95,8 +95,8 @@ def test_erased_rows_leave_the_disk_and_are_never_written_again(archive):
 
 def test_another_format_is_refused(archive):
     archive.append([click(1)], {})
-    (archive.folder / "archive.json").write_text('{"format": 2}')
-    with pytest.raises(InputError, match="archive format 2"):
+    (archive.folder / "archive.json").write_text('{"format": 3}')
+    with pytest.raises(InputError, match="archive format 3"):
         Archive(archive.folder)
 
 

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from models.errors import InputError
 from models.events.decode import Decoder
+from models.events.kinds import KIND_NAMED
 from models.events.records import MAX_RECORD_BYTES
-from models.events.settings import FIELDS, EventSettings
+from models.events.settings import EventSettings
 from models.events.types import Click, Control, News, Retraction, Trade
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
@@ -16,6 +17,7 @@ RECEIVED = NOW - 1
 GOOD = {
     "news": {"id": "n1", "published_at": NOW, "title": "Title"},
     "trade": {"user_id": "u1", "symbol": "AAPL", "side": "buy", "at": NOW},
+    "snapshot": {"user_id": "u1", "at": NOW, "positions": [{"symbol": "AAPL", "quantity": 1}]},
     "click": {"user_id": "u1", "article_id": "n1", "at": NOW},
     "control": {"action": "erase", "user_id": "u1"},
 }
@@ -39,7 +41,11 @@ def test_a_story_with_every_field():
 
 def test_null_is_the_same_as_absent():
     nulls = dict.fromkeys(["body", "tickers", "url", "source", "updated_at", "retracted"])
-    assert changed("news", **nulls) == changed("news") == News("n1", NOW, "Title", updated_at=RECEIVED)
+    assert (
+        changed("news", **nulls)
+        == changed("news")
+        == News("n1", NOW, "Title", updated_at=RECEIVED, undated=True)
+    )
 
 
 @pytest.mark.parametrize("text", ["AAPL,GE", "aapl ge", "$AAPL; $GE", "NASDAQ: AAPL | GE US Equity"])
@@ -69,8 +75,10 @@ def test_trades_as_ledgers_write_them():
 
 
 def test_controls():
-    assert changed("control") == Control("erase", "u1", RECEIVED + 0.001)
-    assert changed("control", action="restrict", symbol="$tsla", at=5) == Control("restrict", "TSLA", 5)
+    assert changed("control") == Control("erase", "u1", RECEIVED + 0.001, undated=True)
+    assert changed("control", action="restrict", user_id=None, symbol="$tsla", at=5) == Control(
+        "restrict", "TSLA", 5
+    )
 
 
 @pytest.mark.parametrize("received", [-0.001, NOW + 3600])
@@ -147,7 +155,9 @@ def test_a_mapping_reaches_into_objects_and_lists():
         "link.href": "u",
         "published_at": NOW,
     }
-    expected = News("9", NOW, "First", tickers=("AAPL", "0700.HK"), url="u", updated_at=RECEIVED)
+    expected = News(
+        "9", NOW, "First", tickers=("AAPL", "0700.HK"), url="u", updated_at=RECEIVED, undated=True
+    )
     assert decode("news", record, news=paths) == expected
 
 
@@ -180,7 +190,8 @@ def test_a_wrong_setting_is_named(options):
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=12)
 values = scalars | st.lists(scalars, max_size=2) | st.dictionaries(st.just("k"), scalars)
-TOPICS = dict(zip(GOOD, FIELDS, strict=True))
+TOPICS = {kind.decoder: name for name, kind in KIND_NAMED.items()}
+FIELDS = {name: kind.fields for name, kind in KIND_NAMED.items()}
 
 
 @seeded

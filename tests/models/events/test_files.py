@@ -23,7 +23,7 @@ def test_any_file_may_be_absent_but_not_the_folder(tmp_path):
 
 def test_a_folder_whose_files_are_misnamed_is_warned_of(tmp_path, caplog):
     read(tmp_path, click=[{"user_id": "u", "article_id": "n", "at": 2}])
-    assert "has no events: only news.jsonl" in caplog.text
+    assert "has no events: only controls.jsonl, news.jsonl" in caplog.text
 
 
 def test_events_are_in_time_order_and_count_once(tmp_path):

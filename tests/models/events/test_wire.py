@@ -26,5 +26,5 @@ def test_what_another_program_wrote_is_foreign(value):
 
 
 def test_a_newer_format_is_not_skipped():
-    with pytest.raises(InputError, match="format 2: upgrade"):
-        wire.decode_activity(b'[2,["refresh","ann"]]')
+    with pytest.raises(InputError, match="format 3: upgrade"):
+        wire.decode_activity(b'[3,["refresh","ann"]]')
