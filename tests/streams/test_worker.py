@@ -8,6 +8,7 @@ from urllib.parse import quote
 import pytest
 from redis import Redis
 
+from models.events import wire
 from streams.kafka.topics import PLACE_HEADER
 from streams.runtime.shards import shard_of
 from tests.harness import wait_until
@@ -222,7 +223,7 @@ def test_a_worker_that_finds_another_writer_has_the_owner_speak_last(desk):
     desk.redis.hset(state, mapping={f"writer:{partition}": "another" for partition in range(3)})
     desk.trade(user, "QCOM", "sell")
     desk.drain("trades")
-    assert [1, ["refresh", user, None]] in desk.site.read("activity")
+    assert [wire.FORMAT, ["refresh", user, None]] in desk.site.read("activity")
     wait_until(lambda: len(desk.feeds(user)) >= 3)
 
 
