@@ -13,7 +13,7 @@ SECURITY_HEADINGS: Vocabulary = {
         公司代码 code""",
     "name": """name 证券简称 股票简称 a股简称 简称 证券名称 股票名称 股份名称 股份名稱 證券簡稱 證券名稱
         股票名稱 成分券名称 品种名称 公司简称 中文简称 名称 名稱 簡稱 shortname security securityname
-        stockname secname secuabbr codename displayname nameofsecurities""",
+        stockname secname secuabbr codename displayname nameofsecurities title""",
     "company": """company 公司全称 公司中文名称 公司名称 公司名稱 企业名称 全称 公司 companyname fullname
         longname legalname issuer issuername nameofcompany""",
     "aliases": """aliases alias 别名 曾用名 曾用简称 证券曾用名 扩位证券简称 formernames formername
@@ -24,7 +24,10 @@ SECURITY_HEADINGS: Vocabulary = {
         申万二级行业 中信二级行业 subsector subindustry gicssubindustry 三级行业 申万三级行业 中信三级行业
         细分行业""",
     "concepts": "concepts concept themes theme tags 概念 所属概念 概念板块 概念名称 题材 概念题材",
-    "exchange": "exchange listingexchange 交易所 上市交易所 上市地点 交易市场 market 市场",
+    "exchange": """exchange listingexchange primaryexchange mic 交易所 上市交易所 上市地点 交易市场 market
+        市场""",
+    "isin": "isin isincode isinnumber isin代码",
+    "cusip": "cusip cusipnumber",
 }
 RELATION_HEADINGS: Vocabulary = {
     "source": "source from head subject 起点 源 主体 头实体",

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from models.errors import InputError
-from models.events.symbols import canonical, could_have_lost_zeros, market_named
+from models.events.listings import ISIN
+from models.events.markets import BY_COUNTRY, markets_of_exchange
+from models.events.symbols import canonical, could_have_lost_zeros, on_markets
 from models.graph.columns import SECURITY_HEADINGS, best_columns
 from models.graph.findings import Findings
 from models.graph.names import is_blank, is_chinese, is_total, split_levels, split_list, tidy_name
@@ -19,6 +22,7 @@ Item = TypeVar("Item")
 
 _MAX_NAME_LENGTH = 300
 _DIGITS = re.compile(r"([0-9]{1,6})(?:\.0+)?")  # A data frame with gaps writes 600519.0.
+_CUSIP = re.compile(r"[0-9A-Z*@#]{8}[0-9]")
 _LABEL = re.compile(r"#|.*(：|: |:$)")
 
 
@@ -31,6 +35,8 @@ class Security(Struct, frozen=True, gc=False, omit_defaults=True):
     concepts: tuple[str, ...] = ()
     other_industries: tuple[tuple[str, ...], ...] = ()  # For a company in more than one.
     is_fund_only: bool = False  # Known only from a file of funds, so it goes when that fund does.
+    isin: str = ""
+    cusip: str = ""
 
     @property
     def industries(self) -> tuple[tuple[str, ...], ...]:
@@ -133,7 +139,8 @@ class _RowParser:
     ) -> None:
         self._columns = columns
         self._width = len(header.cells)
-        self._market = settings.market or self._market_of_short_codes(rows, findings)
+        self._markets = (settings.market.upper(),) if settings.market else ()
+        self._short_code_market = None if settings.market else self._market_of_short_codes(rows, findings)
         self._has_semicolons = {
             column: any(";" in _cell(row, columns, column) for row in rows)
             for column in ("aliases", "concepts")
@@ -144,34 +151,57 @@ class _RowParser:
             raise InputError("more cells than the header has; quote any cell that holds the separator")
         symbol = self._symbol(row)
         name, company = (tidy_name(_cell(row, self._columns, column)) for column in ("name", "company"))
-        company = "" if is_blank(company) else company
+        name, company = name if name.strip("-—") else "", "" if is_blank(company) else company
         if not (name or company):
             raise InputError(f"{symbol} has no name")
         aliases, concepts = tuple(map(tidy_name, self._items(row, "aliases"))), self._items(row, "concepts")
         if max(map(len, (name, company, *aliases, *concepts))) > _MAX_NAME_LENGTH:
             raise InputError(f"{symbol} has a name of over {_MAX_NAME_LENGTH} characters")
         industry, *others = self._industries(row) or [()]
-        return Security(symbol, name or company, company, aliases, industry, concepts, tuple(others))
+        isin, cusip = self._identifier(row, "isin", ISIN), self._identifier(row, "cusip", _CUSIP)
+        return Security(
+            symbol,
+            name or company,
+            company,
+            aliases,
+            industry,
+            concepts,
+            tuple(others),
+            isin=isin,
+            cusip=cusip,
+        )
+
+    def _identifier(self, row: Row, column: str, form: re.Pattern[str]) -> str:
+        text = _cell(row, self._columns, column).upper()
+        text = text.zfill(9) if text.isdecimal() and len(text) > 5 else text  # A CUSIP that lost its zeros.
+        return text if form.fullmatch(text) else ""
 
     def _symbol(self, row: Row) -> str:
         text = _cell(row, self._columns, "symbol")
+        markets = self._markets_told(row) + self._markets
         if digits := _DIGITS.fullmatch(text):
-            market = self._exchange(row) or (self._market if len(digits[1]) < 6 else None)
-            text = f"{digits[1]}.{market}" if market else digits[1]
+            text = digits[1]
+            markets += (self._short_code_market,) if self._short_code_market and len(text) < 6 else ()
         try:
-            return canonical(text)
+            return on_markets(text, markets) or canonical(text)
         except InputError as error:
             raise InputError(f"{text[:60]!r}: {error}" if text else "the symbol is missing") from None
 
-    def _exchange(self, row: Row) -> str | None:
-        return market_named(_cell(row, self._columns, "exchange"))
+    def _markets_told(self, row: Row) -> tuple[str, ...]:
+        """By the row's exchange. A numeric code is also told by its ISIN, unless that is Chinese."""
+        markets = markets_of_exchange(_cell(row, self._columns, "exchange"))
+        country = self._identifier(row, "isin", ISIN)[:2]
+        if country not in ("", "CN") and _DIGITS.fullmatch(_cell(row, self._columns, "symbol")):
+            markets += (*BY_COUNTRY.get(country, ()), "HK")
+        return markets
 
     def _market_of_short_codes(self, rows: Sequence[Row], findings: Findings) -> str | None:
         """700 may be Hong Kong's 0700, or Shenzhen's 000700 after a spreadsheet dropped its zeros."""
         codes = [
             (row, digits[1])
             for row in rows
-            if (digits := _DIGITS.fullmatch(_cell(row, self._columns, "symbol"))) and not self._exchange(row)
+            if (digits := _DIGITS.fullmatch(_cell(row, self._columns, "symbol")))
+            and not self._markets_told(row)
         ]
         short = [(row, code) for row, code in codes if len(code) < 6 and not code.startswith("0")]
         if not short:
@@ -207,7 +237,14 @@ def _merged(same: Sequence[Security]) -> Security:
     industry, *others = _distinct(chain for security in same for chain in security.industries) or [()]
     company = next((security.company for security in same if security.company), "")
     concepts = _distinct(concept for security in same for concept in security.concepts)
-    return Security(first.symbol, first.name, company, names[1:], industry, concepts, tuple(others))
+    return replace(
+        first,
+        company=company,
+        aliases=names[1:],
+        industry=industry,
+        concepts=concepts,
+        other_industries=tuple(others),
+    )
 
 
 def _distinct(items: Iterable[Item]) -> tuple[Item, ...]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-COLUMNS = ("symbol", "name", "company", "aliases", "industry", "concepts", "exchange")
+COLUMNS = ("symbol", "name", "company", "aliases", "industry", "concepts", "exchange", "isin", "cusip")
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class MasterSettings:
     # The rest settle what a list leaves open. The reader names the one it needs.
     encoding: str | None = None  # Of the text files that are not Unicode, such as "big5".
     sheet: str | None = None  # The workbook's sheet that holds the list.
-    market: str | None = None  # Of short codes such as 700: "CN", or a suffix such as "HK" or "T".
+    market: str | None = None  # Of codes that name none, such as 700: "CN", or a suffix such as "HK" or "T".
     # Our column's name to the file's heading. Several headings are joined by ";".
     columns: dict[str, str] = field(default_factory=dict)
 

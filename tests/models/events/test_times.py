@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.errors import InputError
-from models.events.times import rfc3339, seconds
+from models.events.times import date_order_of, rfc3339, seconds
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 SHANGHAI = ZoneInfo("Asia/Shanghai")
@@ -37,10 +37,74 @@ OPENING = datetime(2026, 3, 2, 9, 30, tzinfo=SHANGHAI).timestamp()
         int(OPENING * 1000),
         f"{OPENING:.0f}",
         f"{OPENING * 1000:.0f}",
+        int(OPENING) * 10**6,
+        int(OPENING) * 10**9,
+        str(int(OPENING) * 10**9),
+        20260302093000,
+        202603020930,
+        20260302093000000,
+        "20260302T093000",
+        "20260302T0930",
+        "20260302T013000Z",
+        "20260302-01:30:00.000",  # FIX, which is always in UTC.
+        "20260302;093000",
+        "20260302 93000",
+        "2026-03-02, 09:30:00",
+        "2026-03-01;20:30:00 EST",
+        "20260301  20:30:00 US/Eastern",
+        "2026-03-02T09:30:00+08:00[Asia/Shanghai]",
+        "2026-03-02 09:30:00 CST",  # The configured zone's own abbreviation.
+        "2026-03-02 09:30:00 GMT+8",
+        "2026.03.02 09:30",
+        "02.03.2026 09:30",
+        "2026年3月2日 09:30",
+        "02-Mar-2026 09:30:00",
+        "Mar 1, 2026 8:30 PM ET",
+        "March 2, 2026 at 9:30 am",
+        "Mon Mar 02 01:30:00 +0000 2026",
+        f"/Date({OPENING * 1000:.0f}+0800)/",
     ],
 )
 def test_every_form_of_one_moment(value):
     assert seconds(value, SHANGHAI) == OPENING
+
+
+@pytest.mark.parametrize(
+    ("value", "order", "day"),
+    [
+        (20260302, None, "2026-03-02"),
+        (20260302.0, None, "2026-03-02"),
+        ("03/23/2026", None, "2026-03-23"),
+        ("23/03/2026", None, "2026-03-23"),
+        ("03/03/2026", None, "2026-03-03"),
+        ("03/02/2026", "mdy", "2026-03-02"),
+        ("3/2/26 12:00 AM", "dmy", "2026-02-03"),
+        ("03/24/2026 as of 03/23/2026", None, "2026-03-23"),
+    ],
+)
+def test_dates_in_either_order(value, order, day):
+    assert rfc3339(seconds(value, UTC, order)) == f"{day}T00:00:00.000Z"
+
+
+def test_a_column_shows_its_order_by_a_day_past_the_twelfth():
+    assert date_order_of(["03/02/2026", "03/23/2026 09:30", ""]) == "mdy"
+    assert date_order_of(["03/02/2026"]) is date_order_of(["23/03/2026", "03/23/2026"]) is None
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("03/02/2026", "date_order"),
+        ("26/03/02", "date_order"),
+        (46083.6, "spreadsheet"),
+        ("144048", "time of day"),
+        (20261345, "no date"),
+        ("2026-03-02 09:30:00 CST", "zone"),
+    ],
+)
+def test_a_refusal_names_the_true_cause(value, cause):
+    with pytest.raises(InputError, match=cause):
+        seconds(value, UTC)
 
 
 def test_a_leap_second_is_a_time():

@@ -1,6 +1,7 @@
 import re
 
 import openpyxl
+import polars
 import pytest
 import xlwt
 
@@ -126,6 +127,80 @@ def test_an_exchange_column_or_kept_zeros_tell_the_market(read):
         "000700.SZ",
     ]
     assert symbols(read("code,name\n0700,Tencent\n1810,Xiaomi")) == ["0700.HK", "1810.HK"]
+
+
+def test_an_exchange_or_isin_tells_the_market_of_any_code(read):
+    master = read(
+        "code,name,exchange,ISIN,CUSIP\nALV,Autoliv,NYSE,,52800109\nALV,Allianz,XETRA,DE0008404005,\n"
+        "005930,Samsung,,KR7005930003,\n700,Tencent,,KYG875721634,\nEXA,Example,P,,"
+    )
+    assert symbols(master) == ["ALV", "ALV.DE", "005930.KS", "0700.HK", "EXA"]
+    assert (master.securities[0].cusip, master.securities[1].isin) == ("052800109", "DE0008404005")
+
+
+@pytest.mark.parametrize(
+    ("market", "codes", "expected"),
+    [
+        ("KS", "000100 5930 0088M0", "000100.KS 005930.KS 0088M0.KS"),
+        ("T", "9001 900A AAPL", "9001.T 900A.T AAPL"),
+        ("L", "VOD BT.A RY.TO", "VOD.L BT-A.L RY.TO"),
+        ("HK", "700 600519 AAPL", "0700.HK 600519.SH AAPL"),
+    ],
+)
+def test_the_market_setting_holds_for_every_code_that_it_could_have_given(read, market, codes, expected):
+    text = "code,name\n" + "".join(f"{code},Name {code}\n" for code in codes.split())
+    assert symbols(read(text, market=market)) == expected.split()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"0": {"cik_str": 1, "ticker": "BRK-B", "title": "Berkshire"}}',
+        '{"fields": ["cik", "name", "ticker", "exchange"], "data": [[1, "Berkshire", "BRK-B", null]]}',
+        '{"count": 1, "results": [{"ticker": "BRK.B", "name": "Berkshire"}]}',
+    ],
+)
+def test_lists_in_json(read, content):
+    assert read(content).securities == [Security("BRK.B", "Berkshire")]
+
+
+def test_parquet(read, tmp_path):
+    columns = {"symbol": ["AAPL", "KO"], "name": ["Apple", "Coke"], "concepts": [["A", "B"], None]}
+    polars.DataFrame(columns).write_parquet(tmp_path / "list.parquet")
+    securities = read((tmp_path / "list.parquet").read_bytes()).securities
+    assert securities == [Security("AAPL", "Apple", concepts=("A", "B")), Security("KO", "Coke")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "代码\t\t名称\t\t涨幅\t\nSH600519\t贵州茅台\t--\t\nSZ000002\t万科A\t\t--\t\n",
+        "代码\t名称\t涨幅\nSH600519\t\t贵州茅台\t\t--\nSZ000002\t\t万科A\t\t--\n",
+        "\t代码\t名称\t涨幅\t行业\n1\tSH600519\t贵州茅台\t1\t--\n2\tSZ000002\t万科A\t2\t--\n",  # Not padded.
+    ],
+)
+def test_a_terminal_export_padded_with_tabs(read, text):
+    assert [each.name for each in read(text.encode("gbk")).securities] == ["贵州茅台", "万科A"]
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("삼성전자,현대차,카카오", "cp949"),
+        ("예시제약", "cp949"),
+        ("기아", "cp949"),
+        ("ČEZ,Komerční banka", "cp1250"),
+        ("Léčiva", "cp1250"),
+        ("Газпром,Лукойл", "cp1251"),
+    ],
+)
+def test_names_in_other_code_pages_are_never_garbled(read, names, encoding):
+    text = "symbol,name\n" + "".join(f"{'ABC'[i]},{name}\n" for i, name in enumerate(names.split(",")))
+    with pytest.raises(InputError, match=r"\[master\] encoding"):
+        read(text.encode(encoding))
+    assert [each.name for each in read(text.encode(encoding), encoding=encoding).securities] == names.split(
+        ","
+    )
 
 
 BIG5 = "代號,名稱\n0700,騰訊控股\n0005,匯豐控股\n0388,香港交易所".encode("big5")
