@@ -17,6 +17,8 @@ Action = Literal["restrict", "unrestrict", "opt_out", "opt_in", "erase", "split"
 RuleKind = Literal["retract", "restrict", "opt_out", "erase", "split", "rename"]
 Priority = Literal["high", "normal", "low"]
 
+SUBJECT_SALIENCE = 0.5  # From this salience up, a story is about the entity rather than mentioning it.
+
 
 class News(Struct, frozen=True, gc=False, omit_defaults=True):
     """A story, or a correction of the one with the same id."""
@@ -56,6 +58,12 @@ class Article(News, frozen=True, gc=False, omit_defaults=True):
     linker: str = ""  # The version of the linker that found them.
     importance: float = 0.0  # To a holder of its subjects: see `models.news.importance.scale`.
     event: str = ""  # The kind of news, such as "results" or "deal".
+
+    @property
+    def subjects(self) -> list[str]:
+        """The entity ids of the stocks that it is about."""
+        stocks = (entity for entity in self.entities if entity.startswith("stock:"))
+        return [stock for stock in stocks if self.entities[stock] >= SUBJECT_SALIENCE]
 
     def trace(self) -> "Article":
         """What is worth keeping once the article has left the window, for the sake of those who read it."""

@@ -7,7 +7,7 @@ The longest phrase wins, and one may express several concepts. `+` stands for a 
 PHRASES = {
     # Results and forecasts
     "profit": "profit+, earnings, eps, net/operating income, bottom line, ffo, ebit, ebitda,"
-    " net/operating profit",
+    " net/operating profit, top and bottom line/lines",
     "loss": "loss+, net loss, in/into the red",
     "revenue": "revenue+, sales, turnover, top line, deliveries, bookings, billings, subscribers",
     "results": "results, financial results, trading update/statement, earnings release/summary",
@@ -42,10 +42,11 @@ PHRASES = {
     " thursday, friday",
     # Outcomes
     "not": "no, not, never, won't, doesn't, didn't, isn't, hasn't, can't, cannot, without, unable,"
-    " fail+/refuse+/decline+ to",
+    " fail+/refuse+/decline+ to, nor, neither, unlikely, wasn't, aren't, don't, yet to",
     "deny": "deny+, refute+, dispute+",
+    "confirm": "confirm+",
     "approve": "approve+, approval+, clears, cleared, clearance, authorize+, authorise+, authorization, nod,"
-    " green light, greenlight+, oks",
+    " green light, greenlight+, oks, backs approval, gives/gets ok",
     "reject": "reject+, rejection, block+, rebuff+, spurn+, refuse+, veto+, turn+ down, vote+ against,"
     " complete response letter, revoke+",
     "pass": "pass+, succeed+, success, successful, meet+/met primary/main, positive",
@@ -57,8 +58,10 @@ PHRASES = {
     "resume": "resume+, resumption, restart+, reopen+, reinstate+, restore+",
     "cancel": "cancel+, terminate+, termination, scrap+, abandon+, call+ off, walk+ away, withdraw+,"
     " withdrew, withdrawn, pull+, discontinue+, eliminate+, collapse+, fall+/fell through/apart, ends,"
-    " ended, axe+",
+    " ended, axe+, shelve+, ditch+, scuttle+, back+/bow+ out, give+/gave up, rescind+, overturn+, reverse+,"
+    " no longer",
     "delay": "delay+, postpone+, push+ back, defer+",
+    "expand": "expand+, widen+, extend+, escalate+, another, again",
     "complete": "complete+, completion, finalize+, finalise+, closes, closing of",
     "agree": "agree+, agreement+, sign+, ink+, pact, strike+ deal, strike+ a",
     "talks": "talks, explore+, weigh+, mull+, consider+, nears, nearing, approach+, rumor+, rumour+",
@@ -87,6 +90,7 @@ PHRASES = {
     " added/removed/dropped to/from s&p/nasdaq/dow/ftse, index inclusion",
     "contract": "contract+, order+",
     "billion": "billion+, bln, bn, # b, trillion",
+    "million": "million+, mln, mn, # m",
     # Distress, law and regulators
     "bankrupt": "bankrupt, bankruptcy, chapter #, insolvent, insolvency, receivership, liquidation,"
     " going concern, default+ on, in default, debt default, creditor protection, bailout, bank run,"
@@ -158,4 +162,10 @@ PHRASES = {
     " giveaway, best places, festival, foundation",
     "launch": "launch+, unveil+, introduce+, debut+, roll+ out, release+",
     "partner": "partner+, partnership+, collaborate+, collaboration, team+ up, joint venture, alliance",
+    "vehicle": "vehicle+, car, cars, autos, evs, suvs, trucks",
+    "plant": "plant, plants, factory+, facility+",
+    "filler": "a, an, the, of, to, in, on, at, by, for, from, with, and, or, its, it, their, his, is, are,"
+    " be, been, has, have, will, was, over, about, around, nearly, some, more than, up to, that, into, new,"
+    " inc, corp, corporation, co, ltd, plc, company, says, said, announce+, announcement, plan+, set to,"
+    " gets, receive+, sources, u s, us, worth, valued, program, programme, due to, following",
 }

@@ -40,10 +40,14 @@ class _Phrase:
     longer: dict[str, "_Phrase"] = field(default_factory=dict)
 
 
-def terms_of(text: str) -> list[Term]:
+def words_in(text: str) -> list[str]:
     """`text` is plain: no markup, and no full-width, typographic or traditional characters."""
     text = text[:LONGEST_TEXT].lower()
-    words = ["^", *_TOKEN.findall(_PERCENT.sub("%", text) if "ct" in text or "cent" in text else text)]
+    return _TOKEN.findall(_PERCENT.sub("%", text) if "ct" in text or "cent" in text else text)
+
+
+def terms_of(text: str) -> list[Term]:
+    words = ["^", *words_in(text)]
     keys = ["#" if word[0].isdigit() and word[-1].isdigit() else word for word in words]
     terms, start, count = [], 0, len(keys)
     while start < count:

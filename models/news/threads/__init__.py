@@ -1,0 +1,1 @@
+"""Groups the copies, rewrites and updates of one event into a thread."""

@@ -1,0 +1,132 @@
+"""What a story claims, in a form that does not depend on its wording."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from models.events.types import Article
+from models.news.headlines.terms import LONGEST_TEXT, Term, terms_of
+from models.news.text.plain import HAN, Normaliser
+
+LEAD_CHARACTERS = 200
+
+# Each maps a concept to the answer that it gives to one question, such as "up or down?".
+QUESTIONS = {
+    "direction": dict.fromkeys(("rise", "surge", "raise", "upgrade", "holder_buys"), "up")
+    | dict.fromkeys(("fall", "plunge", "cut", "downgrade", "holder_sells"), "down")
+    | {"keep": "unchanged"},
+    "surprise": {"beat": "beat", "miss": "miss"},
+    "sign": {"profit": "profit", "loss": "loss"},
+    "side": {"acquire": "buyer", "divest": "seller"},
+    "period": {period: period for period in ("q1", "q2", "q3", "q4")},
+    "session": {"at_open": "open", "at_close": "close"},
+    "role": {role: role for role in ("ceo", "cfo", "chair", "officer")},
+}
+_ANSWERS = {
+    concept: (question, answer) for question, by in QUESTIONS.items() for concept, answer in by.items()
+}
+_MEASURES = frozenset(("profit", "loss", "revenue", "guidance", "dividend", "shares"))
+_SYNONYMS = {"surge": "rise", "plunge": "fall", "takeover": "acquire", "results": "profit"}
+_REACTION = frozenset(("shares", "rise", "fall", "surge", "plunge", "percent", "number", "today", "filler"))
+_IGNORED = frozenset(("filler", "company", "break", "today", "report", "deal", "agree", "quarter", "at_most"))
+
+_REVISION = re.compile(
+    r"^\W*(?:(?:update|wrapup|corrected|correction|correcting and replacing|refile|rpt|更新|更正|修正)"
+    r"(?: ?\d+)? ?[-:)\]】]+ ?)+|[-(] ?(?:updated?|corrected|更新|更正)(?: \d+)?\)?$",
+    re.IGNORECASE,
+)
+# A wire's label or dateline, and the note in which a correction repeats its mistake.
+_LABELS = re.compile(
+    r"^(?:breaking|exclusive|urgent|brief|快讯|独家|突发) ?[-:|]+|^[^,:]{0,12}\d+日[电讯],|\(not [^)]*\)",
+    re.IGNORECASE,
+)
+_LEAD_WORD = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W{HAN}]+)")
+_ENDING = re.compile(r"(?<=\w{3})(?:'s|ies|ied|ing|es|ed|[sey])$")
+_YEAR = re.compile(r"20[1-4]\d")
+
+
+class Figure(NamedTuple):
+    unit: str  # Figures of different units cannot contradict each other.
+    digits: str
+
+
+class Claim:
+    def __init__(self, article: Article, normaliser: Normaliser, names: frozenset[str] = frozenset()) -> None:
+        """`names` are the words in its subjects' names, which say nothing about the event."""
+        self.event, self.importance = article.event, article.importance
+        self._body, self._normaliser = article.body, normaliser
+        title = normaliser.plain(article.title[: 4 * LONGEST_TEXT]).text.strip()
+        title, revisions = _REVISION.subn("", title)
+        self.revised = revisions > 0  # The wire says that it replaces an earlier story.
+        self.title = _LABELS.sub("", title).strip().lower() or article.id
+        self.figures: set[Figure] = set()
+        self.concepts: set[str] = set()
+        # By question, and by question and measure: ("direction", "profit") may be {"up"}.
+        self.answers: dict[tuple[str, str], set[str]] = {}
+        self.sequence: list[str] = []  # Concepts, stems of other words, and other Chinese characters.
+        self.verb = ""  # The word after the company, if it looks like a verb and is of no known concept.
+        for place, clause in enumerate(_clauses(terms_of(self.title))):
+            self._read(clause, names, aside=place > 0 and bool(self.sequence))
+        self.words = frozenset(self.sequence)
+
+    @cached_property
+    def lead(self) -> frozenset[str]:
+        """The words that open the body. Most comparisons are settled without them."""
+        text = self._normaliser.plain("", self._body[:5000]).text[:LEAD_CHARACTERS].lower()
+        return frozenset(pair or word for pair, word in _LEAD_WORD.findall(text))
+
+    def _read(self, clause: Sequence[Term], names: frozenset[str], *, aside: bool) -> None:
+        concepts = {concept for term in clause for concept in term.concepts}
+        # "…, shares fall 8%" changes by the minute, and is not the news.
+        if aside and "shares" in concepts and concepts <= _REACTION and len(concepts) > 1:
+            return
+        renamed = _SYNONYMS | _in_context(concepts)
+        for text, meanings in clause:
+            if "number" in meanings or "percent" in meanings:
+                self.figures.add(_figure(text))
+            elif text in names:
+                continue
+            elif not meanings:
+                if not self.sequence and text.endswith(("s", "ed")):
+                    self.verb = _ENDING.sub("", text)
+                self.sequence.append(_ENDING.sub("", text) if len(text) > 3 else text)
+            else:
+                self.figures.update(_figure(word) for word in text.split() if word.isdigit())
+                for concept in meanings:
+                    self._note(renamed.get(concept, concept), concepts & _MEASURES)
+
+    def _note(self, concept: str, measures: set[str]) -> None:
+        self.concepts.add(concept)
+        if concept not in _IGNORED:
+            self.sequence.append(concept)
+        if concept in _ANSWERS:
+            question, answer = _ANSWERS[concept]
+            for measure in ("", *measures):
+                self.answers.setdefault((question, measure), set()).add(answer)
+
+
+def _in_context(concepts: set[str]) -> dict[str, str]:
+    """Concepts that mean another beside a third: to cut jobs is a layoff, and to win approval is approval."""
+    if "jobs" in concepts or "layoff" in concepts:
+        return {"cut": "layoff", "cancel": "layoff", "jobs": "filler"}
+    if "approve" in concepts or "contract" in concepts:
+        return {"win": "filler", "pass": "approve"}
+    if "cancel" in concepts:
+        return {"cancel": "halt"} if "dividend" in concepts else {"talks": "filler"}
+    return {}
+
+
+def _clauses(terms: Sequence[Term]) -> Iterator[Sequence[Term]]:
+    start = 0
+    for place, term in enumerate(terms):
+        if "break" in term.concepts:
+            yield terms[start:place]
+            start = place + 1
+    yield terms[start:]
+
+
+def _figure(text: str) -> Figure:
+    digits = text.removesuffix(" %").replace(",", "")
+    unit = "percent" if text.endswith("%") else "year" if _YEAR.fullmatch(text) else "other"
+    return Figure(unit, digits.rstrip("0").rstrip(".") if "." in digits else digits)

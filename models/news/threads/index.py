@@ -1,0 +1,134 @@
+"""The threads of the recent news, and the search for the one that a new article belongs to."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from math import log2
+from operator import attrgetter
+from typing import NamedTuple
+from zlib import crc32
+
+from models.events.types import Article
+from models.graph.master import Security
+from models.news.headlines.terms import words_in
+from models.news.importance.scale import shifted
+from models.news.text.plain import Normaliser
+from models.news.threads.claim import Claim
+from models.news.threads.comparison import Match, compare
+
+HOUR = 3600.0
+REWRITE_SECONDS = 24 * HOUR  # Later than this, only the very same headline is the same story.
+# These happen again in the same words, so even a copy counts only within the session.
+RECURRING, SESSION_SECONDS = frozenset(("move", "halt", "market")), 6 * HOUR
+MIN_HASHES = 3
+BUCKET_SIZE = 8  # So that a common word cannot make a search slow.
+CORROBORATION = 0.2  # Log odds of importance for each doubling of a thread's sources.
+MOST_SOURCES = 8
+
+
+@dataclass(slots=True, eq=False)
+class Thread:
+    id: str  # That of the first of its articles to arrive.
+    sources: set[str] = field(default_factory=set)
+
+    def importance(self, article: Article) -> float:
+        """The article's own, raised if several sources report the event."""
+        if len(self.sources) < 2:
+            return article.importance
+        raised = shifted(article.importance, CORROBORATION * log2(min(len(self.sources), MOST_SOURCES)))
+        return round(raised, 3)
+
+
+class _Member(NamedTuple):
+    published_at: float
+    id: str
+    claim: Claim
+    thread: Thread
+
+
+class ThreadIndex:
+    """Articles are compared only if they have the same subjects, and share a bucket: that of their kind of
+    event, or of one of their words that hash lowest. Nothing depends on the process or the clock, so the same
+    articles in the same order give the same threads everywhere.
+    """
+
+    def __init__(self, securities: Iterable[Security], normaliser: Normaliser, window: float) -> None:
+        self._securities = {f"stock:{security.symbol}": security for security in securities}
+        self._normaliser, self._window = normaliser, window
+        self._names: dict[str, frozenset[str]] = {}
+        self._members: dict[str, _Member] = {}
+        self._buckets: dict[tuple[object, ...], deque[_Member]] = {}
+        self._sweep_at = 1024
+
+    def add(self, article: Article) -> Thread:
+        """An article keeps its thread when it is corrected or linked again."""
+        subjects = frozenset(article.subjects)
+        claim = Claim(article, self._normaliser, frozenset().union(*map(self._name_words, subjects)))
+        buckets = [self._bucket(subjects, key) for key in _bucket_keys(claim, bool(subjects))]
+        if known := self._members.get(article.id):
+            thread = known.thread
+        else:
+            rivals = {member.id: member for bucket in buckets for member in bucket}
+            thread = self._search(article, claim, len(subjects), rivals.values()) or Thread(article.id)
+        if article.source:
+            thread.sources.add(article.source.casefold())
+        self._members[article.id] = member = _Member(article.published_at, article.id, claim, thread)
+        for bucket in buckets:
+            bucket.append(member)
+        return thread
+
+    def get(self, article_id: str) -> Thread | None:
+        member = self._members.get(article_id)
+        return member.thread if member else None
+
+    def forget_before(self, moment: float) -> None:
+        """Sweeps only when the index has doubled, so the cost to an article is constant."""
+        if len(self._members) < self._sweep_at:
+            return
+        self._members = {id_: each for id_, each in self._members.items() if each.published_at >= moment}
+        self._buckets = {
+            key: bucket for key, bucket in self._buckets.items() if any(m.id in self._members for m in bucket)
+        }
+        self._sweep_at = 2 * len(self._members) + 1024
+
+    def _search(
+        self, article: Article, claim: Claim, subjects: int, rivals: Iterable[_Member]
+    ) -> Thread | None:
+        ruled_out: set[Thread] = set()
+        for rival in sorted(rivals, key=attrgetter("published_at", "id"), reverse=True):
+            apart = article.published_at - rival.published_at
+            if rival.thread in ruled_out or abs(apart) >= self._longest_gap(claim, rival.claim):
+                continue
+            match = compare(*((rival.claim, claim) if apart >= 0 else (claim, rival.claim)), subjects)
+            if match is Match.SAME:
+                return rival.thread
+            if match is Match.REVERSAL and apart >= 0 and subjects and rival.claim.event == claim.event:
+                return None  # Halted, resumed and halted again is three events.
+            if match is not Match.UNRELATED:
+                ruled_out.add(rival.thread)
+        return None
+
+    def _longest_gap(self, a: Claim, b: Claim) -> float:
+        if a.event in RECURRING:
+            return SESSION_SECONDS
+        return self._window if a.title == b.title else REWRITE_SECONDS
+
+    def _bucket(self, subjects: frozenset[str], key: object) -> deque[_Member]:
+        if (bucket := self._buckets.get((subjects, key))) is None:
+            bucket = self._buckets[subjects, key] = deque(maxlen=BUCKET_SIZE)
+        return bucket
+
+    def _name_words(self, stock: str) -> frozenset[str]:
+        if stock not in self._names and (security := self._securities.get(stock)):
+            names = " ".join((security.symbol, security.name, *security.aliases))
+            words = words_in(self._normaliser.fold(names))
+            self._names[stock] = frozenset((*words, *(f"{word}'s" for word in words if word.isascii())))
+        return self._names.get(stock, frozenset())
+
+
+def _bucket_keys(claim: Claim, has_subjects: bool) -> list[object]:
+    # One Chinese character is too common to find a story by.
+    shingles = claim.words if claim.title.isascii() else set(map("".join, pairwise(claim.sequence)))
+    lowest = sorted(map(crc32, map(str.encode, shingles)))[:MIN_HASHES]
+    return [*lowest, claim.title, *([claim.event] if has_subjects else [])]
