@@ -21,24 +21,24 @@ from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import read_master
 from models.graph.settings import MasterSettings
-from models.neural.examples import Examples
-from models.neural.layers import bag_mean
-from models.neural.network import Corpus, Network
-from models.neural.scorer import NETWORKS, Scorer
-from models.neural.settings import NeuralSettings
-from models.neural.shortlists import Shortlists
-from models.neural.training import corpus_of, fitted_weight, tables_of, trained_network, training_impressions
 from models.news.linking.settings import LinkingSettings
 from models.news.linking.training import train_linker
-from models.ranking.default.candidates import BUDGET_PER_ITEM
-from models.ranking.others.reranked import DEPTH
+from models.ranking.scoring.neural.examples import Examples
+from models.ranking.scoring.neural.layers import bag_mean
+from models.ranking.scoring.neural.network import Corpus, RerankerNetwork
+from models.ranking.scoring.neural.scorer import NETWORKS, NeuralScorer
+from models.ranking.scoring.neural.settings import NeuralSettings
+from models.ranking.scoring.neural.stage import DEPTH
+from models.ranking.scoring.neural.training import corpus_of, tables_of, trained_network, training_impressions
 from models.ranking.settings import FeedSettings
+from models.ranking.surfaces import CANDIDATES_PER_ITEM
+from models.reranker_training import Shortlists, fitted_weight
 from models.threads import torch_threads
 from models.training import fit
 
 TEST_FROM = {"stocknet": datetime(2015, 4, 1, tzinfo=UTC), "deskdrop": datetime(2016, 8, 1, tzinfo=UTC)}
 FEED = FeedSettings()
-CANDIDATES = BUDGET_PER_ITEM * FEED.size  # All that the default gathers.
+CANDIDATES = CANDIDATES_PER_ITEM * FEED.size  # All that the default gathers.
 
 
 def run(data: Path, quick: bool) -> None:
@@ -61,7 +61,7 @@ def compare(folder: Path, start: float, quick: bool) -> None:
     )
     test = Shortlists.of(first_stage(past), log, start, FEED, CANDIDATES)
     corpus, words_cost = measure(partial(corpus_of, graph, past, NeuralSettings()))
-    examples, examples_cost = measure(partial(Examples.of, impressions, corpus.lexicon))
+    examples, examples_cost = measure(partial(Examples.of, impressions, corpus.text_encoder))
 
     judge = Judge(test, log)
     noise = np.random.default_rng(0).random(test.scores.shape, dtype=np.float32)
@@ -78,7 +78,10 @@ def compare(folder: Path, start: float, quick: bool) -> None:
         whole = noise
         for settings in variants(kind, quick):
             network, cost = measure(partial(trained_network, kind, tables, examples, settings))
-            scorer, label = Scorer(network, corpus.lexicon), " without ".join([name, *settings.without])
+            scorer, label = (
+                NeuralScorer(network, corpus.text_encoder),
+                " without ".join([name, *settings.without]),
+            )
             logits = test.logits(scorer)
             alone.append(judge.alone(label, logits, whole))
             combined.append(judge.combined(f"default+{label}", fitted_weight(scorer, held_out, FEED), logits))
@@ -94,7 +97,7 @@ def compare(folder: Path, start: float, quick: bool) -> None:
     )
 
 
-def variants(kind: type[Network], quick: bool) -> list[NeuralSettings]:
+def variants(kind: type[RerankerNetwork], quick: bool) -> list[NeuralSettings]:
     """The whole network first."""
     if quick:
         return [NeuralSettings(epochs=1)]
@@ -103,13 +106,13 @@ def variants(kind: type[Network], quick: bool) -> list[NeuralSettings]:
 
 def gist_cosines(corpus: Corpus, test: Shortlists) -> Floats:
     """What the networks start from: how like a title's mean word vector is to those of the user's history."""
-    examples = Examples.of(test.impressions, corpus.lexicon)
+    examples = Examples.of(test.impressions, corpus.text_encoder)
     gists = normalize(bag_mean(corpus.words, examples.texts.title))
     cosines = (gists[examples.candidates] * bag_mean(gists, examples.history)[:, None]).sum(dim=-1).numpy()
     return np.pad(cosines, ((0, 0), (0, CANDIDATES - cosines.shape[1])))
 
 
-def serving_costs(scorer: Scorer, test: Shortlists) -> tuple[float, float]:
+def serving_costs(scorer: NeuralScorer, test: Shortlists) -> tuple[float, float]:
     """Microseconds to score a feed whose articles have been read, and to read an article."""
     requests = [request._replace(candidates=request.candidates[:DEPTH]) for request, _, _ in test.impressions]
     articles = {article.id for request in requests for article in (*request.history, *request.candidates)}

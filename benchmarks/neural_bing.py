@@ -19,16 +19,16 @@ from models.arrays import Floats
 from models.events.types import Article, Log
 from models.graph.core import CoreGraph
 from models.graph.master import Master, Relation
-from models.neural.impressions import Impression
-from models.neural.reranker import Request
-from models.neural.settings import NeuralSettings
-from models.neural.training import train_scorer
+from models.ranking.scoring.neural.impressions import LabelledRequest
+from models.ranking.scoring.neural.inputs import RerankRequest
+from models.ranking.scoring.neural.settings import NeuralSettings
+from models.ranking.scoring.neural.training import train_scorer
 from models.threads import torch_threads
 
 _RESAMPLES = 1000
 
 
-class Row(NamedTuple):
+class BingRow(NamedTuple):
     user: str
     article: Article
     clicked: bool
@@ -43,7 +43,7 @@ def run(data: Path, quick: bool) -> None:
     for row in train:
         if row.clicked:
             clicks[row.user].append(row.article)
-    requests = [Request(row.user, clicks[row.user], [], [row.article]) for row in test]
+    requests = [RerankRequest(row.user, clicks[row.user], [], [row.article]) for row in test]
 
     table = []
     for label, without in {"dkn": (), "dkn without entities or context": ("entities", "context")}.items():
@@ -59,7 +59,7 @@ def run(data: Path, quick: bool) -> None:
     print_table(title, ["", "AUC", "By seed"], table)
 
 
-def figures(test: list[Row], scores: Floats) -> tuple[str, str]:
+def figures(test: list[BingRow], scores: Floats) -> tuple[str, str]:
     """From (seeds, rows) scores: the mean AUC with a 95% interval from resampling users, and each seed's."""
     labels = [row.clicked for row in test]
     users, members = np.unique([row.user for row in test], return_inverse=True)
@@ -72,13 +72,13 @@ def figures(test: list[Row], scores: Floats) -> tuple[str, str]:
     return f"{np.mean(aucs):.3f} ({low:.3f}, {high:.3f})", ", ".join(f"{auc:.3f}" for auc in aucs)
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[BingRow]:
     rows = []
     for line in path.read_text(encoding="utf-8").splitlines():
         user, title, label, mentions = line.split("\t")
         names = (mention.partition(":")[2] for mention in mentions.split(";"))
         entities = {f"concept:{name.casefold()}": 1.0 for name in names if name}
-        rows.append(Row(user, Article(title, 0.0, title, entities=entities), label == "1"))
+        rows.append(BingRow(user, Article(title, 0.0, title, entities=entities), label == "1"))
     return rows
 
 
@@ -87,7 +87,9 @@ def loners(log: Log) -> list[Relation]:
     return [Relation(entity, "is", entity) for article in log.articles for entity in article.entities]
 
 
-def impressions_of(rows: list[Row], clicks: dict[str, list[Article]], random: Random) -> list[Impression]:
+def impressions_of(
+    rows: list[BingRow], clicks: dict[str, list[Article]], random: Random
+) -> list[LabelledRequest]:
     """A click is left out of its own history. So is one at random for a non-click, or length would tell."""
     users = sorted({row.user for row in rows})
     places = dict(zip(users, random.sample(range(len(users)), len(users)), strict=True))
@@ -96,5 +98,7 @@ def impressions_of(rows: list[Row], clicks: dict[str, list[Article]], random: Ra
         history = [other for other in clicks[user] if other.id != article.id]
         if history and not clicked:
             history.pop(random.randrange(len(history)))
-        impressions.append(Impression(Request(user, history, [], [article]), 0.0, 0 if clicked else -1))
+        impressions.append(
+            LabelledRequest(RerankRequest(user, history, [], [article]), 0.0, 0 if clicked else -1)
+        )
     return impressions

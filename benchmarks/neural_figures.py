@@ -5,9 +5,9 @@ import numpy as np
 from batch.evaluation.scores import K, Values, estimate
 from models.arrays import Floats
 from models.events.types import Activity, Log
-from models.neural.shortlists import Shortlists
-from models.neural.weight import gains
-from models.ranking.others.reranked import DEPTH
+from models.ranking.scoring.neural.stage import DEPTH
+from models.ranking.scoring.neural.weight import gains
+from models.reranker_training import Shortlists
 
 
 class Judge:

@@ -3,7 +3,7 @@
 These figures guide settings, so they come from the months before each log's test date.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -18,6 +18,7 @@ from batch.evaluation.replaying import replay_clicks
 from batch.evaluation.scores import Outcomes, estimate
 from benchmarks.measure import print_table
 from benchmarks.streaming.market import Market
+from models.arrays import Floats
 from models.embedding.space import Space
 from models.embedding.whole_graph import train_space, unit
 from models.events.files import read_folder
@@ -25,11 +26,9 @@ from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import read_master
 from models.news.linking.settings import LinkingSettings
-from models.ranking.default.ranker import Candidates, Default
-from models.ranking.default.signals import COSINE
-from models.ranking.readers import Readers
+from models.ranking.features.vectors import VectorFeatures
+from models.ranking.request import Candidates, Context
 from models.ranking.settings import FeedSettings
-from models.ranking.view import View
 from models.replay import Replay
 from tickerfeed.settings import Settings
 from tickerfeed.training import recipe_from
@@ -102,7 +101,7 @@ def _overlap_in_a_large_window() -> None:
 
 
 def _whole_window(articles: int = 5000):
-    return patch("models.ranking.rankers.BUDGET_PER_ITEM", articles // 10)
+    return patch("models.ranking.surfaces.CANDIDATES_PER_ITEM", articles // 10)
 
 
 def _core_only(graph: CoreGraph, log: Log, *arguments, **options) -> Space:
@@ -129,23 +128,17 @@ def _co_mentions(graph: CoreGraph, log: Log, *arguments, **options) -> Space:
     return _core_only(joined, log, *arguments, **options)
 
 
-class _SeveralInterests(Default):
+def _several_interests(_: VectorFeatures, context: Context, candidates: Candidates, out: Floats) -> None:
     """The cosine to the nearest of a user's five strongest interests, in place of that to their mean."""
-
-    def __init__(self, model, *arguments) -> None:
-        super().__init__(model, *arguments)
-        self._entities = unit(model.space.entities)
-
-    def candidates(self, view: View, readers: Readers) -> Iterator[Candidates]:
-        (one,) = super().candidates(view, readers)  # A replay asks about one user at a time.
-        if len(interests := self._entities[readers.tastes.interests["entity"][:5]]):
-            one.signals[:, COSINE] = (view.catalogue.vectors[one.rows] @ interests.T).max(axis=1)
-        yield one
+    index = context.window.index
+    strongest = context.users.interests.interests["entity"][:5]  # A replay asks about one user at a time.
+    cosines = index.vectors[candidates.rows] @ unit(index.space.entities[strongest]).T
+    out[0] = cosines.max(axis=1) if len(strongest) else 0
 
 
 VARIANTS: dict[str, Callable[[], AbstractContextManager]] = {
     "No vectors": lambda: patch("models.training.train_space", _no_vectors),
     "Core only": lambda: patch("models.training.train_space", _core_only),
     "Core and co-mention edges": lambda: patch("models.training.train_space", _co_mentions),
-    "Whole graph, five interests": lambda: patch("models.ranking.rankers.Default", _SeveralInterests),
+    "Whole graph, five interests": lambda: patch.object(VectorFeatures, "compute", _several_interests),
 }

@@ -33,3 +33,8 @@ def kernel(function: Function, **options: Any) -> Function:
 def leaf(function: Function) -> Function:
     """A kernel that makes no array, and so can skip the reference counting that dominates a short one."""
     return kernel(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that is copied into its callers. Unlike a leaf, it may return a slice of an argument."""
+    return kernel(function, inline="always")

@@ -1,34 +1,32 @@
 """The recommender: articles, reads and profiles in, feeds out. Workers and replays both drive it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import Flags, Floats, Indices, Keys
-from models.events.keys import key_of
-from models.events.types import Article
-from models.ranking.default.marks import MARK
-from models.ranking.default.ranker import Default
-from models.ranking.feed.feeds import Feeds, Heads, Tails
-from models.ranking.feed.grounds import grounds_of
-from models.ranking.feed.reasons import Reason, Reasons
-from models.ranking.feed.selection import select
-from models.ranking.others.reranked import Reranked
-from models.ranking.rankers import ranker_of
-from models.ranking.readers import Readers, readers_of, unjoined
+from models.errors import InputError
+from models.events.types import SUBJECT_SALIENCE, Article
+from models.ranking.explain import why_not_live, why_not_shown
+from models.ranking.feeds import Feeds
+from models.ranking.index.articles import ArticleIndex, WindowChanges
+from models.ranking.index.popularity import Popularity
+from models.ranking.index.snapshot import WindowSnapshot
+from models.ranking.pipeline import Pipeline
+from models.ranking.reasons.codes import reason_codes
+from models.ranking.reasons.wording import Reason, ReasonWriter
+from models.ranking.request import Context, Request
 from models.ranking.settings import FeedSettings
-from models.ranking.view import View, view_of
-from models.ranking.window.catalogue import Catalogue, Changes
-from models.ranking.window.entries import ABOUT
-from models.ranking.window.heat import Heat
-from models.ranking.window.keytable import key_table
-from models.ranking.window.ties import ties_of
+from models.ranking.surfaces import SURFACES
+from models.ranking.users import UserBatch, unindexed_reads, user_batch
 from models.registry.model import Model
 from models.users.controls import Controls
 from models.users.history import Histories, histories_of
 from models.users.profile import forget
+
+StoredArticles = Sequence[Article | None]  # One for each key that was asked for. None: the store lacks it.
 
 # Ages stop growing when the news has been quiet this long, so an old log ranks as it did when it was new.
 LONGEST_QUIET = 24 * 3600.0
@@ -44,47 +42,61 @@ class Engine:
     """Serves one model. A swap builds another engine, so no feed can mix two. Not thread-safe."""
 
     def __init__(
-        self, model: Model, settings: FeedSettings, controls: Controls, clock: Callable[[], float] = time.time
+        self,
+        model: Model,
+        settings: FeedSettings,
+        controls: Controls,
+        clock: Callable[[], float] = time.time,
+        *,
+        fetch: Callable[[list[int]], StoredArticles] | None = None,
+        variants: Mapping[str, FeedSettings] | None = None,
     ) -> None:
-        self.model, self.settings, self.controls, self._clock = model, settings, controls, clock
-        self.ties = ties_of(model.graph)
-        self.catalogue = Catalogue(model, self.ties, settings, controls)
-        self.ranker = ranker_of(settings, model, self.ties)
-        self._heat = Heat()
-        self._reasons = Reasons(model.graph, self.ties)
-        self._heads, self._tails = Heads([]), Tails(self._reasons)
-        self._marks = np.zeros(len(self.ties), MARK)
-        symbols = np.array([key_of(entity.removeprefix("stock:")) for entity in model.graph.ids], np.int64)
-        self._stocks = key_table(symbols, len(symbols))
-        self._view: View | None = None
-        self._added_up: tuple[list[bytes], Histories] = [], histories_of([])
+        """`fetch` gets articles that users have read, by key, once they have left the index.
+
+        A caller whose store is asynchronous leaves it out, and awaits `prefetch` as it loads profiles.
+        A variant may have a ranker and size of its own. The window and the vectors follow `settings`.
+        """
+        self.model, self.settings, self.controls = model, settings, controls
+        self.index = ArticleIndex(model.graph, model.space, model.ranker.terms, settings, controls)
+        self._clock, self._fetch = clock, fetch
+        self._variants: dict[str | None, FeedSettings] = {None: settings}
+        self._variants.update((variants or {}).items())
+        self.pipelines = {
+            (surface, variant): build(own_settings, model.ranker.weights, model.reranker)
+            for surface, build in SURFACES.items()
+            for variant, own_settings in self._variants.items()
+        }
+        self._popularity = Popularity()
+        self._reasons = ReasonWriter(model.graph, self.index.neighbours)
+        self._snapshot: WindowSnapshot | None = None
+        self._last_histories: tuple[list[bytes], Histories] = [], histories_of([])
 
     def __len__(self) -> int:
-        return len(self.catalogue.window)
+        return len(self.index.window)
 
     @property
     def newest(self) -> float:
         """Where the window ends."""
-        return self.catalogue.end
+        return self.index.end
 
     # Articles
 
-    def add_articles(self, articles: Sequence[Article]) -> Changes:
+    def add_articles(self, articles: Sequence[Article]) -> WindowChanges:
         """Take in stories and corrections, and relink any that another linker had linked."""
         ready = [article for article in articles if not self._is_stale(article)]
         relinked = self.model.linker.link([article for article in articles if self._is_stale(article)])
-        self._view = None
-        return self.catalogue.add(ready + relinked, self._clock())
+        self._snapshot = None
+        return self.index.add(ready + relinked, self._clock())
 
     def inherit(self, old: "Engine") -> list[Article]:
         """Prepare to take over from `old`. Gives its window, oldest first, to be passed to `carry_over`."""
-        self.catalogue.inherit(old.catalogue)
+        self.index.inherit(old.index)
         return old.articles()[::-1]
 
     def carry_over(self, articles: Sequence[Article]) -> None:
         """Take in articles with the links that they have, which is far quicker than linking them."""
-        self._view = None
-        self.catalogue.add(articles, self._clock())
+        self._snapshot = None
+        self.index.add(articles, self._clock())
 
     def linked_by_another(self) -> list[str]:
         """The ids of the articles to `relink`, newest first."""
@@ -92,106 +104,135 @@ class Engine:
 
     def relink(self, article_ids: Sequence[str]) -> list[int]:
         """Gives the keys of the articles that the controls bar under their new links."""
-        held = (self.catalogue.at(self.catalogue.find(id_)) for id_ in article_ids)
+        held = (self.index.at(self.index.find(id_)) for id_ in article_ids)
         stale = [article for article in held if article and self._is_stale(article)]
-        changed = self.catalogue.relink(self.model.linker.link(stale))
+        changed = self.index.relink(self.model.linker.link(stale))
         if len(changed):
-            self._view = None
-        return self.catalogue.enforce(changed)
+            self._snapshot = None
+        return self.index.enforce(changed)
 
     def enforce(self) -> list[int]:
         """To be called when the controls have changed. Gives the keys of the articles that they withdraw."""
-        self._view = None
-        return self.catalogue.enforce(self.catalogue.window)
+        self._snapshot = None
+        return self.index.enforce(self.index.window)
 
     def articles(self) -> list[Article]:
         """The window, newest first, with the articles that controls bar."""
-        return self.catalogue.in_window()
+        return self.index.in_window()
 
     def window_keys(self) -> tuple[Keys, Flags]:
         """The key of each of `articles()`, and whether it may be shown."""
-        entries, window = self.catalogue.entries, self.catalogue.window
+        entries, window = self.index.entries, self.index.window
         return entries["key"][window], entries["live"][window]
+
+    def article(self, article_id: str) -> Article | None:
+        """The version that the engine holds, whether or not it may be shown."""
+        return self.index.at(self.index.find(article_id))
 
     def story(self, article_id: str) -> Story | None:
         """None unless the article may be shown."""
-        row = self.catalogue.find(article_id)
-        if row < 0 or not (entry := self.catalogue.entries[row])["live"]:
+        row = self.index.find(article_id)
+        if row < 0 or not (entry := self.index.entries[row])["live"]:
             return None
-        about = entry["entities"][entry["salience"] >= ABOUT]
+        about = entry["entities"][entry["salience"] >= SUBJECT_SALIENCE]
         return Story(
-            int(entry["story"]), self.catalogue.vectors[row].copy(), about[self.ties["is_stock"][about]]
+            int(entry["story"]),
+            self.index.vectors[row].copy(),
+            about[self.index.neighbours["is_stock"][about]],
         )
 
     def add_reads(self, reads: bytes) -> None:
-        """Warm articles with the `first_reads` of any worker."""
+        """Count the `first_reads` of any worker towards the articles' popularity."""
         if reads:
-            self._heat.add(reads)
-            self._view = None
+            self._popularity.add(reads)
+            self._snapshot = None
 
-    def adopt_heat(self, old: "Engine") -> None:
-        self._heat, self._view = old._heat, None
+    def adopt_popularity(self, old: "Engine") -> None:
+        self._popularity, self._snapshot = old._popularity, None
 
     # Users
 
-    def missing(self, profiles: Sequence[bytes]) -> list[int]:
-        """The keys of read articles to fetch from the store and `remember` before asking for `readers`."""
-        return list(set(unjoined(self._histories(list(profiles)), self.catalogue.rows)))
-
-    def remember(self, keys: Sequence[int], articles: Sequence[Article | None]) -> None:
-        if self.catalogue.remember(keys, articles):
-            self._view = None
-
-    def readers(self, user_ids: Sequence[str], profiles: Sequence[bytes]) -> Readers:
-        """An empty profile is an unknown user, and so is one who has opted out."""
-        usable, learned = list(profiles), self.model.space.find_users(user_ids)
+    def users(self, profiles: Mapping[str, bytes]) -> UserBatch:
+        """Their interests, holdings and vectors. One who has opted out is treated as unknown."""
+        user_ids, usable = list(profiles), list(profiles.values())
+        learned = self.model.space.find_users(user_ids)
         for i, user_id in enumerate(user_ids if self.controls.limits_users else ()):
             if self.controls.opted_out(user_id):
                 usable[i], learned[i] = b"", -1
             elif (erased_at := self.controls.erased_at(user_id)) is not None:
                 usable[i], learned[i] = forget(usable[i], erased_at), -1
-        histories = self._histories(usable)
-        return readers_of(
-            user_ids, histories, learned, self.catalogue, self._stocks, self.model.space, self.settings
-        )
+        if self._fetch and (keys := self._unindexed_reads(usable)):
+            self._add_fetched(keys, self._fetch(keys))
+        return user_batch(user_ids, self._histories(usable), learned, self.index)
+
+    async def prefetch(
+        self, profiles: Sequence[bytes], fetch: Callable[[list[int]], Awaitable[StoredArticles]]
+    ) -> None:
+        """Get the articles that these users have read and the index lacks, so that those reads count."""
+        if keys := self._unindexed_reads(list(profiles)):
+            self._add_fetched(keys, await fetch(keys))
 
     # Feeds
 
-    def recommend(self, readers: Readers, *, rerank: bool = True) -> Feeds:
-        """Without `rerank`, a neural second stage is skipped."""
-        ranker = self.ranker.first if isinstance(self.ranker, Reranked) and not rerank else self.ranker
-        shortlist, entries = ranker.shortlist(self.view(), readers), self.catalogue.entries
-        rules = isinstance(ranker, Default | Reranked)
-        rows, scores = select(shortlist, readers.tastes, entries, len(self.ties), self.settings.size, rules)
-        keys = np.where(rows >= 0, entries["key"][rows], -1)
-        if self._heads.articles is not self.catalogue.articles:  # The rows have moved.
-            self._heads = Heads(self.catalogue.articles)
-        items = keys, rows, scores, self._grounds(rows, readers), self._heads, self._tails
-        return Feeds(readers.user_ids, self.model.version, self._clock(), *items)
+    def recommend(self, request: Request) -> Feeds:
+        pipeline, context = self.prepare(request)
+        rows, scores = pipeline.run(context)
+        return Feeds(
+            context.users,
+            self.model.version,
+            request.variant,
+            generated_at=self._clock(),
+            keys=np.where(rows >= 0, self.index.entries["key"][rows], -1),
+            rows=rows,
+            scores=scores,
+            reason_codes=reason_codes(context.users, rows, context.window),
+            articles=self.index.articles,
+            reasons=self._reasons,
+        )
 
-    def reasons(self, readers: Readers, article_id: str) -> list[Reason]:
+    def reasons(self, profiles: Mapping[str, bytes], article_id: str) -> list[Reason]:
         """What each of the users would be told about an article that the engine holds."""
-        rows = np.full((len(readers.user_ids), 1), self.catalogue.find(article_id), np.int32)
-        return [self._reasons.of(ground) for ground in self._grounds(rows, readers)[:, 0].tolist()]
+        users = self.users(profiles)
+        rows = np.full((len(users), 1), self.index.find(article_id), np.int32)
+        return [self._reasons.of(code) for code in reason_codes(users, rows, self._window())[:, 0].tolist()]
 
-    def view(self) -> View:
+    def why_not(self, request: Request, article_id: str) -> str:
+        """What became of an article in a request for one user, in words for an operator."""
+        pipeline, context = self.prepare(request)
+        not_live = why_not_live(self.index, self.controls, article_id)
+        return not_live or why_not_shown(pipeline, context, self.index.find(article_id))
+
+    def prepare(self, request: Request) -> tuple[Pipeline, Context]:
+        """The request's pipeline and its input, for a caller that runs only some of the stages."""
+        if request.surface not in SURFACES:
+            raise InputError(f"there is no surface {request.surface!r}")
+        if request.variant not in self._variants:
+            raise InputError(f"there is no variant {request.variant!r}")
+        size = self._variants[request.variant].size if request.size is None else request.size
+        if size < 1:
+            raise InputError(f"size must be at least 1, not {size}")
+        users = self.users(request.users)  # Before the snapshot: fetching can renumber the index's rows.
+        return self.pipelines[request.surface, request.variant], Context(request, users, self._window(), size)
+
+    def _window(self) -> WindowSnapshot:
         now = min(self._clock(), self.newest + LONGEST_QUIET)
-        if self._view is None or abs(now - self._view.now) >= 1:
-            self._view = view_of(self.catalogue, self._heat, now)
-        return self._view
+        if self._snapshot is None or abs(now - self._snapshot.now) >= 1:
+            self._snapshot = WindowSnapshot(self.index, self._popularity, now)
+        return self._snapshot
 
     def _is_stale(self, article: Article) -> bool:
         start = self.newest - self.settings.window
         return article.linker != self.model.linker.version and article.published_at > start
 
-    def _grounds(self, rows: Indices, readers: Readers) -> Keys:
-        entries, vectors = self.catalogue.entries, self.catalogue.vectors
-        return grounds_of(
-            rows, readers.tastes, readers.vectors, entries, vectors, self._heat.table, self.ties, self._marks
-        )
+    def _unindexed_reads(self, profiles: list[bytes]) -> list[int]:
+        return list(set(unindexed_reads(self._histories(profiles), self.index.rows)))
+
+    def _add_fetched(self, keys: Sequence[int], articles: StoredArticles) -> None:
+        if self.index.add_fetched(keys, articles):
+            self._snapshot = None
 
     def _histories(self, profiles: list[bytes]) -> Histories:
-        """`missing` and `readers` are asked about the same batch in turn."""
-        if profiles != self._added_up[0]:
-            self._added_up = profiles, histories_of(profiles)
-        return self._added_up[1]
+        """The last result is kept, because a batch is asked about twice: to fetch its reads, then to rank."""
+        if profiles != self._last_histories[0]:
+            self._last_histories = profiles, histories_of(profiles)
+        return self._last_histories[1]

@@ -9,9 +9,10 @@ from typing import Any
 from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Activity, Article, Click, Log
-from models.ranking.feed.feeds import Feeds
-from models.ranking.readers import Readers
+from models.ranking.feeds import Feeds
+from models.ranking.request import Request
 from models.ranking.settings import FeedSettings
+from models.ranking.users import UserBatch
 from models.registry.model import Model
 from models.users.controls import Controls
 from models.users.history import describe
@@ -28,7 +29,7 @@ class Replay:
         self.now = 0.0
         self.profiles: dict[str, bytes] = {}
         self._controls = controls or Controls()
-        self._engine = Engine(model, settings, self._controls, lambda: self.now)
+        self._engine = self._new_engine(model, settings)
         self._symbols: dict[int, str] = {}
         self._articles: dict[int, Article] = {}
         self._new_articles: list[Article] = []
@@ -58,23 +59,29 @@ class Replay:
                 self._warm()
                 self.profiles[event.user_id] = compact(profile)
 
-    def readers(self, user_ids: Sequence[str]) -> Readers:
-        engine, profiles = self.engine, [self.profiles.get(user_id, b"") for user_id in user_ids]
-        if keys := engine.missing(profiles):
-            engine.remember(keys, [self._articles.get(key) for key in keys])
-        return engine.readers(user_ids, profiles)
+    def request(self, user_ids: Sequence[str]) -> Request:
+        return Request({user_id: self.profiles.get(user_id, b"") for user_id in user_ids})
+
+    def users(self, user_ids: Sequence[str]) -> UserBatch:
+        return self.engine.users(self.request(user_ids).users)
 
     def feeds(self, user_ids: Sequence[str]) -> Feeds:
-        return self.engine.recommend(self.readers(user_ids))
+        return self.engine.recommend(self.request(user_ids))
 
     def profile(self, user_id: str) -> dict[str, Any]:
         return describe(user_id, self.profiles[user_id], self._symbols)
 
     def swap(self, model: Model) -> None:
         old = self.engine
-        self._engine = Engine(model, old.settings, self._controls, lambda: self.now)
+        self._engine = self._new_engine(model, old.settings)
         self._engine.add_articles(old.articles())
-        self._engine.adopt_heat(old)
+        self._engine.adopt_popularity(old)
+
+    def _new_engine(self, model: Model, settings: FeedSettings) -> Engine:
+        def fetch(keys: list[int]) -> list[Article | None]:
+            return [self._articles.get(key) for key in keys]
+
+        return Engine(model, settings, self._controls, lambda: self.now, fetch=fetch)
 
     def _warm(self) -> None:
         if self._new_facts:

@@ -9,7 +9,7 @@ import msgspec
 
 from models.alerts.policy import Alert
 from models.events.kinds import EVENT_KINDS
-from models.ranking.feed.feeds import Feed
+from streams.feeds.encoding import Feed
 from streams.ingest.decoding import DeadLetter
 
 _TYPES = {

@@ -13,8 +13,8 @@ from models.alerts.settings import AlertSettings
 from models.embedding.settings import EmbeddingSettings
 from models.events.settings import EventSettings, is_time_zone
 from models.graph.settings import MasterSettings
-from models.neural.settings import NeuralSettings
 from models.news.linking.settings import LinkingSettings
+from models.ranking.scoring.neural.settings import NeuralSettings
 from models.ranking.settings import FeedSettings
 from models.registry.registry import Registry
 from streams.kafka.cluster import Cluster

@@ -8,7 +8,7 @@ from batch.evaluation.experiment import Experiment
 from batch.evaluation.figures import paired_gains, result_of
 from batch.evaluation.paper import paper_protocol
 from batch.evaluation.replaying import Replayed
-from batch.evaluation.report import Report
+from batch.evaluation.report import EvaluationReport
 from batch.evaluation.search import Trial, search
 from batch.training.recipe import Recipe
 
@@ -23,14 +23,14 @@ def evaluate(
     retrain_days: float | None = None,
     tune: bool = False,
     paper: bool = False,
-) -> tuple[Report, Replayed]:
+) -> tuple[EvaluationReport, Replayed]:
     """The first ranker is the one that is tuned, compared with the others, and whose feeds are returned."""
     trials: list[Trial] = []
     if tune:
         recipe, trials = search(experiment, recipe, rankers[0])
     replays = dict(experiment.run(recipe, rankers, retrain_days))
     first, log = replays[rankers[0]], experiment.log
-    report = Report(
+    report = EvaluationReport(
         simulated=any(article.source == SIMULATED for article in log.articles),
         start=experiment.start,
         retrain_days=retrain_days,

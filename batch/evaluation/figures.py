@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from batch.evaluation.replaying import Replayed
 from batch.evaluation.scores import Estimate, K, Outcomes, Values, estimate
 from models.events.types import Article
-from models.ranking.window.words import words_of
+from models.ranking.index.terms import words_of
 
 PERIODS = 12
 

@@ -6,12 +6,12 @@ from importlib.resources import files
 from string import Template
 
 from batch.evaluation.plots import interval_plot, line_plot
-from batch.evaluation.report import Report, Table
+from batch.evaluation.report import EvaluationReport, ReportTable
 from batch.evaluation.scores import K
 from models.events.times import rfc3339
 
 
-def page_of(report: Report, data: str) -> str:
+def page_of(report: EvaluationReport, data: str) -> str:
     """`data` is what to call the log."""
     template = Template(files(__package__).joinpath("page.html").read_text("utf-8"))
     return template.substitute(
@@ -22,7 +22,7 @@ def page_of(report: Report, data: str) -> str:
     )
 
 
-def _plots(report: Report) -> Iterator[str]:
+def _plots(report: EvaluationReport) -> Iterator[str]:
     # The best first, as a line plot has room for only so many.
     by_ndcg = sorted(
         report.rankers.items(), key=lambda item: -item[1].groups["all"].estimates["ndcg@10"].value
@@ -50,7 +50,7 @@ def _plots(report: Report) -> Iterator[str]:
         yield interval_plot(f"RPI, trained on {experiment}: {cold_start}", rpi)
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     header = "".join(f"<th>{escape(cell)}</th>" for cell in table.header)
     rows = "".join(
         "<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in table.rows

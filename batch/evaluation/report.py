@@ -22,7 +22,7 @@ HEADINGS = {
 }
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: list[Sequence[str]]
@@ -37,7 +37,7 @@ class Table(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
+class EvaluationReport:
     simulated: bool
     start: float
     retrain_days: float | None
@@ -83,9 +83,9 @@ class Report:
             }
         )
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self) -> Iterator[ReportTable]:
         for group, size in self.groups.items():
-            yield Table(
+            yield ReportTable(
                 f"{group.capitalize()} users: {size.clicks:,} clicks by {size.users:,} users",
                 ("ranker", *HEADINGS.values()),
                 [
@@ -94,7 +94,7 @@ class Report:
                 ],
             )
         if self.paired:
-            yield Table(
+            yield ReportTable(
                 f"The lead of {self.first} in nDCG@10, paired by click and resampled by user",
                 ("over", *self.groups),
                 [
@@ -106,15 +106,15 @@ class Report:
             yield paper_table(self.paper)
         if self.trials:
             best = best_of(self.trials)
-            yield Table(
+            yield ReportTable(
                 f"Search before the test date: chose p {best.p:g}, q {best.q:g}, trim {best.trim:g}",
                 ("p", "q", "trim", "nDCG@10"),
                 [(f"{each.p:g}", f"{each.q:g}", f"{each.trim:g}", _cell(each.ndcg)) for each in self.trials],
             )
 
 
-def paper_table(results: Sequence[PaperResult]) -> Table:
-    return Table(
+def paper_table(results: Sequence[PaperResult]) -> ReportTable:
+    return ReportTable(
         "The paper's protocol: top 3, by industry",
         ("trained on", "cold start", "method", "users", "RPI", "precision", "recall", "seconds"),
         list(map(_paper_row, sorted(results, key=lambda each: (each.trained_on, each.cold_start)))),

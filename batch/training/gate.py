@@ -14,14 +14,14 @@ from batch.training.sanity import lost_stocks, unsound
 from models.embedding.node2vec import Diverged
 from models.events.types import Log
 from models.graph.master import Master
+from models.ranking.index.terms import TermStatistics
 from models.ranking.settings import FeedSettings
-from models.ranking.window.words import Vocabulary
 from models.registry.model import Model
 
 HELD_OUT_SHARE = 0.2  # At most.
 JUDGED_CLICKS = 5000  # At most: a larger held-out period is sampled evenly.
 FEWEST_USERS = 20  # A bootstrap over fewer says little.
-SEEN_ALLOWANCE = 0.05  # Of nDCG, for a live model whose blend was fitted on the held-out clicks.
+SEEN_ALLOWANCE = 0.05  # Of nDCG, for a live model whose ranker was fitted on the held-out clicks.
 CONFIDENCE = 0.99  # A false alarm costs a night's learning, and there is a chance of one every night.
 
 
@@ -62,7 +62,7 @@ class Gate:
         tolerance = self.settings.gate_tolerance
         if start <= live_until:
             # The live model has trained on these clicks, and must not win by remembering them.
-            words = candidate.blend.vocabulary
+            words = candidate.ranker.terms
             candidate, live = _forgetful(candidate, words), _forgetful(live, words)
             tolerance += SEEN_ALLOWANCE
         new, old = (
@@ -101,9 +101,9 @@ def _sound(model: Model) -> Model:
     return model
 
 
-def _forgetful(model: Model, words: Vocabulary) -> Model:
+def _forgetful(model: Model, words: TermStatistics) -> Model:
     """Without what can memorise a click: users' and articles' own vectors, its own words, a reranker."""
     learned = ("article_keys", "articles", "user_keys", "users", "user_activity")
     emptied = {name: getattr(model.space, name)[:0] for name in learned}
     space = replace(model.space, **emptied, until=np.zeros(1))
-    return replace(model, space=space, blend=replace(model.blend, vocabulary=words), reranker=None)
+    return replace(model, space=space, ranker=replace(model.ranker, terms=words), reranker=None)

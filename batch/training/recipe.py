@@ -9,10 +9,10 @@ from models.embedding.settings import EmbeddingSettings
 from models.errors import InputError
 from models.events.types import Log, News
 from models.graph.core import CoreGraph
-from models.neural.settings import NeuralSettings
 from models.news.linking.linker import Linker
 from models.news.linking.settings import LinkingSettings
 from models.news.linking.training import train_linker
+from models.ranking.scoring.neural.settings import NeuralSettings
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.training import fit
@@ -55,7 +55,7 @@ class Recipe:
         """Adds the neural model that the ranker needs, if it needs one."""
         if self.feed.reranker is None:
             return model
-        from models.neural.training import with_reranker  # It imports torch.
+        from models.reranker_training import with_reranker  # It imports torch.
 
         return with_reranker(
             model,

@@ -22,9 +22,11 @@ def lost_stocks(live: Master, new: Master, share: float) -> str | None:
 
 
 def unsound(model: Model) -> str | None:
-    parts = {"vectors": model.space, **vars(model.blend)}
+    parts = {"vectors": model.space, **vars(model.ranker)}
     for name, part in parts.items():
-        if not all(np.isfinite(array).all() for array in vars(part).values()):
+        if not all(
+            np.isfinite(array).all() for array in vars(part).values() if isinstance(array, np.ndarray)
+        ):
             return f"there are NaN or infinite values in the model's {name}"
     if model.reranker and not np.isfinite(model.reranker.weight):
         return "the reranker's weight is NaN or infinite"

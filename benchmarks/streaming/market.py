@@ -46,7 +46,7 @@ class Market:
         )
         linker = train_linker(graph, [], LinkingSettings(tagger=False))
         space = fit(graph, linker, Log(), EmbeddingSettings(), FeedSettings(), seed=1).space
-        return Model("", graph, linker, space, self.model.blend)
+        return Model("", graph, linker, space, self.model.ranker)
 
     def activity(self, users: Iterable[int], seed: int) -> Iterator[Activity]:
         """One event for each of `users`: a purchase of any stock, or a click on any article."""

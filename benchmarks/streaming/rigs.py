@@ -157,9 +157,7 @@ class Plain(Rig):
         engine = Engine(model, FeedSettings(), Controls())
         engine.add_articles(articles)
         symbols = [security.symbol for security in model.graph.master.securities]
-        article_vectors = engine.catalogue.vectors[
-            [engine.catalogue.find(article.id) for article in articles]
-        ]
+        article_vectors = engine.index.vectors[[engine.index.find(article.id) for article in articles]]
         stock_vectors = model.space.entities[[model.graph.index[f"stock:{symbol}"] for symbol in symbols]]
         np.save(self.folder / "plain.npy", np.vstack([article_vectors, stock_vectors]))
         setup = {

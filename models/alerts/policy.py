@@ -11,10 +11,9 @@ from xxhash import xxh3_128_hexdigest
 
 from models.alerts.settings import AlertSettings
 from models.events.times import rfc3339
-from models.events.types import Article
-from models.ranking.feed.feeds import LONGEST_TITLE
-from models.ranking.feed.reasons import Reason
-from models.ranking.window.entries import ABOUT
+from models.events.types import SUBJECT_SALIENCE, Article
+from models.ranking.feeds import LONGEST_TITLE
+from models.ranking.reasons.wording import Reason
 
 LONGEST_URL = 2000
 
@@ -43,7 +42,7 @@ class AlertPolicy:
         return (
             self._settings.daily_cap > 0
             and now - article.published_at < 60 * self._settings.max_age_minutes
-            and any(salience >= ABOUT for salience in article.entities.values())
+            and any(salience >= SUBJECT_SALIENCE for salience in article.entities.values())
             and not self._is_quiet(now)
         )
 

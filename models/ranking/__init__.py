@@ -1,1 +1,1 @@
-"""From a profile and the live articles to a feed with reasons."""
+"""From profiles and the live articles to feeds with reasons. Start at surfaces.py and pipeline.py."""

@@ -7,9 +7,11 @@ from safetensors import SafetensorError
 
 from models.embedding.space import Space
 from models.graph.core import CoreGraph
-from models.neural.reranker import Reranker
 from models.news.linking.linker import Linker
-from models.ranking.default.blend import Blend
+from models.ranking.scoring.neural.reranker import Reranker
+from models.ranking.scoring.weights import LearnedRanker
+
+RANKER_FOLDER = "blend"  # As released models name it.
 
 
 @dataclass(frozen=True)
@@ -18,16 +20,17 @@ class Model:
     graph: CoreGraph
     linker: Linker
     space: Space
-    blend: Blend
+    ranker: LearnedRanker
     reranker: Reranker | None = None
 
     def save(self, folder: Path) -> None:
-        """Each part gets a subfolder of its name."""
-        for name in ("graph", "linker", "space", "blend", "reranker"):
+        """Each part gets a subfolder."""
+        for name in ("graph", "linker", "space", "ranker", "reranker"):
             if (part := getattr(self, name)) is not None:
-                (folder / name).mkdir(parents=True)
+                subfolder = folder / (RANKER_FOLDER if name == "ranker" else name)
+                subfolder.mkdir(parents=True)
                 try:
-                    part.save(folder / name)
+                    part.save(subfolder)
                 except SafetensorError as error:  # How that library reports a full disk.
                     raise OSError(f"cannot write the model's {name} in {folder.parent}: {error}") from error
 
@@ -39,6 +42,6 @@ class Model:
             graph,
             Linker.load(folder / "linker", graph),
             Space.load(folder / "space"),
-            Blend.load(folder / "blend"),
+            LearnedRanker.load(folder / RANKER_FOLDER),
             Reranker.load(folder / "reranker", graph) if (folder / "reranker").exists() else None,
         )

@@ -56,5 +56,5 @@ class AudienceBackfill:
         """Whoever has had a feed since `read_at` is in the audience as they are now, or was erased."""
         engine = self._serving.engine
         if user_ids := self._assignment.published.unchanged_since(read_at, list(profiles)):
-            readers = engine.readers(user_ids, [profiles[user_id] for user_id in user_ids])
-            self._assignment.audience(engine).update(user_ids, readers.vectors, readers)
+            users = engine.users({user_id: profiles[user_id] for user_id in user_ids})
+            self._assignment.audience(engine).update(user_ids, users.vectors, users)

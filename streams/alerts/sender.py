@@ -127,7 +127,7 @@ def _worded(engine: Engine, profiles: dict[str, bytes], article: Article) -> dic
     """Each user's alert. None, if the story has been withdrawn since it broke."""
     if not profiles or engine.story(article.id) is None:
         return {}
-    reasons = engine.reasons(engine.readers(list(profiles), list(profiles.values())), article.id)
+    reasons = engine.reasons(profiles, article.id)
     return {
         user_id: encode_alert(user_id, article, reason, engine.model.version)
         for user_id, reason in zip(profiles, reasons, strict=True)

@@ -9,11 +9,12 @@ import numpy as np
 
 from models.events import wire
 from models.events.types import Activity
-from models.ranking.feed.feeds import Feeds
-from models.ranking.readers import Readers
+from models.ranking.feeds import Feeds
+from models.ranking.request import Request
 from streams.clients import Clients
 from streams.feeds.assignment import Assignment
 from streams.feeds.counting import ActivityCounter
+from streams.feeds.encoding import FeedEncoder
 from streams.kafka.faust_app import Batch
 from streams.runtime import metrics
 from streams.serving.profiles import ProfileLoader
@@ -31,6 +32,7 @@ class FeedPublisher:
         self.lock = asyncio.Lock()
         self._clients, self._serving, self._counter, self._settings = clients, serving, counter, settings
         self._profiles, self._producer = ProfileLoader(clients, serving), clients.producer()
+        self._encoder = FeedEncoder()
         self._rerank_seconds = 0.0  # What one user took lately.
 
     async def on_activity(self, assignment: Assignment, batch: Batch) -> None:
@@ -88,9 +90,8 @@ class FeedPublisher:
         if not profiles:
             return []
         engine, user_ids = self._serving.engine, list(profiles)
-        readers = engine.readers(user_ids, list(profiles.values()))
-        assignment.audience(engine).update(user_ids, readers.vectors, readers)
-        feeds = self._recommend(readers, len(user_ids))
+        feeds = self._recommend(profiles)
+        assignment.audience(engine).update(user_ids, feeds.users.vectors, feeds.users)
         keys, rows = feeds.keys, None
         if if_new:
             held = (keys[:, :, None] == assignment.published.keys(user_ids)[:, None, :]).any(axis=2)
@@ -100,7 +101,9 @@ class FeedPublisher:
         records = assignment.published.record(user_ids, keys, active, time.time())
         metrics.FEEDS.labels("activity").inc(int(active.sum()))
         metrics.FEEDS.labels("refresh").inc(int((~active).sum()))
-        return list(zip(map(str.encode, user_ids), feeds.encode(seq, rows), records, strict=True))
+        return list(
+            zip(map(str.encode, user_ids), self._encoder.encode(feeds, seq, rows), records, strict=True)
+        )
 
     def _tombstones(self, assignment: Assignment, user_ids: list[str]) -> list[Outgoing]:
         """For those among users without a profile who were erased, or whose profile has expired."""
@@ -111,15 +114,15 @@ class FeedPublisher:
             assignment.published.remove(user_id)
         return [(user_id.encode(), None, b"") for user_id in gone]
 
-    def _recommend(self, readers: Readers, count: int) -> Feeds:
-        engine = self._serving.engine
+    def _recommend(self, profiles: dict[str, bytes]) -> Feeds:
+        engine, count = self._serving.engine, len(profiles)
         if engine.model.reranker is None:
-            return engine.recommend(readers)
+            return engine.recommend(Request(profiles))
         if self._clients.throttle.behind or count * self._rerank_seconds > self._settings.rerank_seconds:
             self._rerank_seconds *= 0.9  # So that one slow call does not switch it off for good.
             metrics.RERANK_SKIPS.inc(count)
-            return engine.recommend(readers, rerank=False)
+            return engine.recommend(Request(profiles, rerank=False))
         began = time.monotonic()
-        feeds = engine.recommend(readers)
+        feeds = engine.recommend(Request(profiles))
         self._rerank_seconds = (time.monotonic() - began) / count
         return feeds

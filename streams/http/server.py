@@ -14,8 +14,10 @@ from yarl import URL
 
 from models.engine import Engine
 from models.errors import InputError
+from models.ranking.request import Request
 from models.registry.registry import Registry
 from models.users.history import describe, symbol_keys
+from streams.feeds.encoding import FeedEncoder
 from streams.http.console.routes import routes as console_routes
 from streams.http.timeouts import IDLE_SECONDS, close_unfinished_requests
 
@@ -58,6 +60,8 @@ async def serve(source: Backend, address: str, token: str | None) -> web.AppRunn
 
 
 def application(source: Backend, host: str, token: str | None) -> web.Application:
+    encoder = FeedEncoder()
+
     async def healthz(_: web.Request) -> web.Response:
         return web.json_response({"alive": True})
 
@@ -75,7 +79,7 @@ def application(source: Backend, host: str, token: str | None) -> web.Applicatio
         facts = await source.profile(user_id)
         engine = source.engine
         assert engine is not None
-        (body,) = engine.recommend(engine.readers([user_id], [facts])).encode(time.time_ns() // 1000)
+        (body,) = encoder.encode(engine.recommend(Request({user_id: facts})), time.time_ns() // 1000)
         return web.Response(body=body, content_type="application/json")
 
     async def profile(request: web.Request) -> web.Response:

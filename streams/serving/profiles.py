@@ -40,8 +40,9 @@ class ProfileLoader:
         clients, serving, engine = self._clients, self._serving, None
         while engine is not serving.engine:
             engine = serving.engine
-            if keys := engine.missing(profiles):
-                engine.remember(keys, await clients.redis.retry(partial(clients.stories.traces, keys)))
+            await engine.prefetch(
+                profiles, lambda keys: clients.redis.retry(partial(clients.stories.traces, keys))
+            )
         return profiles
 
     async def _ready(self, user_ids: Sequence[str], stored: Sequence[bytes]) -> list[bytes]:

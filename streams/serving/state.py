@@ -34,7 +34,7 @@ class ServingState:
     def activate(self, engine: Engine) -> None:
         engine.enforce()
         if self._engine is not None:
-            engine.adopt_heat(self._engine)
+            engine.adopt_popularity(self._engine)
         self._engine = engine
         self.audit_due.set()  # Its linker may tie a story to a restricted symbol.
         self.backfill_due.set()

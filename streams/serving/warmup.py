@@ -8,6 +8,7 @@ from models.alerts.audience import Audience
 from models.alerts.settings import AlertSettings
 from models.engine import Engine
 from models.events.types import Click, News, Trade
+from models.ranking.request import Request
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.users.controls import Controls
@@ -19,7 +20,7 @@ from streams.state.published import PublishedFeeds
 
 def warmed(model: Model, settings: FeedSettings) -> Model:
     """It uses an engine of its own, so any thread may call it. It also proves that the model works."""
-    engine, now = Engine(model, settings, Controls()), time.time()
+    engine, now = Engine(model, settings, Controls(), fetch=lambda keys: [None] * len(keys)), time.time()
     security = model.graph.master.securities[0]
     news = [
         News(id_, now, f"{id_} {security.name}", tickers=(security.symbol,)) for id_ in ("read", "unread")
@@ -27,19 +28,16 @@ def warmed(model: Model, settings: FeedSettings) -> Model:
     engine.add_articles(model.linker.link(news))
     profile = fact_of(Trade("", security.symbol, "buy", now, "")) + fact_of(Click("", "read", now, ""))
     engine.add_reads(first_reads([profile], [2]))
-    engine.missing([profile])
-    readers = engine.readers([""], [profile])
-    feeds = engine.recommend(readers)
-    feeds.encode(0)
+    feeds = engine.recommend(Request({"": profile}))
 
     published = PublishedFeeds(settings.size)
     published.record([""], feeds.keys, np.ones(1, bool), now)
     Withdrawals().audit(*engine.window_keys())(published.rows)
 
-    audience = Audience(readers.vectors.shape[1], AlertSettings())
-    audience.update([""], readers.vectors, readers)
+    audience = Audience(feeds.users.vectors.shape[1], AlertSettings())
+    audience.update([""], feeds.users.vectors, feeds.users)
     if story := engine.story("unread"):
         audience.match(story.stocks, story.vector)
-    audience.carry_over(readers.vectors.shape[1], np.arange(len(model.graph.ids), dtype=np.int32))
+    audience.carry_over(feeds.users.vectors.shape[1], np.arange(len(model.graph.ids), dtype=np.int32))
     audience.remove([""])
     return model

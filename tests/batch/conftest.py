@@ -6,8 +6,8 @@ from batch.training.recipe import Recipe
 from models.embedding.settings import EmbeddingSettings
 from models.events.types import Log
 from models.graph.core import CoreGraph
-from models.neural.settings import NeuralSettings
 from models.news.linking.settings import LinkingSettings
+from models.ranking.scoring.neural.settings import NeuralSettings
 from models.ranking.settings import FeedSettings
 from tickerfeed.sample import simulate, simulated_master
 

@@ -8,7 +8,7 @@ import pytest
 from models.events.types import News
 from models.graph.master import read_master
 from models.graph.settings import MasterSettings
-from models.neural.reranker import Request
+from models.ranking.scoring.neural.inputs import RerankRequest
 from models.registry.registry import Registry
 from tests.cluster.events import trade
 from tickerfeed.sample import SECURITIES, simulate, write_folder
@@ -44,7 +44,7 @@ def test_feeds_carry_the_scores_of_the_live_reranker(site):
 
         model = Registry(site.home / "models").load(version)
         (logits,) = model.reranker.score(
-            [Request(f"user-{dim}", [], ["stock:NVDA"], model.linker.link(news))]
+            [RerankRequest(f"user-{dim}", [], ["stock:NVDA"], model.linker.link(news))]
         )
         served.append({item["article_id"]: item["score"] for item in feed["items"]})
         assert feed["model"] == version

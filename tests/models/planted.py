@@ -14,6 +14,7 @@ from models.news.linking.training import train_linker
 from models.ranking.settings import FeedSettings
 from models.replay import Replay
 from models.training import fit
+from streams.feeds.encoding import decode_feeds
 
 NOON, HOUR = 1_700_000_000.0, 3600.0
 INDUSTRIES = {
@@ -87,7 +88,7 @@ class Desk(Replay):
         return self.feeds([user]).article_ids(0)
 
     def items(self, user):
-        return {item.article_id: item for item in self.feeds([user]).decoded()[0].items}
+        return {item.article_id: item for item in decode_feeds(self.feeds([user]))[0].items}
 
 
 def one_each(at=NOON):

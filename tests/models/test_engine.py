@@ -1,16 +1,18 @@
+import asyncio
 import random
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from models.absence import why_not
 from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Article, Click, Control, Log, Retraction, Trade
+from models.ranking.index import articles
 from models.ranking.settings import RANKERS, FeedSettings
-from models.ranking.window import catalogue
 from models.users.controls import Controls, rule_of
+from models.users.profile import fact_of
+from streams.feeds.encoding import decode_feeds
 from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, model, one_each, trained
 
 FIRST_STAGES = [name for name in RANKERS if FeedSettings(ranker=name).reranker is None]
@@ -83,36 +85,41 @@ def test_a_new_trade_moves_a_learned_vector_at_once():
     trades = [Trade("ann", "OILA", "buy", NOON, "1")]
     desk = Desk(*trades, using=trained(Log(trades=trades)))
     space, index = desk.engine.model.space, desk.engine.model.graph.index
-    before = desk.readers(["ann"]).vectors[0]
+    before = desk.users(["ann"]).vectors[0]
     assert before == pytest.approx(space.users[0], abs=1e-6)
     desk.trade("ann", "CHIPA", at=NOON + 1)
     chip = space.entities[index["stock:CHIPA"]] / np.linalg.norm(space.entities[index["stock:CHIPA"]])
-    assert desk.readers(["ann"]).vectors[0] @ chip > before @ chip + 0.2
+    assert desk.users(["ann"]).vectors[0] @ chip > before @ chip + 0.2
 
 
 def test_a_read_article_counts_after_it_has_left_the_window_and_the_cache(monkeypatch):
-    monkeypatch.setattr(catalogue, "PAST_ROWS", 1)
+    monkeypatch.setattr(articles, "PAST_ROWS", 1)
     desk = Desk(article("long ago", "CHIPA", at=NOON - 999 * HOUR))
     desk.read("ann", "long ago")
     for hours in range(900, 0, -1):
         desk.engine.add_articles([article(f"filler {hours}", at=NOON - hours * HOUR)])
-    assert desk.engine.catalogue.find("long ago") < 0
-    assert len(desk.engine.catalogue.entries) < 500
+    assert desk.engine.index.find("long ago") < 0
+    assert len(desk.engine.index.entries) < 500
     desk.publish(*one_each())
     assert desk.ids("ann")[0] == "CHIPA"
 
 
 def test_an_article_fetched_for_a_click_still_enters_the_window():
     story, engine = article("a", "OILA"), Desk().engine
-    engine.remember([key_of("a"), key_of("b")], [story.trace(), None])
+
+    async def fetch(keys):
+        return [story.trace() if key == key_of("a") else None for key in keys]
+
+    asyncio.run(engine.prefetch([fact_of(Click("ann", id_, NOON, id_)) for id_ in "ab"], fetch))
+    assert engine.article("a") == story.trace()
     assert len(engine.add_articles([story, article("b")]).fresh) == 2
 
 
-def test_a_swap_keeps_the_window_and_its_heat():
+def test_a_swap_keeps_the_window_and_its_popularity():
     desk = Desk(*one_each(), ranker="trending")
     desk.read("ann", "OILC")
     desk.swap(replace(trained(Log(), seed=1), version="next"))
-    (feed,) = desk.feeds(["bo"]).decoded()
+    (feed,) = decode_feeds(desk.feeds(["bo"]))
     assert (feed.model, feed.items[0].article_id, len(feed.items)) == ("next", "OILC", 10)
 
 
@@ -137,7 +144,7 @@ def test_a_window_that_is_carried_over_and_relinked_is_as_one_linked_afresh():
     assert new.relink([*new.linked_by_another()[::-1], "never published"]) == [key_of("c")]
     assert new.articles() == fresh.articles()
     assert not new.linked_by_another()
-    ours, theirs = (each.catalogue for each in (new, fresh))
+    ours, theirs = (each.index for each in (new, fresh))
     assert (ours.entries[ours.window] == theirs.entries[theirs.window]).all()
     assert ours.vectors[ours.window] == pytest.approx(theirs.vectors[theirs.window])
 
@@ -192,4 +199,4 @@ def test_why_not_names_the_cause():
         "SOFTA": "ranks",
     }
     for article_id, words in expected.items():
-        assert words in why_not(desk.engine, "ann", desk.profiles["ann"], article_id)
+        assert words in desk.engine.why_not(desk.request(["ann"]), article_id)

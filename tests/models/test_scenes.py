@@ -46,8 +46,8 @@ def test_users_who_share_only_a_sector_come_out_similar(seen_in_training):
             using=fit(graph(), linker(), log, EmbeddingSettings(), FeedSettings(), threads=1, seed=seed)
         )
         desk.publish(*trades)
-        readers = desk.readers(list(holdings))
-        banks, insurers, chips, oil = readers.vectors
-        assert (readers.learned >= 0).all() == seen_in_training
+        users = desk.users(list(holdings))
+        banks, insurers, chips, oil = users.vectors
+        assert (users.learned >= 0).all() == seen_in_training
         margins.append(banks @ insurers - max(banks @ chips, banks @ oil))
     assert sum(margins) / len(margins) > 0.05

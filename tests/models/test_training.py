@@ -1,10 +1,11 @@
 import random
 
 import numpy as np
+import pytest
 
 from models.events.types import Click, Log, Trade
-from models.ranking.default.blend import Blend, Network
-from models.ranking.default.signals import HELD, PRIOR
+from models.ranking.features.groups import FEATURES
+from models.ranking.scoring.weights import LearnedRanker
 from models.replay import before_each_click
 from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, model, trained
 
@@ -28,34 +29,34 @@ def hit_rate(using, log, start):
     )
 
 
-def test_the_blend_learns_a_habit_that_the_prior_lacks():
+def test_the_ranker_learns_a_habit_that_the_prior_lacks():
     log = log_of(lambda so_far, rng: so_far[max(0, len(so_far) - rng.randint(60, 68))])
     start = log.clicks[700].at
     assert hit_rate(model(), log, start) < 0.3
     assert hit_rate(trained(log.before(start)), log, start) > 0.7
 
 
-def test_the_blend_does_not_learn_its_own_labels():
+def test_the_ranker_does_not_learn_its_own_labels():
     """Clicks at random, which the final vectors have seen: trusting those vectors would be a leak."""
-    network = trained(log_of(lambda so_far, rng: rng.choice(so_far[-70:]))).blend.network
-    assert network.weights[list(PRIOR).index("cosine")] < 1
+    weights = trained(log_of(lambda so_far, rng: rng.choice(so_far[-70:]))).ranker.weights
+    assert weights.linear[weights.names.index("cosine")] < 1
 
 
 def test_a_log_without_trades_leaves_the_weight_of_holdings_alone():
-    network = trained(log_of(lambda so_far, rng: rng.choice(so_far[-5:]), 400)).blend.network
-    assert network.weights[HELD] == PRIOR["held"]
-    assert not network.hidden[HELD].any()
+    weights = trained(log_of(lambda so_far, rng: rng.choice(so_far[-5:]), 400)).ranker.weights
+    assert weights.linear[weights.names.index("held")] == FEATURES.priors["held"]
+    assert not weights.hidden[weights.names.index("held")].any()
 
 
 def test_a_few_clicks_leave_the_prior_in_place():
-    network = trained(log_of(lambda so_far, rng: so_far[0], 50)).blend.network
-    assert (network.weights == Network.prior().weights).all()
+    weights = trained(log_of(lambda so_far, rng: so_far[0], 50)).ranker.weights
+    assert dict(zip(weights.names, weights.linear, strict=True)) == pytest.approx(FEATURES.priors)
 
 
 def test_saved_parts_load_the_same_and_name_no_user(tmp_path):
     fitted = trained(Log(trades=[Trade("ann@example.com", "OILA", "buy", NOON, "1")]))
     fitted.space.save(tmp_path)
-    fitted.blend.save(tmp_path)
+    fitted.ranker.save(tmp_path)
     assert type(fitted.space).load(tmp_path).find_users(["ann@example.com", "bo"]).tolist() == [0, -1]
-    assert (Blend.load(tmp_path).vocabulary.rarity == fitted.blend.vocabulary.rarity).all()
+    assert (LearnedRanker.load(tmp_path).terms.idf == fitted.ranker.terms.idf).all()
     assert not any(b"ann@" in path.read_bytes() for path in tmp_path.iterdir())

@@ -18,6 +18,7 @@ def replay(
 
     from models.replay import Replay, pushed_feeds
     from models.users.controls import Controls
+    from streams.feeds.encoding import FeedEncoder
     from tickerfeed.settings import load_settings
     from tickerfeed.stored_rules import read_under_rules
 
@@ -26,7 +27,8 @@ def replay(
     model = settings.registry.live()
     player = Replay(model, settings.feed, Controls(events.rules))
     log = events.log(model.linker.link(events.news))
+    encoder = FeedEncoder()
     for seq, feeds in enumerate(pushed_feeds(player, log), 1):
-        sys.stdout.buffer.writelines(feed + b"\n" for feed in feeds.encode(seq))
+        sys.stdout.buffer.writelines(feed + b"\n" for feed in encoder.encode(feeds, seq))
     if profiles:
         profiles.write_bytes(json.Encoder().encode_lines(map(player.profile, player.profiles)))

@@ -11,8 +11,8 @@ from models.alerts.policy import Alert, AlertPolicy, encode_alert
 from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Activity, Article, News
-from models.ranking.feed.feeds import Feed
 from models.replay import Replay
+from streams.feeds.encoding import Feed, FeedEncoder, decode_feeds
 from tickerfeed.demo.day import Event, topic_of
 from tickerfeed.demo.venue import Market
 from tickerfeed.settings import Settings
@@ -26,6 +26,7 @@ class InProcess:
         self._settings = settings
         self._replay = Replay(self.registry.live(), settings.feed)
         self._policy = AlertPolicy(settings.alerts, settings.market_time_zone)
+        self._encoder = FeedEncoder()
         self._alerts: dict[tuple[str, str], bytes] = {}  # Those of the latest batch.
 
     @property
@@ -44,7 +45,7 @@ class InProcess:
 
     def feed_after(self, event: Activity) -> Feed:
         self.send([event])
-        return self._replay.feeds([event.user_id]).decoded()[0]
+        return decode_feeds(self._replay.feeds([event.user_id]))[0]
 
     def alert(self, user_id: str, article_id: str) -> Alert:
         return msgspec.json.decode(self._alerts[user_id, article_id], type=Alert)
@@ -59,7 +60,6 @@ class InProcess:
         return []
 
     async def profile(self, user_id: str) -> bytes:
-        self._replay.readers([user_id])  # Joins the articles that they have read.
         return self._replay.profiles.get(user_id, b"")
 
     async def symbols(self, keys: Sequence[int]) -> dict[int, str]:
@@ -70,11 +70,11 @@ class InProcess:
         if story is None:
             return
         everyone = list(self._replay.profiles)
-        readers, audience = self._replay.readers(everyone), Audience(len(story.vector), self._settings.alerts)
-        audience.update(everyone, readers.vectors, readers)
+        users, audience = self._replay.users(everyone), Audience(len(story.vector), self._settings.alerts)
+        audience.update(everyone, users.vectors, users)
         holders, neighbours = audience.match(story.stocks, story.vector)
         if user_ids := holders + neighbours:
-            reasons = self.engine.reasons(self._replay.readers(user_ids), article.id)
+            reasons = self.engine.reasons(self._replay.request(user_ids).users, article.id)
             for user_id, reason in zip(user_ids, reasons, strict=True):
                 alert = encode_alert(user_id, article, reason, self.engine.model.version)
                 self._alerts[user_id, article.id] = alert
@@ -99,7 +99,9 @@ class InProcess:
         self.send(events)
         acts = [event for event in events if not isinstance(event, News)]
         if user_ids := list({event.user_id for event in acts}):
-            metrics.FEEDS.labels("activity").inc(len(self._replay.feeds(user_ids).encode(seq=0)))
+            metrics.FEEDS.labels("activity").inc(
+                len(self._encoder.encode(self._replay.feeds(user_ids), seq=0))
+            )
             metrics.EVENT_TO_FEED.observe([time.time() - due] * len(acts))
         metrics.ALERTS.inc(len(self._alerts))
         for event in events:

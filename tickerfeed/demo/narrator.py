@@ -4,8 +4,8 @@ from rich.console import Console
 from rich.text import Text
 
 from models.alerts.policy import Alert
-from models.ranking.feed.feeds import Feed
-from models.ranking.feed.reasons import Reason
+from models.ranking.reasons.wording import Reason
+from streams.feeds.encoding import Feed
 
 _ITEMS_SHOWN = 4
 

@@ -16,7 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from models.alerts.policy import Alert
 from models.events.types import Activity
-from models.ranking.feed.feeds import Feed
+from streams.feeds.encoding import Feed
 from streams.kafka.reading import topic_reader, up_to_now
 from tickerfeed.demo.day import Event, topic_of
 from tickerfeed.demo.venue import Market

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from models.alerts.policy import Alert
 from models.events.types import Activity
-from models.ranking.feed.feeds import Feed
+from streams.feeds.encoding import Feed
 from tickerfeed.demo.day import Event
 
 Market = Iterator[tuple[float, list[Event]]]

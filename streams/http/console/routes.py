@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import msgspec
 from aiohttp import web
 
-from models.absence import why_not
 from models.engine import Engine
+from models.ranking.request import Request
 from models.users.history import describe, symbol_keys
 from streams.http.console.pulse import pulse
 from streams.http.console.stories import StoryList
@@ -51,7 +51,7 @@ def routes(source: "Backend") -> list[web.RouteDef]:
     async def why(request: web.Request) -> web.Response:
         user_id, article_id = request.query.get("user", ""), request.query.get("story", "")
         facts = await source.profile(user_id)
-        return _json({"answer": why_not(engine(), user_id, facts, article_id)})
+        return _json({"answer": engine().why_not(Request({user_id: facts}), article_id)})
 
     async def models(_: web.Request) -> web.Response:
         return _json(await asyncio.to_thread(_models, source))

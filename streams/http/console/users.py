@@ -8,6 +8,8 @@ import numpy as np
 
 from models.engine import Engine
 from models.graph.core import CoreGraph
+from models.ranking.request import Request
+from streams.feeds.encoding import decode_feeds
 
 
 def user_view(
@@ -15,7 +17,7 @@ def user_view(
 ) -> dict[str, object]:
     """`profile` is the description of `facts`, or None for an unknown user."""
     graph = engine.model.graph
-    (feed,) = engine.recommend(engine.readers([user_id], [facts])).decoded()
+    (feed,) = decode_feeds(engine.recommend(Request({user_id: facts})))
     symbols = profile["symbols"] if profile else ()
     entities = {f"stock:{symbol}" for symbol in symbols}.union(*(item.reason.path for item in feed.items))
     return {

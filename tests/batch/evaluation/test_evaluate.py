@@ -48,8 +48,8 @@ def test_nothing_from_the_future_reaches_a_feed(master, events, start, recipe, e
 
 
 def test_a_swap_takes_effect_from_its_moment(model, recipe, log, start):
-    network = replace(model.blend.network, weights=-model.blend.network.weights)
-    swaps = [(log.clicks[-10].at, replace(model, blend=replace(model.blend, network=network)))]
+    weights = replace(model.ranker.weights, linear=-model.ranker.weights.linear)
+    swaps = [(log.clicks[-10].at, replace(model, ranker=replace(model.ranker, weights=weights)))]
     plain, swapped = (replay_clicks(model, recipe.feed, log, start, swaps=each).feeds for each in ((), swaps))
     assert plain[:-10] == swapped[:-10]
     assert plain[-10] != swapped[-10]

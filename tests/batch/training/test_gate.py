@@ -15,9 +15,9 @@ SETTINGS = BatchSettings(gate_clicks=100)
 
 
 def upside_down(model):
-    network = model.blend.network
-    network = replace(network, weights=-network.weights, output=-network.output)
-    return replace(model, blend=replace(model.blend, network=network))
+    weights = model.ranker.weights
+    weights = replace(weights, linear=-weights.linear, output=-weights.output)
+    return replace(model, ranker=replace(model.ranker, weights=weights))
 
 
 def with_entities(model, entities):

@@ -6,7 +6,7 @@ import pytest
 from models.alerts.policy import AlertPolicy, alert_id, encode_alert
 from models.alerts.settings import AlertSettings
 from models.events.types import Article
-from models.ranking.feed.reasons import Reason
+from models.ranking.reasons.wording import Reason
 
 REASON = Reason("holding", "You hold 贵州茅台", ["stock:600519.SH"])
 

@@ -1,12 +1,11 @@
 import pytest
 
 from models.events.types import Article
-from models.ranking.others import kg
-from models.ranking.others.kg_tags import Tags, text_rank
-from models.ranking.window.ties import ties_of
-from tests.models.planted import HOUR, NOON, Desk, article, graph, model, one_each
+from models.ranking.scoring.baselines import kg
+from models.ranking.scoring.baselines.kg_tags import TagVectors, text_rank
+from tests.models.planted import HOUR, NOON, Desk, article, one_each
 
-NAMES = [f"{name}{variant}" for name in kg.SCORERS for variant in ("", "-no-graph")]
+NAMES = [f"{name}{variant}" for name in kg.METHODS for variant in ("", "-no-graph")]
 
 
 def scores(desk, user):
@@ -22,11 +21,11 @@ def test_text_rank_puts_the_word_that_meets_most_others_first():
 
 def test_a_tag_decays_with_its_distance_in_the_graph():
     stories = [article(symbol, symbol) for symbol in ("BANKA", "BANKB", "INSRA", "OILA")]
-    spread = Tags(model(), ties_of(graph())).of_articles(stories)
+    spread = TagVectors(Desk().engine.index, use_graph=True).of_articles(stories)
     itself, industry, sector, unrelated = (spread @ spread.T).toarray()[0]
     assert itself == pytest.approx(1) and itself > industry > sector > unrelated == 0
 
-    plain = Tags(model(), None).of_articles(stories)
+    plain = TagVectors(Desk().engine.index, use_graph=False).of_articles(stories)
     assert (plain @ plain.T).toarray()[0, 1:].tolist() == [0, 0, 0]
 
 

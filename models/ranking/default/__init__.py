@@ -1,1 +1,0 @@
-"""The default ranker: candidates, their signals, and the blend that is learned from clicks."""

@@ -1,0 +1,1 @@
+"""The named numbers that the learned ranker scores. groups.py lists them."""

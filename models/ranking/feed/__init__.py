@@ -1,1 +1,0 @@
-"""From scored candidates to a feed: its rules, its reasons and its JSON."""

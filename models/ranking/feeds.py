@@ -1,0 +1,32 @@
+"""The answer to a request: a ranked list for each user."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from models.arrays import Floats, Indices, Keys
+from models.events.types import Article
+from models.ranking.reasons.wording import ReasonWriter
+from models.ranking.users import UserBatch
+
+LONGEST_TITLE = 1000  # Characters of a headline that a feed or an alert carries.
+
+
+@dataclass(frozen=True)
+class Feeds:
+    """The arrays have shape (users, size), best first. A short feed ends with -1 in `keys` and `rows`."""
+
+    users: UserBatch
+    model: str
+    variant: str | None
+    generated_at: float
+    keys: Keys
+    rows: Indices  # Of `articles`.
+    scores: Floats
+    reason_codes: Keys  # `reasons` puts them into words.
+    articles: Sequence[Article | None]  # The same list from batch to batch, until its rows are renumbered.
+    reasons: ReasonWriter
+
+    def article_ids(self, user: int) -> list[str]:
+        return [
+            article.id for row in self.rows[user].tolist() if row >= 0 and (article := self.articles[row])
+        ]

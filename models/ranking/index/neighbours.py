@@ -1,0 +1,61 @@
+"""Each entity's nearest neighbours in the core graph, as a table that kernels can read."""
+
+import numpy as np
+
+from models.arrays import Indices, Records
+from models.graph.core import CoreGraph
+
+INDUSTRY_LEVELS = 3
+MAX_NEIGHBOURS = 8
+NEIGHBOURS = np.dtype(
+    [
+        ("is_stock", "?"),
+        # The industries above the entity, narrowest first; then concepts and relations. -1: none.
+        ("entities", "i4", (MAX_NEIGHBOURS,)),
+        ("strength", "f4", (MAX_NEIGHBOURS,)),
+    ],
+    align=True,
+)
+
+
+def neighbour_table(graph: CoreGraph) -> Records:
+    """Shape (entities,). A neighbour is weaker the more entities share it."""
+    count = len(graph.ids)
+    relations = np.array(graph.relations, str)
+    # An entity's first industry fills the industry levels. Any others are listed with its concepts.
+    memberships = np.flatnonzero(np.isin(relations, ("in_industry", "part_of")))
+    upward = np.zeros(len(relations), bool)
+    upward[memberships[np.unique(graph.sources[memberships], return_index=True)[1]]] = True
+    neighbours = np.zeros(count, NEIGHBOURS)
+    neighbours["is_stock"] = [entity.startswith("stock:") for entity in graph.ids]
+    neighbours["entities"] = -1
+
+    above = np.full(count + 1, -1, np.int32)  # The spare last place makes -1 its own parent.
+    above[graph.sources[upward]] = graph.targets[upward]
+    level = np.arange(count, dtype=np.int32)
+    for step in range(INDUSTRY_LEVELS):
+        level = neighbours["entities"][:, step] = above[level]
+
+    # A stock leads to its concepts, but a concept does not single out a few of its stocks.
+    mutual = ~np.isin(relations, ("in_industry", "part_of", "has_concept", "issued_by"))
+    sources = np.concatenate((graph.sources[~upward], graph.targets[mutual]))
+    targets = np.concatenate((graph.targets[~upward], graph.sources[mutual]))
+    members = np.bincount(
+        np.concatenate((targets, neighbours["entities"][neighbours["entities"] >= 0])), minlength=count
+    )
+    leads_on = (members[targets] > 1) | neighbours["is_stock"][targets]
+    _fill_rarest(neighbours["entities"][:, INDUSTRY_LEVELS:], sources[leads_on], targets[leads_on], members)
+
+    neighbours["strength"] = np.where(
+        neighbours["entities"] >= 0, 0.6 / (1 + np.log1p(members[neighbours["entities"]] / 10)), 0
+    )
+    neighbours["strength"][:, 0] *= 1.5
+    return neighbours
+
+
+def _fill_rarest(table: Indices, sources: Indices, targets: Indices, members: Records) -> None:
+    order = np.lexsort((targets, members[targets], sources))
+    sources, targets = sources[order], targets[order]
+    places = np.arange(len(sources)) - np.searchsorted(sources, sources)
+    fits = places < table.shape[1]
+    table[sources[fits], places[fits]] = targets[fits]

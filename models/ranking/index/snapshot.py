@@ -1,0 +1,42 @@
+"""The window of live articles at one moment."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Self, TypeVar, cast
+
+import numpy as np
+
+from models.arrays import Indices
+from models.ranking.index.articles import ArticleIndex
+from models.ranking.index.popularity import Popularity
+
+Result = TypeVar("Result")
+
+
+class Memo:
+    """Lets stages share work that depends only on this object."""
+
+    def cached(self, compute: Callable[[Self], Result]) -> Result:
+        """`compute(self)`, worked out once."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        return cast(Result, self._results[compute])
+
+    @cached_property
+    def _results(self) -> dict[object, Any]:
+        return {}
+
+
+class WindowSnapshot(Memo):
+    """Requests share one until an article, a read or the clock changes it, so stages cache work on it."""
+
+    def __init__(self, index: ArticleIndex, popularity: Popularity, now: float) -> None:
+        self.index, self.popularity, self.now = index, popularity, now
+        self.live: Indices = index.window[index.entries["live"][index.window]]  # Rows, newest first.
+
+    @cached_property
+    def places(self) -> Indices:
+        """For each row of the index, its place in `live`, or -1."""
+        places = np.full(len(self.index.entries), -1, np.int32)
+        places[self.live] = np.arange(len(self.live), dtype=np.int32)
+        return places

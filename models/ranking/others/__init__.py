@@ -1,1 +1,0 @@
-"""The rankers besides the default: baselines, the tag rankers and the neural second stage."""

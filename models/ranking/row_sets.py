@@ -1,0 +1,27 @@
+"""A set of the article index's rows for each user of a batch, as bits: shape (users, bytes)."""
+
+import numpy as np
+
+from models.arrays import Indices, Records, leaf
+from models.ranking.index.articles import ArticleIndex
+
+
+def empty_row_sets(users: int, index: ArticleIndex) -> Records:
+    return np.zeros((users, len(index.articles) // 8 + 1), np.uint8)
+
+
+def add_rows(sets: Records, rows: Indices, users: Indices | slice = slice(None)) -> None:
+    """Add the same rows to the sets of some users, or of all."""
+    flags = np.zeros(8 * sets.shape[1], bool)
+    flags[rows] = True
+    sets[users] |= np.packbits(flags, bitorder="little")
+
+
+@leaf
+def add_row(sets: Records, user: int, row: int) -> None:
+    sets[user, row >> 3] |= 1 << (row & 7)
+
+
+@leaf
+def has_row(sets: Records, user: int, row: int) -> bool:
+    return bool(sets[user, row >> 3] >> (row & 7) & 1)

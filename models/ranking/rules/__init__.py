@@ -1,0 +1,1 @@
+"""Rules decide which of the scored candidates make up a feed."""

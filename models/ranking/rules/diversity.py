@@ -1,0 +1,53 @@
+"""Rules against repetition: of a story, and of a stock."""
+
+import numpy as np
+
+from models.arrays import Floats, Records, leaf
+from models.ranking.request import Candidates, Context
+from models.ranking.rules.selection import DEMOTED, DROPPED, GroupLimit, Selection
+from models.ranking.users import UserInterests, reads_of
+
+STOCK_PERCENT = 60  # Of a feed.
+
+
+class OnePerStoryRule:
+    explanation = "Another article of the same story is shown."
+
+    def apply(self, context: Context, selection: Selection) -> None:
+        stories = context.window.index.entries["story"][selection.candidates.rows]
+        selection.limits.append(GroupLimit(stories, 1, DROPPED))
+
+
+class StockShareRule:
+    """A stock that has filled its share of the feed gets more only when there is nothing else."""
+
+    explanation = "The feed already has its share of stories on this stock."
+
+    def apply(self, context: Context, selection: Selection) -> None:
+        stocks = context.window.index.entries["subject"][selection.candidates.rows]
+        selection.limits.append(GroupLimit(stocks, max(1, context.size * STOCK_PERCENT // 100), DEMOTED))
+
+
+class ReadStoryRule:
+    """A copy of a story that the user has read is shown only when there is nothing else."""
+
+    explanation = "The user has read another article of the same story."
+
+    def apply(self, context: Context, selection: Selection) -> None:
+        entries = context.window.index.entries
+        stories = entries["story"][selection.candidates.rows]
+        _demote_read(context.users.interests, selection.candidates, entries, stories, selection.priorities)
+
+
+@leaf
+def _demote_read(
+    batch: UserInterests, candidates: Candidates, entries: Records, stories: Records, priorities: Floats
+) -> None:
+    for user in range(len(batch.totals)):
+        start, end = candidates.starts[user], candidates.starts[user + 1]
+        own_stories, own = stories[start:end], priorities[start:end]
+        for read in reads_of(batch, user):
+            if entries[read["row"]]["live"]:
+                story = entries[read["row"]]["story"]
+                for i in range(len(own)):  # Twice demoted, to come after a stock's extra stories.
+                    own[i] += DEMOTED + DEMOTED if own_stories[i] == story else np.float32(0)

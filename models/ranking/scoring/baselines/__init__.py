@@ -1,0 +1,1 @@
+"""Rankers to compare the default with. Each scores the whole window."""

@@ -1,1 +1,0 @@
-"""What the rankers know of the articles: their entries, words, stories, ties and heat."""
