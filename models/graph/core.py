@@ -1,7 +1,7 @@
-"""The core graph: stocks, companies, industries and concepts, and the typed edges between them."""
+"""The core graph: stocks, funds, companies, industries, concepts and topics, with typed edges."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -11,8 +11,14 @@ import numpy as np
 
 from models.arrays import Floats, Indices
 from models.errors import InputError
+from models.graph.companies import SAME_COMPANY, listings_by_company
 from models.graph.master import Master, Relation
+from models.graph.names import is_chinese
 from models.graph.prices import Prices
+from models.graph.topics import MOVES, default_ties, default_topics
+
+IN_FUND = "in_fund"  # From a stock to a fund. Its weight is the stock's share of the fund.
+FUND_EDGES = 25  # Only a fund's largest constituents get an edge. The master's funds list them all.
 
 _FORMAT = 1
 _FILE, _PRICES_FILE = "graph.json", "prices.safetensors"
@@ -52,10 +58,12 @@ class CoreGraph:
 
         graph = networkx.MultiDiGraph()
         # Keyed by relation, so an edge that is stated twice stands once, with its last weight.
-        for edge in (*_memberships(master), *master.relations):
+        for edge in (*_memberships(master), *_derived_edges(master), *master.relations):
             graph.add_edge(edge.source, edge.target, key=edge.relation, weight=edge.weight)
+        if any(security.industry for security in master.securities):
+            graph.add_nodes_from(default_topics())  # One with no default tie may yet learn some.
         index = {entity: number for number, entity in enumerate(sorted(graph))}
-        edges = list(graph.edges(keys=True, data="weight"))
+        edges = [edge for edge in graph.edges(keys=True, data="weight") if edge[3]]
         return cls(
             master,
             list(index),
@@ -66,6 +74,21 @@ class CoreGraph:
             prices,
         )
 
+    def with_edges(self, edges: Sequence[Relation]) -> "CoreGraph":
+        """More edges between the entities that it has."""
+        return replace(
+            self,
+            sources=np.append(self.sources, np.array([self.index[edge.source] for edge in edges], np.int32)),
+            targets=np.append(self.targets, np.array([self.index[edge.target] for edge in edges], np.int32)),
+            weights=np.append(self.weights, np.array([edge.weight for edge in edges], np.float32)),
+            relations=self.relations + [edge.relation for edge in edges],
+        )
+
+    @cached_property
+    def listings(self) -> dict[str, tuple[str, ...]]:
+        """For each stock whose company has several listings, the ids of them all."""
+        return {stock: group for group in listings_by_company(self.master) for stock in group}
+
     @cached_property
     def index(self) -> dict[str, int]:
         return {entity: number for number, entity in enumerate(self.ids)}
@@ -73,8 +96,10 @@ class CoreGraph:
     @cached_property
     def names(self) -> list[str]:
         """What to call each entity in front of a reader."""
-        stocks = {f"stock:{security.symbol}": security.name for security in self.master.securities}
-        return [stocks.get(entity) or entity.partition(":")[2] for entity in self.ids]
+        names = {f"stock:{security.symbol}": security.name for security in self.master.securities}
+        chinese = sum(map(is_chinese, names.values())) > len(names) / 2
+        names |= {entity: each.chinese if chinese else each.name for entity, each in default_topics().items()}
+        return [names.get(entity) or entity.partition(":")[2] for entity in self.ids]
 
     def save(self, folder: Path) -> None:
         edges = self.sources.tolist(), self.targets.tolist(), self.weights.tolist(), self.relations
@@ -106,3 +131,14 @@ def _memberships(master: Master) -> Iterator[Relation]:
                 yield Relation(f"industry:{narrow}", "part_of", f"industry:{broad}")
         for concept in security.concepts:
             yield Relation(stock, "has_concept", f"concept:{concept}")
+
+
+def _derived_edges(master: Master) -> Iterator[Relation]:
+    listed = {security.symbol for security in master.securities}
+    for fund in master.funds:
+        for symbol in [symbol for symbol in fund.weights if symbol in listed][:FUND_EDGES]:
+            yield Relation(f"stock:{symbol}", IN_FUND, f"stock:{fund.symbol}", fund.weights[symbol])
+    for first, *others in listings_by_company(master):
+        yield from (Relation(other, SAME_COMPANY, first) for other in others)
+    for topic, moved, strength in default_ties(master.securities):
+        yield Relation(topic, MOVES, moved, strength)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from models.errors import InputError
 from models.graph.findings import Findings
@@ -37,6 +37,14 @@ class Master(Struct, frozen=True):
         symbols = {security.symbol for security in listed}
         unlisted = [fund for fund in funds if fund.symbol not in symbols]
         listed += [Security(fund.symbol, fund.name or fund.symbol, is_fund_only=True) for fund in unlisted]
+        # The news calls a fund by its ticker, with no sign that it is one.
+        tickers = {fund.symbol for fund in funds if fund.symbol.isalpha()}
+        listed = [
+            structs.replace(each, aliases=(*each.aliases, each.symbol))
+            if each.symbol in tickers and each.symbol not in (each.name, *each.aliases)
+            else each
+            for each in listed
+        ]
         return Master(listed, self.relations, funds)
 
 

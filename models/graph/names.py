@@ -11,11 +11,16 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code).is
 _BLANKS = frozenset({"", "-", "--", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n", "无", "暂无"})
 _LEVELS = re.compile(f"[>＞]|--|(?<={_CHINESE}|[ⅠⅡⅢ])-(?={_CHINESE})")
 _CLASS_CODE = re.compile(f"^[A-S][0-9]{{0,2}} (?={_CHINESE})")  # The regulator's "J 金融业".
+_FUND = re.compile(r"ETF|LOF|\b(?:ETN|ETP|Fund|SPDR|iShares|ProShares)\b|基金$")
 _TOTAL = re.compile(r"(grand |sub)?totals?\b|count\b|end$|合计|总计|小计", re.IGNORECASE)
 
 
 def is_chinese(text: str) -> bool:
     return bool(_HAS_CHINESE.search(text))
+
+
+def is_fund_name(name: str) -> bool:
+    return bool(_FUND.search(name))
 
 
 def is_blank(cell: str) -> bool:

@@ -13,11 +13,12 @@ from models.graph.findings import Findings
 from models.graph.names import is_blank, is_total, tidy_name
 from models.graph.securities import Security
 from models.graph.settings import MasterSettings
+from models.graph.topics import MOVES, topic_named
 from models.tables.headings import find_columns
 from models.tables.reader import NoHeader, read_table
 
 _MAX_WEIGHT = 1e15
-_ENTITY_ID = re.compile(r"(stock|company|industry|concept) ?[:：] ?(.*)", re.IGNORECASE)
+_ENTITY_ID = re.compile(r"(stock|company|industry|concept|topic) ?[:：] ?(.*)", re.IGNORECASE)
 _LOOKS_LIKE_CODE = re.compile(r"(?:[A-Za-z]{2})?[0-9]+(?:\.[A-Za-z]+)?|(?:\$|[A-Z]+:)[A-Z.]+")
 
 
@@ -83,6 +84,10 @@ def _is_note(cells: Sequence[str], values: dict[str, str]) -> bool:
 def _relation(values: dict[str, str], entities: "_Entities", decimal_comma: bool) -> Relation:
     weight = weight_of(values.get("weight", ""), decimal_comma)
     source, target = (entities.id_of(values.get(end, ""), end) for end in ("source", "target"))
+    if source != target and "topic" in (source.partition(":")[0], target.partition(":")[0]):
+        # Whatever the user calls it. A weight of 0 is kept, as it takes a default tie away.
+        topic, moved = (source, target) if source.startswith("topic:") else (target, source)
+        return Relation(topic, MOVES, moved, weight)
     if source == target or weight == 0:
         raise _Skipped("its weight is 0" if weight == 0 else "it joins an entity to itself")
     return Relation(source, values.get("relation") or "related_to", target, weight)
@@ -119,6 +124,8 @@ class _Entities:
             raise InputError(f"the {end} is missing")
         if kind == "stock" or (not kind and self._is_stock(name)):
             return self._stock(name)
+        if kind == "topic":
+            return topic_named(name)
         if kind in ("industry", "concept"):
             return f"{kind}:{name}"
         known = None if kind else self._by_name.get(name) or self._by_name.get(tidy_name(name))

@@ -23,6 +23,7 @@ from models.news.subjects.salience import Salience
 from models.news.tagger.overrides import LabelOverrides
 from models.news.text.lexicon import Lexicon
 from models.news.text.plain import Normaliser, PlainText
+from models.news.topics import TopicMatcher
 
 if TYPE_CHECKING:
     from models.news.tagger.model import Tagger
@@ -61,6 +62,7 @@ class Linker:
         self._disambiguator = Disambiguator(graph)
         self._salience = Salience(graph)
         self.importance = ImportanceModel()
+        self._topics = TopicMatcher(graph)
         self._overrides = LabelOverrides(record.labelled) if tagger and record.labelled else None
 
     @cached_property
@@ -101,6 +103,8 @@ class Linker:
 
     def article(self, analysis: StoryAnalysis) -> Article:
         entities = self._salience.of(analysis.plain, analysis.links, analysis.credible_tickers())
+        companies = [(link.start, link.end) for link in analysis.links if link.is_company]
+        entities = self._with_listings(entities | self._topics.saliences(analysis.plain, companies))
         fields = {field: getattr(analysis.story, field) for field in News.__struct_fields__}
         importance, event = self.importance.assess(analysis.passages())
         return Article(**fields, entities=entities, linker=self.version, importance=importance, event=event)
@@ -108,6 +112,14 @@ class Linker:
     def mentions_in(self, analysis: StoryAnalysis) -> list[Mention]:
         # Only people's labels teach where a name ends better than the master does.
         return analysis.mentions(widen=bool(self.record.labelled))
+
+    def _with_listings(self, entities: dict[str, float]) -> dict[str, float]:
+        """A story on one listing of a company is as much on its others. The most salient come first."""
+        complete: dict[str, float] = {}
+        for entity, salience in sorted(entities.items(), key=lambda item: -item[1]):
+            for each in (entity, *self.graph.listings.get(entity, ())):
+                complete.setdefault(each, salience)
+        return complete
 
     def _tag(self, plains: Sequence[PlainText]) -> list[list[Span]]:
         texts = [plain.text for plain in plains]

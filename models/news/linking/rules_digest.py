@@ -6,7 +6,12 @@ from pathlib import Path
 import xxhash
 
 _MODELS = Path(__file__).parents[2]
-SOURCES = (*sorted((_MODELS / "news").rglob("*.py")), _MODELS / "events" / "symbols.py")
+SOURCES = (
+    *sorted((_MODELS / "news").rglob("*.py")),
+    _MODELS / "events" / "symbols.py",
+    _MODELS / "graph" / "topics.toml",
+    _MODELS / "graph" / "companies.py",
+)
 
 
 @cache

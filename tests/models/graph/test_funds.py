@@ -71,7 +71,7 @@ def test_a_bad_file_is_refused(read, text, message):
 
 
 def test_an_unlisted_fund_is_a_security_until_the_funds_are_replaced():
-    master = Master(LISTED).with_funds([Fund("XLK", "", {"AAPL": 0.1}), Fund("ROG", "", {})])
+    master = Master(LISTED).with_funds([Fund("XLK", "", {"AAPL": 0.1}), Fund("0700.HK", "", {})])
     assert [each.symbol for each in master.securities[4:]] == ["XLK"]
     assert master.with_funds([]) == Master(LISTED)
 
