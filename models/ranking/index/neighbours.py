@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Indices, Records
-from models.graph.core import CoreGraph
+from models.graph.core import IN_FUND, CoreGraph
 
 INDUSTRY_LEVELS = 3
 MAX_NEIGHBOURS = 8
@@ -38,8 +38,10 @@ def neighbour_table(graph: CoreGraph) -> Records:
 
     # A stock leads to its concepts, but a concept does not single out a few of its stocks.
     mutual = ~np.isin(relations, ("in_industry", "part_of", "has_concept", "issued_by"))
-    sources = np.concatenate((graph.sources[~upward], graph.targets[mutual]))
-    targets = np.concatenate((graph.targets[~upward], graph.sources[mutual]))
+    # Being in one fund says little about two stocks, and funds would crowd out a stock's concepts.
+    outward, mutual = ~upward & (relations != IN_FUND), mutual & (relations != IN_FUND)
+    sources = np.concatenate((graph.sources[outward], graph.targets[mutual]))
+    targets = np.concatenate((graph.targets[outward], graph.sources[mutual]))
     members = np.bincount(
         np.concatenate((targets, neighbours["entities"][neighbours["entities"] >= 0])), minlength=count
     )
