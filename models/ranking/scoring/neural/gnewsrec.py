@@ -67,7 +67,7 @@ class GNewsRec(RerankerNetwork):
         lda = fit_topics(texts, len(corpus.words), corpus.settings.topics, corpus.seed)
         return {
             "entities": corpus.entity_words(),
-            "kinds": torch.tensor([0, *(_KINDS.index(entity.partition(":")[0]) for entity in ids)]),
+            "kinds": torch.tensor([0, *(_kind_of(entity) for entity in ids)]),
             "lda": lda,
             "topic_reads": topic_neighbours(texts, gists, lda),
             **reader_edges(log.clicks, [article.id for article in log.articles], gists),
@@ -146,3 +146,8 @@ class GNewsRec(RerankerNetwork):
         so_far = present[:, None].expand(-1, RECENT, -1).tril()
         sequence = self.sequence_cnn(self.state_attention(states, states, so_far), present)
         return [content, sequence[:, None]]
+
+
+def _kind_of(entity: str) -> int:
+    """A topic counts as a concept, so stored networks keep their shape."""
+    return _KINDS.index(entity.partition(":")[0].replace("topic", "concept"))
