@@ -1,18 +1,21 @@
-"""The speed layer, as Faust agents.
+"""The speed layer. Each name in [brackets] is a function below.
 
-    news ──► link ──► articles ──(every worker reads all of it)──┐
-                                                                 ▼
-    trades ─┐                                                  feed ──► recommendations
-    clicks ─┴► route ──► activity (keyed by user) ───────────► │  ▲ ──► alerts
-               └─► overflow (floods) ──► absorb ──► Redis      │  │
-    controls ──► control ──► rules ──(every worker, all of it)─┤  │
-    bad records ──► dead-letters                       Redis ◄─┘  │ hot swap
-                                                            model registry
+    news ───────[link]─────► articles ─┐
+    controls ───[control]──► rules ────┴─[follow]─► window and rules in force ◄─[swap]── model registry
+                                                      │         │         │
+    trades, clicks,                                   ▼         ▼         ▼
+    positions ──[route]────► activity ────────────► [feed]  [refresh]  [alert] ──► alerts, recalls
+                   │                                  │ │       │         ▲
+                   └───────► overflow ─[absorb]─┐     │ └───────┴─────────┼──────► recommendations
+                                                ▼     ▼                   │
+    bad records ───────────► dead-letters      profiles in Redis ─[index_users]
 
-An agent takes a batch, and asks for the next only when Redis and the brokers have confirmed what it did.
-That is when the batch is acked. The work between batches is started in `worker.py`.
+Those on a topic are Faust agents, and the workers share their partitions. Each takes a batch, and asks for
+the next only when Redis and the brokers have confirmed what it did. That is when the batch is acked.
+The others run in every worker, between batches.
 """
 
+import asyncio
 from typing import Any
 
 from faust import Stream
@@ -25,27 +28,30 @@ from streams.ingest.decoding import RecordDecoder
 from streams.ingest.routing import EventRouter
 from streams.kafka.faust_app import BatchingApp, batches
 from streams.owner import PartitionOwner
+from streams.runtime.tasks import BackgroundTasks
+from streams.serving import broadcast
 from streams.serving.state import ServingState
+from streams.serving.swap import ModelSwapper
 
 
-def add_agents(
-    app: BatchingApp, clients: Clients, serving: ServingState, owner: PartitionOwner, events: EventSettings
+def add_input_agents(
+    app: BatchingApp, clients: Clients, serving: ServingState, events: EventSettings
 ) -> None:
     @app.agent_on("news")
     async def link(stream: Stream[Any]) -> None:
         """Finds the stocks, industries and concepts in each story."""
-        decoder, forward = RecordDecoder(clients, events), EventRouter(clients, serving)
+        decoder, router = RecordDecoder(clients, events), EventRouter(clients, serving)
         async for batch in batches(stream):
             news, _ = await decoder.events(batch)
-            await forward.rules([event for event in news if isinstance(event, Retraction)])
-            await forward.articles([event for event in news if isinstance(event, News)])
+            await router.rules([event for event in news if isinstance(event, Retraction)])
+            await router.articles([event for event in news if isinstance(event, News)])
 
     async def route(stream: Stream[Any]) -> None:
         """Keys trades, clicks and positions by user, so that producers need not."""
-        decoder, forward = RecordDecoder(clients, events), EventRouter(clients, serving)
+        decoder, router = RecordDecoder(clients, events), EventRouter(clients, serving)
         async for batch in batches(stream):
             activity, timestamps = await decoder.events(batch)
-            await forward.activity(activity, timestamps)
+            await router.activity(activity, timestamps)
 
     for kind in ACTIVITY_KINDS:  # An agent for each, so that no trade waits behind a flood of clicks.
         app.agent_on(kind.name)(route)
@@ -53,19 +59,60 @@ def add_agents(
     @app.agent_on("controls")
     async def control(stream: Stream[Any]) -> None:
         """Turns controls into rules, which are kept for good."""
-        decoder, forward = RecordDecoder(clients, events), EventRouter(clients, serving)
+        decoder, router = RecordDecoder(clients, events), EventRouter(clients, serving)
         async for batch in batches(stream):
             controls, _ = await decoder.events(batch)
-            await forward.rules(controls)
+            await router.rules(controls)
+
+
+def add_serving_agents(
+    tasks: BackgroundTasks,
+    clients: Clients,
+    serving: ServingState,
+    swapper: ModelSwapper,
+    offsets: broadcast.Offsets,
+) -> None:
+    @tasks.start
+    async def follow() -> None:
+        """Reads all of `articles` and `rules`, so that any worker can rank for any user."""
+        await broadcast.follow(clients, serving, offsets)
+
+    @tasks.start
+    async def swap() -> None:
+        """Loads each new model, and changes to it between two batches."""
+        await swapper.watch()
+
+
+def add_user_agents(app: BatchingApp, tasks: BackgroundTasks, owner: PartitionOwner) -> None:
+    alerts = owner.alerts
 
     @app.agent_on("activity")
     async def feed(stream: Stream[Any]) -> None:
         """Counts each event once in its user's profile, and publishes the user's new feed."""
         async for batch in batches(stream):
-            await owner.publisher.on_activity(owner.assignment, batch)
+            profiles = await owner.publisher.on_activity(owner.assignment, batch)
+            alerts.audience.note(profiles)
 
     @app.agent_on("overflow")
     async def absorb(stream: Stream[Any]) -> None:
         """Counts what one user sent in a flood, in the time that everybody else leaves."""
         async for batch in batches(stream):
             await owner.overflow.count(batch)
+
+    @owner.while_assigned
+    async def refresh() -> None:
+        """Publishes a feed again when a story in it is withdrawn, or an active user's gains a story."""
+        await asyncio.gather(owner.refresher.follow_withdrawals(), owner.refresher.follow_news())
+
+    @owner.while_assigned
+    async def index_users() -> None:
+        """Reads who holds what, for users whom `feed` has not seen since this worker took them over."""
+        await alerts.backfill(owner.assignment.published)
+
+    @tasks.start
+    async def alert() -> None:
+        """Takes back the alerts for withdrawn stories, and sends those for new ones, most important first."""
+        while True:
+            await alerts.wait_for_work()
+            await alerts.send_recalls()
+            await alerts.send_most_important()

@@ -10,7 +10,7 @@ from functools import partial
 
 from models.engine import Engine
 from models.registry.registry import Registry
-from streams.agents import add_agents
+from streams.agents import add_input_agents, add_serving_agents, add_user_agents
 from streams.clients import Clients, WorkerConfig
 from streams.health import watch_kafka, watch_redis
 from streams.http import server
@@ -35,7 +35,7 @@ class Worker:
     def __init__(self, config: WorkerConfig) -> None:
         self.registry = Registry(config.models)
         self._config, self._clients = config, Clients(config)
-        self._serving = ServingState(60 * config.alerts.max_age_minutes)
+        self._serving = ServingState()
         self._profiles = ProfileLoader(self._clients, self._serving)
         self._popularity = PopularitySync(self._clients, self._serving)
         self._tasks = BackgroundTasks()
@@ -70,11 +70,11 @@ class Worker:
         offsets = await self._get_ready()
         owner = self._owner = PartitionOwner(self._config, clients, serving, self._popularity, tasks)
         app = self._app = BatchingApp(clients.cluster, clients.kafka, self._config.worker)
-        add_agents(app, clients, serving, owner, self._config.events)
+        add_input_agents(app, clients, serving, self._config.events)
+        add_serving_agents(tasks, clients, serving, self._swapper, offsets)
+        add_user_agents(app, tasks, owner)
         app.on_rebalance(revoked=owner.release, assigned=owner.take)
         tasks.spawn(app.run())
-        tasks.spawn(broadcast.follow(clients, serving, offsets))
-        tasks.spawn(self._swapper.watch())
         tasks.spawn(self._popularity.keep_exchanging())
         tasks.spawn(watch_kafka(clients, app))
         tasks.spawn(watch_redis(clients, owner))
@@ -95,7 +95,6 @@ class Worker:
         past = await clients.kafka.retry(partial(broadcast.read_past, clients, decoder, window))
         broadcast.recall(serving, past)
         await self._swapper.install(model, [article for article, _ in past.articles])
-        serving.note_fresh(serving.engine.articles())
         await self._popularity.exchange()
         metrics.WINDOW_ARTICLES.set_function(lambda: len(serving.engine))
         metrics.NEWS_AGE.set_function(

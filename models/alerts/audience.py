@@ -1,70 +1,79 @@
-"""Whom a story matters to, among one worker's users. It is tied to one model at a time."""
+"""An index of one worker's users, to find those whom a story may concern without reading every profile."""
 
 from collections.abc import Iterable, Sequence
-from typing import Protocol
 
 import numpy as np
 
-from models.alerts.holders import Holders
-from models.alerts.neighbours import Neighbours
-from models.alerts.settings import AlertSettings
-from models.arrays import Floats, Indices
-
-
-class Holdings(Protocol):
-    """User i of a batch holds the entities `held[held_starts[i]:held_starts[i + 1]]`."""
-
-    @property
-    def held_starts(self) -> Indices: ...
-    @property
-    def held(self) -> Indices: ...
+from models.alerts.holders import HolderIndex
+from models.alerts.vectors import VectorIndex
+from models.arrays import Floats, Indices, Keys
 
 
 class Audience:
-    """Each user has a row in two indexes. A removed user's row is used again."""
+    """Holdings are indexed by symbol, so they outlive a model. Vectors belong to one model.
 
-    def __init__(self, dim: int, settings: AlertSettings) -> None:
-        self._settings = settings
-        self._holders, self._neighbours = Holders(), Neighbours(dim)
+    It may find a user who does not match after all, so the caller checks each against their profile.
+    """
+
+    def __init__(self) -> None:
+        self.revision = 0  # Rises with each update.
+        self._holders = HolderIndex()
+        self._vectors: VectorIndex | None = None
         self._rows: dict[str, int] = {}
         self._ids = np.empty(0, object)
+        self._revisions = np.zeros(0, np.int64)  # When each row was last updated.
         self._freed: list[int] = []
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def update(self, user_ids: Sequence[str], vectors: Floats, holdings: Holdings) -> None:
-        """Add users, or replace what is known of them. `vectors` is (users, dim), each unit or zero."""
-        known = self._rows
-        rows = np.array([known[id_] if id_ in known else self._admit(id_) for id_ in user_ids], np.int32)
-        self._neighbours.put(rows, vectors)
-        self._holders.put(rows, holdings.held_starts, holdings.held)
+    def put_holdings(self, user_ids: Sequence[str], starts: Indices, symbols: Keys) -> None:
+        """Adds users or replaces their holdings. User i has the keys `symbols[starts[i]:starts[i + 1]]`."""
+        self._holders.put(self._touch(user_ids), starts, _shortened(symbols))
+
+    def put_vectors(self, user_ids: Sequence[str], vectors: Floats) -> None:
+        """`vectors` is (users, dim), each unit or zero."""
+        self._vectors = self._vectors or VectorIndex(vectors.shape[1])
+        self._vectors.put(self._touch(user_ids), vectors)
+
+    def drop_vectors(self) -> None:
+        self._vectors = None
 
     def remove(self, user_ids: Iterable[str]) -> None:
         rows = np.array([self._rows.pop(id_) for id_ in user_ids if id_ in self._rows], np.int32)
-        self._neighbours.clear(rows)
+        if self._vectors:
+            self._vectors.clear(rows)
         self._holders.clear(rows)
         self._ids[rows] = None
         self._freed += rows.tolist()
 
-    def carry_over(self, dim: int, entities: Indices) -> None:
-        """To another model, in which entity i is `entities[i]`, or -1. Holdings stay, and vectors go."""
-        self._holders.renumber(entities)
-        self._neighbours = self._neighbours.emptied(dim)
+    def match(self, symbols: Keys, vector: Floats, min_cosine: float, since: int = 0) -> list[str]:
+        """The holders of the symbols, then others close to the unit vector, if updated after `since`."""
+        rows = self._holders.of(_shortened(symbols))
+        if self._vectors:
+            close = self._vectors.within(vector, min_cosine)
+            others = close[np.searchsorted(rows, close) == np.searchsorted(rows, close, "right")]
+            rows = np.concatenate((rows, others))
+        user_ids: list[str] = self._ids[rows[self._revisions[rows] > since] if since else rows].tolist()
+        return user_ids
 
-    def match(self, stocks: Indices, vector: Floats) -> tuple[list[str], list[str]]:
-        """The holders of the stocks that a story is about, and the other users close to its unit vector."""
-        holders = self._holders.of(stocks)
-        close = self._neighbours.within(vector, self._settings.min_cosine)
-        others = close[np.searchsorted(holders, close) == np.searchsorted(holders, close, "right")]
-        return self._ids[holders].tolist(), self._ids[others].tolist()
+    def _touch(self, user_ids: Sequence[str]) -> Indices:
+        known = self._rows
+        rows = np.array([known[id_] if id_ in known else self._admit(id_) for id_ in user_ids], np.int32)
+        self.revision += 1
+        self._revisions[rows] = self.revision
+        return rows
 
     def _admit(self, user_id: str) -> int:
         row = self._freed.pop() if self._freed else len(self._rows)
         if row == len(self._ids):
             extra = row // 4 + 256
             self._ids = np.concatenate((self._ids, np.empty(extra, object)))
-            self._neighbours.grow(extra)
+            self._revisions = np.pad(self._revisions, (0, extra))
             self._holders.grow(extra)
         self._rows[user_id], self._ids[row] = row, user_id
         return row
+
+
+def _shortened(symbols: Keys) -> Indices:
+    return (symbols >> 32).astype(np.int32)

@@ -1,4 +1,4 @@
-"""The rows that hold any of some stocks.
+"""Finds the users, by row, who hold any of some stocks. A stock is any number that is not negative.
 
 Every row's holdings are one run in a shared pool, so an update touches one place. A search reads the
 whole pool, but only two bytes of each holding.
@@ -14,7 +14,7 @@ VACANT = -1
 BLOCK = 64
 
 
-class Holders:
+class HolderIndex:
     def __init__(self) -> None:
         self._runs: Records = np.zeros(0, RUN)
         self._pool: Records = np.zeros(0, HOLDING)
@@ -36,10 +36,6 @@ class Holders:
 
     def clear(self, rows: Indices) -> None:
         self.put(rows, np.zeros(len(rows) + 1, np.int32), np.zeros(0, np.int32))
-
-    def renumber(self, stocks: Indices) -> None:
-        """Stock i becomes `stocks[i]`, which is VACANT if it is gone."""
-        _renumber(self._pool[: self._used], self._low_bits, stocks)
 
     def of(self, stocks: Indices) -> Indices:
         """In ascending order."""
@@ -81,13 +77,6 @@ def _put(
             place, stock = run["start"] + offset, held[starts[i] + offset]
             pool[place]["stock"], pool[place]["row"], low_bits[place] = stock, rows[i], stock
     return used
-
-
-@leaf
-def _renumber(pool: Records, low_bits: Records, stocks: Indices) -> None:
-    for place in range(len(pool)):
-        if pool[place]["stock"] != VACANT:
-            pool[place]["stock"] = low_bits[place] = stocks[pool[place]["stock"]]
 
 
 @leaf

@@ -1,54 +1,91 @@
-"""Which stories send alerts and when, and what an alert says.
+"""Whether a story is worth an alert to one user, and if not, why. Workers and `replay` both ask here."""
 
-Once per story and the daily cap need memory that outlives a worker, so the speed layer enforces those.
-"""
-
+from collections.abc import Sequence
 from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-import msgspec
-from xxhash import xxh3_128_hexdigest
+from models.alerts.history import PastAlert
+from models.alerts.messages import AlertLevel
+from models.alerts.settings import AlertSettings, Level
+from models.news.importance.scale import BREAKING, IMPORTANT
 
-from models.alerts.settings import AlertSettings
-from models.events.times import rfc3339
-from models.events.types import SUBJECT_SALIENCE, Article
-from models.ranking.feeds import LONGEST_TITLE
-from models.ranking.reasons.wording import Reason
+UNEXPOSED = -1.0  # The exposure of a user who neither holds nor watches anything that a story is about.
+BREAKING_OVER_CAP = 10  # So that a wire gone wrong cannot buzz a phone without end.
+REPEAT_SECONDS = 18 * 3600.0  # From results after one close, through the next day's coverage of them.
 
-LONGEST_URL = 2000
+_STRICTNESS: dict[Level, int] = {"all": 0, "important": 1, "breaking": 2, "off": 3}
 
 
-class Alert(msgspec.Struct, frozen=True, gc=False):
-    """A record of the `alerts` topic."""
+class Verdict(StrEnum):
+    """To send, or the cause of holding back."""
 
-    id: str
-    user_id: str
-    article_id: str
-    title: str
-    reason: Reason
-    published_at: str
-    url: str  # Empty if the story has none, or one too long to be real.
-    model: str
+    SEND = "send"
+    UNRELATED = "unrelated"
+    AGE = "age"
+    LEVEL = "level"
+    SENT = "sent"
+    THREAD = "thread"
+    REPEAT = "repeat"
+    QUIET_HOURS = "quiet_hours"
+    CAP = "cap"
+
+
+class StoryFacts(NamedTuple):
+    """What the policy needs to know of a story."""
+
+    article: int  # This and `thread` are keys.
+    thread: int
+    published_at: float
+    importance: float
+    event: str
+    subjects: tuple[str, ...]
+
+
+def level_of(importance: float, exposure: float) -> AlertLevel:
+    """The strictest level that lets a story through.
+
+    `exposure` is from 0, for a watched stock or a token position, to 1 for a main holding. The smaller it
+    is, the more a story must matter, until only breaking news will do.
+    """
+    if exposure == UNEXPOSED:
+        return "all"
+    if importance >= BREAKING:
+        return "breaking"
+    return "important" if importance >= BREAKING - (BREAKING - IMPORTANT) * exposure - 1e-9 else "all"
 
 
 class AlertPolicy:
     def __init__(self, settings: AlertSettings, time_zone: str) -> None:
-        self._settings = settings
+        self.settings = settings
+        self.level: Level = settings.level if settings.daily_cap else "off"
         self._zone = ZoneInfo(time_zone)
         self._quiet = settings.quiet_span()
 
-    def is_due(self, article: Article, now: float) -> bool:
-        """Fresh, about something that the graph knows, and outside quiet hours. Nothing is held for later."""
-        return (
-            self._settings.daily_cap > 0
-            and now - article.published_at < 60 * self._settings.max_age_minutes
-            and any(salience >= SUBJECT_SALIENCE for salience in article.entities.values())
-            and not self._is_quiet(now)
-        )
+    def is_fresh(self, published_at: float, now: float) -> bool:
+        return now - published_at < 60 * self.settings.max_age_minutes
 
-    def day(self, now: float) -> int:
-        """The day that an alert counts against."""
-        return datetime.fromtimestamp(now, self._zone).toordinal()
+    def allows(self, level: Level) -> bool:
+        return _STRICTNESS[level] >= _STRICTNESS[self.level]
+
+    def verdict(self, story: StoryFacts, level: Level, history: Sequence[PastAlert], now: float) -> Verdict:
+        """`level` is `level_of` the story for this user. Nothing that is held back is sent later."""
+        if not self.is_fresh(story.published_at, now):
+            return Verdict.AGE
+        if not self.allows(level):
+            return Verdict.LEVEL
+        # A recalled alert counts for nothing, so that it cannot block its replacement.
+        standing = [past for past in history if not past.recalled]
+        if any(past.article == story.article for past in standing):
+            return Verdict.SENT
+        if any(past.thread == story.thread for past in standing):
+            return Verdict.THREAD
+        if self.level != "all" and _repeats(story, level, standing, now):
+            return Verdict.REPEAT
+        if self._is_quiet(now):
+            return Verdict.QUIET_HOURS
+        return Verdict.CAP if self._is_capped(level, standing, now) else Verdict.SEND
 
     def _is_quiet(self, now: float) -> bool:
         if self._quiet is None:
@@ -57,13 +94,21 @@ class AlertPolicy:
         clock = datetime.fromtimestamp(now, self._zone).time()
         return start <= clock < end if start < end else not end <= clock < start
 
+    def _is_capped(self, level: Level, standing: Sequence[PastAlert], now: float) -> bool:
+        cap = self.settings.daily_cap + (BREAKING_OVER_CAP if level == "breaking" else 0)
+        if len(standing) < cap:
+            return False
+        midnight = datetime.fromtimestamp(now, self._zone).replace(hour=0, minute=0, second=0, microsecond=0)
+        return sum(past.at >= midnight.timestamp() for past in standing) >= cap
 
-def alert_id(user_id: str, article_id: str) -> str:
-    """The same on any worker and under any model, so a consumer can drop a redelivery."""
-    return xxh3_128_hexdigest(msgspec.json.encode((user_id, article_id)))
 
-
-def encode_alert(user_id: str, article: Article, reason: Reason, model: str) -> bytes:
-    id_, published_at = alert_id(user_id, article.id), rfc3339(article.published_at)
-    title, url = article.title[:LONGEST_TITLE], article.url if len(article.url) <= LONGEST_URL else ""
-    return msgspec.json.encode(Alert(id_, user_id, article.id, title, reason, published_at, url, model))
+def _repeats(story: StoryFacts, level: Level, standing: Sequence[PastAlert], now: float) -> bool:
+    """One event brings a day of coverage in many threads. Only breaking news of another kind adds to it."""
+    recent = [
+        past
+        for past in standing
+        if now - past.at < REPEAT_SECONDS and set(story.subjects) <= set(past.subjects)
+    ]
+    if level != "breaking":
+        return bool(recent)
+    return any(past.breaking and past.event == story.event for past in recent)

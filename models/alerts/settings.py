@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import time
+from typing import Literal
+
+Level = Literal["off", "breaking", "important", "all"]
 
 
 @dataclass(frozen=True)
 class AlertSettings:
+    level: Level = "important"  # The least that a story must matter.
     max_age_minutes: float = 15.0  # An older story sends no alert, so neither does a backfill.
-    daily_cap: int = 20  # To one user in a day of the market's time zone. 0 turns alerts off.
-    min_cosine: float = 0.8  # How close to a story a user must be who holds none of its stocks.
+    daily_cap: int = 20  # To one user in a day; breaking news may exceed it. 0 turns alerts off.
+    min_cosine: float = 0.8  # At level "all": how close a user must be who holds none of a story's stocks.
     quiet_hours: str | None = None  # Such as "22:00-07:30", in the market's time zone.
 
     def __post_init__(self) -> None:

@@ -35,6 +35,7 @@ class Events:
     clicks: list[Click] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     positions: list[AccountSnapshot] = field(default_factory=list)
+    versions: list[News] = field(default_factory=list, compare=False)  # Of files: every one of each story.
 
     def log(self, articles: list[Article]) -> Log:
         """With `articles`, which are linked, in the place of the news."""
@@ -55,8 +56,10 @@ def read_folder(folder: Path, settings: EventSettings, *, corrected: bool = True
     stories = list(decoded(folder / NEWS.file_name, decoder.news))
     controls = decoded(folder / CONTROLS.file_name, decoder.control, received=time.time())
     rules = [rule_of(story) for story in stories if isinstance(story, Retraction)]
+    versions = _versions(story for story in stories if isinstance(story, News))
     events = Events(
-        _one_version_each((story for story in stories if isinstance(story, News)), corrected),
+        _one_each(versions, latest=corrected),
+        versions=versions,
         rules=sorted([*rules, *map(rule_of, controls)], key=attrgetter("at")),
         **{
             kind.name: _once_each(decoded(folder / kind.file_name, decoder.of(kind)))
@@ -121,25 +124,30 @@ def decoded(
             raise InputError(f"{path}, line {number}: {error}") from None
 
 
-def _one_version_each(stories: Iterable[News], corrected: bool) -> list[News]:
+def _versions(stories: Iterable[News]) -> list[News]:
     """A version without `updated_at` is later than those above it in the file, unless it repeats one."""
+    versions = []
     seen: set[tuple[str, int]] = set()
-    first: dict[str, News] = {}
-    latest: dict[str, News] = {}
+    latest: dict[str, float] = {}
     for story in stories:
-        known = latest.get(story.id)
-        version = story.id, story.content_key()
-        if story.undated and version in seen:
-            continue
-        seen.add(version)
+        content = story.id, story.content_key()
         if story.undated:
-            just_after = known.updated_at + 0.001 if known else 0.0
-            story = replace(story, updated_at=max(story.published_at, just_after))
-        if not known or story.supersedes(known):
-            latest[story.id] = story
-        if first.setdefault(story.id, story).supersedes(story):
-            first[story.id] = story
-    return sorted((latest if corrected else first).values(), key=attrgetter("published_at"))
+            if content in seen:
+                continue
+            story = replace(story, updated_at=max(story.published_at, latest.get(story.id, 0) + 0.001))
+        seen.add(content)
+        latest[story.id] = max(latest.get(story.id, 0), story.updated_at)
+        versions.append(story)
+    return versions
+
+
+def _one_each(versions: Iterable[News], *, latest: bool) -> list[News]:
+    kept: dict[str, News] = {}
+    for story in versions:
+        known = kept.setdefault(story.id, story)
+        if story.supersedes(known) if latest else known.supersedes(story):
+            kept[story.id] = story
+    return sorted(kept.values(), key=attrgetter("published_at"))
 
 
 def _once_each(events: Iterable[Activity]) -> list[Any]:

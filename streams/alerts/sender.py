@@ -1,134 +1,151 @@
-"""Telling this worker's users of a breaking story: holders first, then close neighbours."""
+"""Sends this worker's users their alerts, a slice of one story's audience at a time."""
 
 import asyncio
+import logging
 import time
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from models.alerts.policy import AlertPolicy, encode_alert
-from models.engine import Engine
+import msgspec
+
+from models.alerts.dispatch import AlertDispatcher
+from models.alerts.history import decode_history, encode_history
+from models.alerts.policy import AlertPolicy, Verdict
+from models.events.keys import key_of
 from models.events.types import Article
-from streams.alerts.backfill import AudienceBackfill
+from streams.alerts import metrics
+from streams.alerts.audience import AudienceUpdater
+from streams.alerts.queue import AlertJob, AlertQueue
+from streams.alerts.recalls import SLICE, RecallSender
 from streams.clients import Clients, WorkerConfig
-from streams.feeds.assignment import Assignment
-from streams.runtime import metrics
+from streams.runtime.metrics import ALERTS
 from streams.serving.profiles import ProfileLoader
 from streams.serving.state import ServingState
-from streams.state.alerts import Verdict
+from streams.state.published import PublishedFeeds
 
-ALERT_TURN = 256
-SECOND_LOOK_SECONDS, LONGEST_WAIT_SECONDS = 3.0, 60.0
+log = logging.getLogger(__name__)
+
+BACKFILL_SLICE = 512
 
 
 class AlertSender:
-    def __init__(
-        self, config: WorkerConfig, clients: Clients, serving: ServingState, feeding: asyncio.Lock
-    ) -> None:
-        """While `feeding` is held no user is erased, so a claim cannot leave a trace of one who was."""
-        self.lock = asyncio.Lock()  # Held for a whole story, so that a clean handover repeats no alert.
-        self._clients, self._serving, self._feeding, self._settings = clients, serving, feeding, config.alerts
+    def __init__(self, config: WorkerConfig, clients: Clients, serving: ServingState) -> None:
+        self._clients, self._serving, self._producer = clients, serving, clients.producer()
         self._policy = AlertPolicy(config.alerts, config.market_time_zone)
         self._profiles = ProfileLoader(clients, serving)
-        self._producer = clients.producer()
+        self._sending = asyncio.Lock()
+        self._recalls = RecallSender(clients, serving)
+        self._forget_users()
+        metrics.ALERT_BACKLOG.set_function(lambda: len(self._queue))
 
-    async def follow_stories(self, assignment: Assignment) -> None:
-        if self._settings.daily_cap and assignment.partitions:
-            backfill = AudienceBackfill(self._serving, self._profiles, self._clients.throttle, assignment)
-            await asyncio.gather(backfill.follow_models(), self._follow_stories(assignment, backfill))
+    async def release_users(self) -> None:
+        """Waits for the slice in hand, so that a clean handover repeats no alert."""
+        async with self._sending:
+            self._forget_users()
 
-    async def _follow_stories(self, assignment: Assignment, backfill: AudienceBackfill) -> None:
-        """During a census a story goes to those who are known, and to the rest when the census ends."""
-        serving = self._serving
-        begun: dict[str, Article] = {}
-        finished: dict[str, Article] = {}
-        second_looks: deque[tuple[float, Article]] = deque()
+    def _forget_users(self) -> None:
+        self._dispatcher, self._queue, self._backfilled = AlertDispatcher(self._policy), AlertQueue(), False
+        self.audience = AudienceUpdater(self._dispatcher, self._serving, self._profiles)
+        self._recalls.forget_users()
+
+    async def backfill(self, published: PublishedFeeds) -> None:
+        """Reads every user of a new assignment. Meanwhile, fresh stories go to each user as they are read."""
+        indexed = None
         while True:
-            serving.alerts_due.clear()
-            handled = finished if backfill.complete else begun
-            if waiting := [one for one in serving.breaking.values() if handled.get(one.id) is not one]:
-                begun, finished = (
-                    {id_: one for id_, one in known.items() if id_ in serving.breaking}
-                    for known in (begun, finished)
-                )
-                async for (article,) in self._clients.throttle.slices(waiting, 1):
-                    second_looks.append((time.time(), article))
-                    begun[article.id] = article
-                    if await self._announce(assignment, article, backfill):
-                        finished[article.id] = article
-            elif second_looks and time.time() > second_looks[0][0] + self._patience():
-                await self._look_again(assignment, *second_looks.popleft())
-            else:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(serving.alerts_due.wait(), 0.5 if second_looks else None)
+            self._serving.backfill_due.clear()
+            if (wanted := self._dispatcher.index_version(self._serving.engine)) != indexed:
+                await self._read_users(published, recalls=indexed is None)
+                indexed = wanted
+            await self._serving.backfill_due.wait()
 
-    def _patience(self) -> float:
-        return LONGEST_WAIT_SECONDS if self._clients.throttle.behind else SECOND_LOOK_SECONDS
+    async def _read_users(self, published: PublishedFeeds, *, recalls: bool) -> None:
+        self._backfilled, began = False, time.monotonic()
+        self._enqueue(self._serving.engine.articles())
+        self._serving.alerts_due.set()
+        for start in reversed(range(0, len(published.rows), BACKFILL_SLICE)):
+            async with self._clients.throttle.low_priority():
+                user_ids = published.user_ids[start : start + BACKFILL_SLICE].tolist()
+                if recalls:
+                    await self._recalls.backfill(user_ids)
+                await self.audience.backfill(user_ids)
+        self._backfilled = True
+        log.info("reading %d profiles for alerts took %.1f s", len(published.rows), time.monotonic() - began)
 
-    async def _announce(self, assignment: Assignment, article: Article, backfill: AudienceBackfill) -> bool:
-        """False if some users were not known yet."""
-        redis, store = self._clients.redis, self._clients.alerts
-        if not self._policy.is_due(article, time.time()):
-            return True
-        sending = f"{article.id}\n{article.updated_at!r}"  # A correction may concern other users.
-        async with self.lock:
-            partitions = assignment.partitions - await redis.retry(partial(store.announced, sending))
-            engine, complete = self._serving.engine, backfill.complete
-            if not partitions or (story := engine.story(article.id)) is None:
-                return True
-            holders, neighbours = assignment.audience(engine).match(story.stocks, story.vector)
-            user_ids = holders + neighbours
-            if partitions != assignment.partitions:
-                user_ids = [user_id for user_id in user_ids if assignment.partition_of(user_id) in partitions]
-            await self._alert(user_ids, article, story.key)
-            if complete:
-                # Only now: if the worker dies before this, the next owner goes through the users again.
-                keep_seconds = 60 * self._settings.max_age_minutes + 600
-                await redis.retry(partial(store.mark_announced, sending, partitions, keep_seconds))
-        return complete
+    async def wait_for_work(self) -> None:
+        if (seconds := self._queue.seconds_to_wait) == 0:
+            await asyncio.sleep(0)
+        else:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._serving.alerts_due.wait(), seconds)
+        self._serving.alerts_due.clear()
+        articles = self._serving.take_new_articles()
+        self._recalls.note_versions(articles)
+        self._enqueue(articles)
 
-    async def _look_again(self, assignment: Assignment, since: float, article: Article) -> None:
-        """For holders whose purchase was still on its way when the story broke."""
-        engine = self._serving.engine
-        current = self._serving.breaking.get(article.id) is article and self._policy.is_due(
-            article, time.time()
-        )
-        if current and (story := engine.story(article.id)):
-            holders, _ = assignment.audience(engine).match(story.stocks, story.vector)
-            user_ids = assignment.published.active_since(since, holders)
-            async with self.lock:
-                await self._alert(user_ids, article, story.key)
-        await asyncio.sleep(0)
+    async def send_recalls(self) -> None:
+        async with self._sending:
+            await self._recalls.send_due()
 
-    async def _alert(self, user_ids: Sequence[str], article: Article, story: int) -> None:
-        for start in range(0, len(user_ids), ALERT_TURN):
-            await self._alert_turn(user_ids[start : start + ALERT_TURN], article, story)
+    async def send_most_important(self) -> None:
+        """One slice only, so that a more important story can go ahead of the rest of this one."""
+        async with self._sending:
+            if (job := self._queue.pop()) is None or not (article := self._current(job.article)):
+                return
+            user_ids = self._search(job) if job.user_ids is None else job.user_ids
+            left = user_ids[SLICE:] + (await self._send(article, user_ids[:SLICE]) if user_ids else [])
+            if left:
+                self._queue.push(job._replace(user_ids=left))
 
-    async def _alert_turn(self, user_ids: Sequence[str], article: Article, story: int) -> None:
-        redis, store = self._clients.redis, self._clients.alerts
-        async with self._feeding:
-            profiles = await self._profiles.personal(user_ids, await self._profiles.stored(user_ids))
-            alerts = _worded(self._serving.engine, profiles, article)
-            day, cap = self._policy.day(time.time()), self._settings.daily_cap
-            verdicts = await redis.retry(partial(store.claim, list(alerts), story, article.id, day, cap))
-        granted = [
-            user_id for user_id, verdict in zip(alerts, verdicts, strict=True) if verdict == Verdict.SEND
-        ]
-        await self._producer.send(
-            "alerts", [one.encode() for one in granted], [alerts[one] for one in granted]
-        )
-        await redis.retry(partial(store.confirm, granted, article.id))
-        metrics.ALERTS.inc(len(granted))
-        metrics.ALERTS_CAPPED.inc(verdicts.count(Verdict.OVER_CAP))
+    def _enqueue(self, articles: Iterable[Article]) -> None:
+        engine, now = self._serving.engine, time.time()
+        for article in articles:
+            if (importance := self._dispatcher.due_importance(engine, article, now)) is not None:
+                self._queue.push(AlertJob(importance, article))
 
+    def _current(self, article: Article) -> Article | None:
+        """None if it is too old by now, or has a later version, which has a job of its own."""
+        held = self._serving.engine.article(article.id)
+        fresh = self._policy.is_fresh(article.published_at, time.time())
+        return held if held and fresh and held.updated_at == article.updated_at else None
 
-def _worded(engine: Engine, profiles: dict[str, bytes], article: Article) -> dict[str, bytes]:
-    """Each user's alert. None, if the story has been withdrawn since it broke."""
-    if not profiles or engine.story(article.id) is None:
-        return {}
-    reasons = engine.reasons(profiles, article.id)
-    return {
-        user_id: encode_alert(user_id, article, reason, engine.model.version)
-        for user_id, reason in zip(profiles, reasons, strict=True)
-    }
+    def _search(self, job: AlertJob) -> list[str]:
+        self.audience.flush()
+        # A holder's purchase may still be on its way, or their profile not read yet.
+        if not job.since or not self._backfilled or self._clients.throttle.behind:
+            self._queue.push_later(job._replace(since=self._dispatcher.audience.revision))
+        return self._dispatcher.candidates(self._serving.engine, job.article, job.since)
+
+    async def _send(self, article: Article, user_ids: Sequence[str]) -> list[str]:
+        """Returns the users to try again, because another worker changed their history meanwhile."""
+        redis, store, key = self._clients.redis, self._clients.alerts, key_of(article.id)
+        stored = await redis.retry(partial(store.read, user_ids))
+        loaded = zip(user_ids, await self._profiles.load(user_ids), strict=True)
+        profiles, now = {user_id: profile for user_id, profile in loaded if profile}, time.time()
+        histories = {user_id: decode_history(stored[user_id], now) for user_id in profiles}
+        verdicts = self._dispatcher.decide(self._serving.engine, article, profiles, histories, now)
+        metrics.count_held(verdicts.values())
+
+        # With these is any alert that a worker recorded and then died before the brokers had it.
+        unsent = {
+            user_id: past
+            for user_id, verdict in verdicts.items()
+            if verdict in (Verdict.SEND, Verdict.SENT)
+            for past in histories[user_id]
+            if past.article == key and not (past.delivered or past.recalled)
+        }
+        if not unsent:
+            return []
+        # Recorded first, so that neither a crash nor a second worker can exceed the cap or repeat a thread.
+        claims = {user_id: encode_history(histories[user_id]) for user_id in unsent}
+        claimed = await redis.retry(partial(store.replace, stored, claims))
+        alerts = [msgspec.json.encode(unsent[user_id].alert) for user_id in claimed]
+        await self._producer.send("alerts", [user_id.encode() for user_id in claimed], alerts)
+        for user_id in claimed:
+            unsent.pop(user_id).delivered = True
+        delivered = {user_id: encode_history(histories[user_id]) for user_id in claimed}
+        await redis.retry(partial(store.replace, claims, delivered))
+        self._recalls.note_sent(article, claimed)
+        ALERTS.inc(len(claimed))
+        metrics.STORY_TO_ALERT.observe([max(time.time() - article.updated_at, 0)] * len(claimed))
+        return list(unsent)

@@ -35,15 +35,16 @@ class FeedPublisher:
         self._encoder = FeedEncoder()
         self._rerank_seconds = 0.0  # What one user took lately.
 
-    async def on_activity(self, assignment: Assignment, batch: Batch) -> None:
-        """Returns once Redis and the brokers have everything that follows from the batch."""
+    async def on_activity(self, assignment: Assignment, batch: Batch) -> dict[str, bytes]:
+        """Returns the batch's profiles, once Redis and the brokers have everything that follows from it."""
         events = self._counter.by_user(batch.records)
         if count := sum(map(len, events.values())):
             self._clients.throttle.busy(behind=max(count, len(batch.records)) >= self._settings.batch_size)
-        await self._publish(assignment, events)
+        profiles = await self._publish(assignment, events)
         stamps = np.array([record.timestamp for record in batch.records])
         metrics.EVENT_TO_FEED.observe(np.maximum(time.time() - stamps / 1000, 0))
         metrics.BATCH_EVENTS.observe(count)
+        return profiles
 
     async def resend(self, assignment: Assignment, user_ids: Sequence[str], *, if_new: bool = False) -> None:
         """With `if_new`, only the feeds that have gained a story."""
@@ -51,23 +52,23 @@ class FeedPublisher:
 
     async def _publish(
         self, assignment: Assignment, events: Mapping[str, Sequence[Activity]], *, if_new: bool = False
-    ) -> None:
+    ) -> dict[str, bytes]:
         if not events:
-            return
+            return {}
         redis, store, user_ids = self._clients.redis, self._clients.profiles, list(events)
         async with self.lock:
             update = await self._counter.count(events, assignment.partitions)
-            profiles = await self._profiles.joined(update.profiles)
+            profiles = dict(zip(user_ids, await self._profiles.joined(update.profiles), strict=True))
 
             # No await from here until the feeds are noted: one model makes them, and no withdrawal slips by.
-            known = {one: profile for one, profile in zip(user_ids, profiles, strict=True) if profile}
+            known = {one: profile for one, profile in profiles.items() if profile}
             sending = self._feeds(assignment, known, events, update.seq, if_new)
             if not if_new and len(known) < len(user_ids):
                 sending += self._tombstones(
                     assignment, [user_id for user_id in user_ids if user_id not in known]
                 )
             if not sending:
-                return
+                return profiles
 
             names, feeds, records = zip(*sending, strict=True)
             await self._producer.send("recommendations", names, feeds)
@@ -78,6 +79,7 @@ class FeedPublisher:
                 # This may be a worker that has lost the partition, so the owner must speak last.
                 refreshes = [[wire.Refresh(name.decode())] for name in names]
                 await self._producer.send("activity", *wire.keyed(refreshes))
+        return profiles
 
     def _feeds(
         self,
@@ -89,9 +91,8 @@ class FeedPublisher:
     ) -> list[Outgoing]:
         if not profiles:
             return []
-        engine, user_ids = self._serving.engine, list(profiles)
+        user_ids = list(profiles)
         feeds = self._recommend(profiles)
-        assignment.audience(engine).update(user_ids, feeds.users.vectors, feeds.users)
         keys, rows = feeds.keys, None
         if if_new:
             held = (keys[:, :, None] == assignment.published.keys(user_ids)[:, None, :]).any(axis=2)
@@ -109,7 +110,6 @@ class FeedPublisher:
         """For those among users without a profile who were erased, or whose profile has expired."""
         controls = self._serving.controls
         gone = [one for one in user_ids if one in assignment.published or controls.erased_at(one) is not None]
-        assignment.audience(self._serving.engine).remove(gone)
         for user_id in gone:
             assignment.published.remove(user_id)
         return [(user_id.encode(), None, b"") for user_id in gone]

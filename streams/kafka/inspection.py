@@ -54,7 +54,7 @@ def data_losses(topics: dict[str, Topic], window_hours: float) -> Iterator[str]:
         expires = retention >= 0 or int(topic.configs.get("retention.bytes", -1)) >= 0
         if role in COMPACTED and "delete" in (policy or "") and expires:
             yield f"{topic.name} drops old records, but each key's last must stay: set cleanup.policy=compact"
-        if role in ("activity", "overflow", "alerts") and "compact" in (policy or ""):
+        if role in ("activity", "overflow", "alerts", "recalls") and "compact" in (policy or ""):
             yield f"{topic.name} keeps only each user's last record: set cleanup.policy=delete"
         if role == "articles" and policy != "compact" and 0 <= retention < window_hours * HOUR_MS:
             yield f"{topic.name} keeps less than the {window_hours:g}-hour window: raise its retention.ms"

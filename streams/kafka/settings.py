@@ -12,7 +12,7 @@ INPUTS = tuple(KIND_NAMED)
 ROLES = (
     *INPUTS,
     *("articles", "activity", "overflow", "rules"),
-    *("recommendations", "alerts", "dead_letters"),
+    *("recommendations", "alerts", "recalls", "dead_letters"),
 )
 SHARED = (*INPUTS, "activity", "overflow")  # The workers divide these among them.
 
@@ -60,6 +60,7 @@ class TopicSettings:
     rules: str = "rules"
     recommendations: str = "recommendations"
     alerts: str = "alerts"
+    recalls: str = "recalls"
     dead_letters: str = "dead-letters"
 
     # The rest applies only when a topic is made.

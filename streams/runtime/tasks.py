@@ -1,7 +1,7 @@
 """Background tasks, of which the first to fail ends the worker."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 Work = Coroutine[Any, Any, object]
@@ -19,6 +19,10 @@ class BackgroundTasks:
         self._running.add(task)
         task.add_done_callback(self._ended)
         return task
+
+    def start(self, work: Callable[[], Work]) -> None:
+        """`spawn`, as a decorator."""
+        self.spawn(work())
 
     async def until(self, work: Work) -> None:
         """Waits for `work`, and raises at once if it or any other task fails."""

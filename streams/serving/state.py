@@ -11,18 +11,17 @@ from streams.serving.withdrawals import Withdrawals
 
 
 class ServingState:
-    """Every change rings the bells of the background work that has to follow it."""
+    """Each change also sets an event, which wakes the background agent that has to act on it."""
 
-    def __init__(self, alert_seconds: float) -> None:
+    def __init__(self) -> None:
         self.controls = Controls()
         self.withdrawals = Withdrawals()
-        self.breaking: dict[str, Article] = {}  # New stories, until they are too old for an alert.
-        self.pending_articles: list[Article] | None = (
-            None  # During a swap, what the next engine must take in.
-        )
+        self.withdrawal_count = 0  # Rises whenever a story may have become one that cannot be shown.
+        # During a swap, the articles that the next engine has yet to take in.
+        self.pending_articles: list[Article] | None = None
         self.audit_due, self.refresh_due = asyncio.Event(), asyncio.Event()
         self.alerts_due, self.backfill_due = asyncio.Event(), asyncio.Event()
-        self._alert_seconds = alert_seconds
+        self._new_articles: list[Article] = []
         self._engine: Engine | None = None
 
     @property
@@ -36,7 +35,7 @@ class ServingState:
         if self._engine is not None:
             engine.adopt_popularity(self._engine)
         self._engine = engine
-        self.audit_due.set()  # Its linker may tie a story to a restricted symbol.
+        self.note_withdrawal()  # Its linker may tie a story to a restricted symbol.
         self.backfill_due.set()
 
     def add_articles(self, articles: Sequence[Article]) -> None:
@@ -46,16 +45,14 @@ class ServingState:
         if changes.withdrawn:
             self.withdrawals.corrected(changes.withdrawn, time.time())
             self.audit_due.set()
-        self.note_fresh(changes.fresh)
+        self._new_articles += articles
+        self.alerts_due.set()
         self.refresh_due.set()
 
-    def note_fresh(self, articles: Iterable[Article]) -> None:
-        oldest = time.time() - self._alert_seconds
-        self.breaking |= {article.id: article for article in articles if article.published_at > oldest}
-        while self.breaking and next(iter(self.breaking.values())).published_at <= oldest:
-            del self.breaking[next(iter(self.breaking))]
-        if self.breaking:
-            self.alerts_due.set()
+    def take_new_articles(self) -> list[Article]:
+        """The stories and corrections that have arrived since the last call."""
+        articles, self._new_articles = self._new_articles, []
+        return articles
 
     def add_rule(self, rule: Rule, learnt_by: float) -> bool:
         """True if it changes which stories may be shown. By `learnt_by`, every worker knew of it."""
@@ -67,5 +64,11 @@ class ServingState:
     def add_rules(self, rules: Iterable[Rule]) -> None:
         if sum(self.add_rule(rule, time.time()) for rule in rules):
             self.engine.enforce()
-            self.audit_due.set()
+            self.note_withdrawal()
             self.refresh_due.set()
+
+    def note_withdrawal(self) -> None:
+        """Has published feeds and sent alerts checked for stories that may no longer be shown."""
+        self.withdrawal_count += 1
+        self.audit_due.set()
+        self.alerts_due.set()

@@ -129,7 +129,7 @@ class ModelSwapper:
             async with self._throttle.low_priority():
                 clock = time.perf_counter()
                 if engine.relink(turn):
-                    self._serving.audit_due.set()
+                    self._serving.note_withdrawal()
                 fitting = int(size * LINK_SECONDS / (time.perf_counter() - clock))
             start, size = start + size, max(1, min(fitting, 2 * size))
         if article_ids:

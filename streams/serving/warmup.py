@@ -4,7 +4,8 @@ import time
 
 import numpy as np
 
-from models.alerts.audience import Audience
+from models.alerts.dispatch import AlertDispatcher
+from models.alerts.policy import AlertPolicy
 from models.alerts.settings import AlertSettings
 from models.engine import Engine
 from models.events.types import Click, News, Trade
@@ -34,10 +35,9 @@ def warmed(model: Model, settings: FeedSettings) -> Model:
     published.record([""], feeds.keys, np.ones(1, bool), now)
     Withdrawals().audit(*engine.window_keys())(published.rows)
 
-    audience = Audience(feeds.users.vectors.shape[1], AlertSettings())
-    audience.update([""], feeds.users.vectors, feeds.users)
-    if story := engine.story("unread"):
-        audience.match(story.stocks, story.vector)
-    audience.carry_over(feeds.users.vectors.shape[1], np.arange(len(model.graph.ids), dtype=np.int32))
-    audience.remove([""])
+    dispatcher = AlertDispatcher(AlertPolicy(AlertSettings(level="all"), "UTC"))
+    dispatcher.index(engine, {"": profile})
+    for article in engine.articles():
+        dispatcher.candidates(engine, article)
+        dispatcher.decide(engine, article, {"": profile}, {"": []}, now)
     return model

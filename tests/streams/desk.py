@@ -26,7 +26,7 @@ class Desk:
             fetch_max_wait_ms=50,
             max_poll_records=10_000,
         )
-        topics = map(self.cluster.topic, ("recommendations", "alerts", "dead_letters"))
+        topics = map(self.cluster.topic, ("recommendations", "alerts", "recalls", "dead_letters"))
         self._consumer.assign(
             [TopicPartition(topic, n) for topic in topics for n in self._consumer.partitions_for_topic(topic)]
         )

@@ -17,7 +17,7 @@ def test_a_flip_that_cannot_wait_for_relinking_loses_no_story_and_ends_up_relink
 ):
     monkeypatch.setattr(swap, "FLIP_SECONDS", 0)
     monkeypatch.setattr(swap, "POLL_SECONDS", 0)
-    registry, live, now = Registry(tmp_path), ServingState(900), time.time()
+    registry, live, now = Registry(tmp_path), ServingState(), time.time()
 
     def unlinked(number):
         """As the first model's linker, which knew no stock, would have left it."""

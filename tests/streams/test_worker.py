@@ -19,7 +19,7 @@ OLD = 3600  # Too old for an alert.
 
 @pytest.fixture(scope="module")
 def desk(module_site, model):
-    module_site.configure("[alerts]\ndaily_cap = 2\n")
+    module_site.configure('[alerts]\nlevel = "all"\ndaily_cap = 2\n')
     desk = Desk(module_site)
     desk.registry.publish(model)
     desk.worker = module_site.start("worker").ready()
@@ -148,7 +148,7 @@ def test_a_holder_is_alerted_once_a_story_up_to_the_cap(desk):
     desk.news("copy", "Tesla recalls two million cars over a steering fault")
     desk.news("second", "Tesla names a new finance chief")
     wait_until(lambda: len(desk.alerts(holder)) >= 2)
-    desk.news("third", "Battery supplier sues Tesla")
+    desk.news("third", "Tesla sponsors a county fair")
     wait_until(lambda: desk.worker.metric("alerts_capped_total"))
 
     alerts = desk.alerts(holder)
@@ -157,13 +157,16 @@ def test_a_holder_is_alerted_once_a_story_up_to_the_cap(desk):
     assert not desk.alerts(other)
 
 
-def test_a_correction_alerts_only_those_whom_it_newly_concerns(desk):
+def test_a_correction_replaces_its_alert_and_reaches_those_whom_it_newly_concerns(desk):
     first, second = desk.buyer("COST"), desk.buyer("PEP")
     desk.news("mixed-up", "$COST names a new chief")
     wait_until(lambda: desk.alerts(first))
     desk.news("mixed-up", "$COST and $PEP swap their chiefs")
     wait_until(lambda: desk.alerts(second))
-    assert len(desk.alerts(first)) == 1
+    wait_until(lambda: len(desk.alerts(first)) > 1)
+    (old, new), (recall,) = desk.alerts(first), desk.read("recalls")[first]
+    assert (recall["alert_id"], recall["cause"]) == (old["id"], "corrected")
+    assert new["id"] != old["id"]
 
 
 def test_a_purchase_that_the_story_overtook_still_brings_its_alert(desk):

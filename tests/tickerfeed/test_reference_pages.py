@@ -7,7 +7,7 @@ from pathlib import Path
 
 from prometheus_client import REGISTRY
 
-import streams.runtime.metrics  # noqa: F401  It fills the registry.
+import streams.worker  # noqa: F401  It fills the registry.
 from batch.metrics import Metrics
 from tickerfeed.settings import Settings
 from tickerfeed.settings_reader import setting_kinds

@@ -4,13 +4,12 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
-import msgspec
-
-from models.alerts.audience import Audience
-from models.alerts.policy import Alert, AlertPolicy, encode_alert
+from models.alerts.messages import Alert
+from models.alerts.policy import AlertPolicy
+from models.alerts.replay import AlertReplay
 from models.engine import Engine
 from models.events.keys import key_of
-from models.events.types import Activity, Article, News
+from models.events.types import Activity, News
 from models.replay import Replay
 from streams.feeds.encoding import Feed, FeedEncoder, decode_feeds
 from tickerfeed.demo.day import Event, topic_of
@@ -25,9 +24,9 @@ class InProcess:
         self.registry = settings.registry
         self._settings = settings
         self._replay = Replay(self.registry.live(), settings.feed)
-        self._policy = AlertPolicy(settings.alerts, settings.market_time_zone)
+        self._alerting = AlertReplay(self._replay, AlertPolicy(settings.alerts, settings.market_time_zone))
         self._encoder = FeedEncoder()
-        self._alerts: dict[tuple[str, str], bytes] = {}  # Those of the latest batch.
+        self._alerts: dict[tuple[str, str], Alert] = {}  # Those of the latest batch.
 
     @property
     def engine(self) -> Engine:
@@ -36,22 +35,19 @@ class InProcess:
     def send(self, events: Sequence[Event]) -> None:
         self._replay.now = time.time()
         articles = self.engine.model.linker.link([event for event in events if isinstance(event, News)])
-        for event in (*articles, *(event for event in events if not isinstance(event, News))):
-            self._replay.add(event)
-        self._alerts = {}
-        for article in articles:
-            if self._policy.is_due(article, self._replay.now):
-                self._announce(article)
+        sent = self._alerting.add([*articles, *(event for event in events if not isinstance(event, News))])
+        self._alerts = {(each.user_id, each.article_id): each for each in sent if isinstance(each, Alert)}
 
     def feed_after(self, event: Activity) -> Feed:
         self.send([event])
         return decode_feeds(self._replay.feeds([event.user_id]))[0]
 
     def alert(self, user_id: str, article_id: str) -> Alert:
-        return msgspec.json.decode(self._alerts[user_id, article_id], type=Alert)
+        return self._alerts[user_id, article_id]
 
     def swap(self, version: str) -> None:
         self._replay.swap(self.registry.load(version))
+        self._alerting.swapped()
 
     def serve(self, market: Market, on_listening: Callable[[], None]) -> None:
         asyncio.run(self._serve(market, on_listening))
@@ -64,20 +60,6 @@ class InProcess:
 
     async def symbols(self, keys: Sequence[int]) -> dict[int, str]:
         return {key_of(each.symbol): each.symbol for each in self.engine.model.graph.master.securities}
-
-    def _announce(self, article: Article) -> None:
-        story = self.engine.story(article.id)
-        if story is None:
-            return
-        everyone = list(self._replay.profiles)
-        users, audience = self._replay.users(everyone), Audience(len(story.vector), self._settings.alerts)
-        audience.update(everyone, users.vectors, users)
-        holders, neighbours = audience.match(story.stocks, story.vector)
-        if user_ids := holders + neighbours:
-            reasons = self.engine.reasons(self._replay.request(user_ids).users, article.id)
-            for user_id, reason in zip(user_ids, reasons, strict=True):
-                alert = encode_alert(user_id, article, reason, self.engine.model.version)
-                self._alerts[user_id, article.id] = alert
 
     async def _serve(self, market: Market, on_listening: Callable[[], None]) -> None:
         from streams.http.server import serve

@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from models.alerts.policy import Alert
+from models.alerts.messages import Alert
 from models.ranking.reasons.wording import Reason
 from streams.feeds.encoding import Feed
 

@@ -14,7 +14,7 @@ import msgspec
 from kafka import KafkaConsumer, KafkaProducer
 from prometheus_client.parser import text_string_to_metric_families
 
-from models.alerts.policy import Alert
+from models.alerts.messages import Alert
 from models.events.types import Activity
 from streams.feeds.encoding import Feed
 from streams.kafka.reading import topic_reader, up_to_now

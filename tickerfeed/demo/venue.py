@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
-from models.alerts.policy import Alert
+from models.alerts.messages import Alert
 from models.events.types import Activity
 from streams.feeds.encoding import Feed
 from tickerfeed.demo.day import Event

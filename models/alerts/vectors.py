@@ -1,8 +1,8 @@
-"""The rows whose unit vectors are close to a query, found without reading most of them.
+"""Finds the users, by row, whose unit vectors are close to a query, without reading most of them.
 
-Each vector has a sketch: one bit for its side of each of 128 random planes. Two vectors at an angle
-differ in about that share of 180° of their bits, so a pass over the sketches rules out nearly everyone.
-The rest are checked against their vectors, which are kept at a byte a number.
+Each vector has a SimHash signature: one bit for its side of each of 128 random planes. Two vectors at an
+angle differ in about that share of 180° of their bits, so a pass over the signatures rules out nearly
+everyone. The rest are checked against their vectors, which are kept at a byte a number.
 """
 
 import math
@@ -15,36 +15,30 @@ from models.arrays import Floats, Indices, kernel
 BITS = 128
 MARGIN = 3.0  # Standard deviations. A row right at the threshold is missed about once in 500.
 
-Sketches = NDArray[np.uint64]
+Signatures = NDArray[np.uint64]
 Codes = NDArray[np.int8]
 
 
-class Neighbours:
-    def __init__(self, dim: int, rows: int = 0) -> None:
+class VectorIndex:
+    def __init__(self, dim: int) -> None:
         self._planes = np.random.default_rng(0).standard_normal((dim, BITS), np.float32)
-        self._sketches: Sketches = np.zeros((rows, BITS // 64), np.uint64)
-        self._codes: Codes = np.zeros((rows, dim), np.int8)
-        self._scales: Floats = np.zeros(rows, np.float32)  # A vector is its codes times its scale.
-
-    def grow(self, extra: int) -> None:
-        self._sketches = np.pad(self._sketches, ((0, extra), (0, 0)))
-        self._codes = np.pad(self._codes, ((0, extra), (0, 0)))
-        self._scales = np.pad(self._scales, (0, extra))
+        self._signatures: Signatures = np.zeros((0, BITS // 64), np.uint64)
+        self._codes: Codes = np.zeros((0, dim), np.int8)
+        self._scales: Floats = np.zeros(0, np.float32)  # A vector is its codes times its scale.
 
     def put(self, rows: Indices, vectors: Floats) -> None:
         """`vectors` is (rows, dim), each of unit length or zero."""
-        self._sketches[rows] = self._sketch(vectors)
+        if (missing := rows.max(initial=-1) + 1 - len(self._scales)) > 0:
+            extra = missing + len(self._scales) // 4
+            self._signatures = np.pad(self._signatures, ((0, extra), (0, 0)))
+            self._codes = np.pad(self._codes, ((0, extra), (0, 0)))
+            self._scales = np.pad(self._scales, (0, extra))
+        self._signatures[rows] = self._signature(vectors)
         _quantise(vectors, rows, self._codes, self._scales)
 
     def clear(self, rows: Indices) -> None:
-        self._sketches[rows] = self._scales[rows] = 0
-
-    def emptied(self, dim: int) -> "Neighbours":
-        """With the same rows, for vectors of `dim`. Memory is used again, as new pages are slow to touch."""
-        if dim != len(self._planes):
-            return Neighbours(dim, len(self._scales))
-        self._scales[:] = 0
-        return self
+        rows = rows[rows < len(self._scales)]
+        self._signatures[rows] = self._scales[rows] = 0
 
     def within(self, vector: Floats, min_cosine: float) -> Indices:
         """In ascending order. Cosines are right to about 0.002."""
@@ -52,10 +46,10 @@ class Neighbours:
             return np.zeros(0, np.int32)
         share = math.acos(min_cosine) / math.pi
         most_bits = math.ceil(BITS * share + MARGIN * math.sqrt(BITS * share * (1 - share)))
-        likely = _alike(self._sketches, self._sketch(vector[None])[0], most_bits)
+        likely = _alike(self._signatures, self._signature(vector[None])[0], most_bits)
         return likely[_cosines(self._codes, self._scales, likely, vector) >= min_cosine]
 
-    def _sketch(self, vectors: Floats) -> Sketches:
+    def _signature(self, vectors: Floats) -> Signatures:
         return np.packbits(vectors @ self._planes > 0, axis=1).view(np.uint64)
 
 
@@ -72,11 +66,11 @@ def _quantise(vectors: Floats, rows: Indices, codes: Codes, scales: Floats) -> N
 
 
 @kernel
-def _alike(sketches: Sketches, query: Sketches, most_bits: int) -> Indices:
-    rows = np.empty(len(sketches), np.int32)
+def _alike(signatures: Signatures, query: Signatures, most_bits: int) -> Indices:
+    rows = np.empty(len(signatures), np.int32)
     low, high, found = query[0], query[1], 0
-    for row in range(len(sketches)):
-        if _ones(sketches[row, 0] ^ low) + _ones(sketches[row, 1] ^ high) <= most_bits:
+    for row in range(len(signatures)):
+        if _ones(signatures[row, 0] ^ low) + _ones(signatures[row, 1] ^ high) <= most_bits:
             rows[found] = row
             found += 1
     return rows[:found]

@@ -1,0 +1,146 @@
+"""From a story to its alerts, with no servers: find its audience, ask the policy, word what is sent."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from models.alerts.audience import Audience
+from models.alerts.history import PastAlert
+from models.alerts.messages import Alert, alert_id
+from models.alerts.policy import UNEXPOSED, AlertPolicy, StoryFacts, Verdict, level_of
+from models.engine import Engine, Story
+from models.events.keys import key_of
+from models.events.times import rfc3339
+from models.events.types import SUBJECT_SALIENCE, Article
+from models.news.importance.scale import IMPORTANT
+from models.ranking.feeds import LONGEST_TITLE
+from models.users.history import histories_of
+
+LONGEST_URL = 2000
+
+
+class AlertDispatcher:
+    def __init__(self, policy: AlertPolicy) -> None:
+        self.policy = policy
+        self.audience = Audience()
+        self._indexed_model: str | None = None
+
+    @property
+    def needs_vectors(self) -> bool:
+        """Only the level "all" alerts users to what is merely close to their interests."""
+        return self.policy.allows("all")
+
+    def index_version(self, engine: Engine) -> tuple[object, ...]:
+        """When this changes, every user has to be indexed again."""
+        return (engine.model.version if self.needs_vectors else None,)
+
+    def index(self, engine: Engine, profiles: Mapping[str, bytes]) -> None:
+        """Brings these users up to date in the audience. An empty profile removes its user."""
+        self.audience.remove(user_id for user_id, profile in profiles.items() if not profile)
+        known = {user_id: profile for user_id, profile in profiles.items() if profile}
+        histories = histories_of(list(known.values()))
+        self.audience.put_holdings(list(known), histories.position_starts, histories.positions["key"])
+        if self.needs_vectors and known:
+            self._follow_model(engine)
+            self.audience.put_vectors(list(known), engine.users(known).vectors)
+
+    def due_importance(self, engine: Engine, article: Article, now: float) -> float | None:
+        """The story's importance, or None if it can be worth an alert to nobody."""
+        if not self.policy.is_fresh(article.published_at, now) or not subjects_of(article):
+            return None
+        if engine.story(article.id) is None:
+            return None
+        return article.importance if article.importance >= IMPORTANT or self.needs_vectors else None
+
+    def candidates(self, engine: Engine, article: Article, since: int = 0) -> list[str]:
+        """The users to `decide` on. With `since`, only those indexed after that revision of the audience."""
+        if (story := engine.story(article.id)) is None:
+            return []
+        self._follow_model(engine)
+        ids = engine.model.graph.ids
+        symbols = np.array([key_of(ids[stock].removeprefix("stock:")) for stock in story.stocks], np.int64)
+        return self.audience.match(symbols, story.vector, self.policy.settings.min_cosine, since)
+
+    def decide(
+        self,
+        engine: Engine,
+        article: Article,
+        profiles: Mapping[str, bytes],
+        histories: Mapping[str, list[PastAlert]],
+        now: float,
+    ) -> dict[str, Verdict]:
+        """Each user's verdict, unless the story may not be shown. An alert to send joins their history."""
+        if not profiles or (story := engine.story(article.id)) is None:
+            return {}
+        facts = StoryFacts(
+            key_of(article.id),
+            story.key,
+            article.published_at,
+            article.importance,
+            article.event,
+            subjects_of(article),
+        )
+        levels = {
+            user_id: level_of(facts.importance, exposure)
+            for user_id, exposure in self._exposures(engine, story, profiles).items()
+        }
+        verdicts = dict.fromkeys(profiles, Verdict.UNRELATED) | {
+            user_id: self.policy.verdict(facts, level, histories[user_id], now)
+            for user_id, level in levels.items()
+        }
+        if granted := [user_id for user_id, verdict in verdicts.items() if verdict is Verdict.SEND]:
+            reasons = engine.reasons({user_id: profiles[user_id] for user_id in granted}, article.id)
+            url, published_at = article.url * (len(article.url) <= LONGEST_URL), rfc3339(article.published_at)
+            for user_id, reason in zip(granted, reasons, strict=True):
+                history = histories[user_id]
+                alert = Alert(
+                    id=alert_id(user_id, article.id, sum(past.article == facts.article for past in history)),
+                    user_id=user_id,
+                    article_id=article.id,
+                    title=article.title[:LONGEST_TITLE],
+                    reason=reason,
+                    published_at=published_at,
+                    url=url,
+                    model=engine.model.version,
+                    importance=round(facts.importance, 3),
+                    level=levels[user_id],
+                    thread=f"{story.key:x}",
+                )
+                history.append(
+                    PastAlert(
+                        now,
+                        facts.article,
+                        facts.thread,
+                        alert,
+                        facts.subjects,
+                        facts.event,
+                        article.updated_at,
+                    )
+                )
+        return verdicts
+
+    def _exposures(self, engine: Engine, story: Story, profiles: Mapping[str, bytes]) -> dict[str, float]:
+        """Of the users whom the story concerns."""
+        users = engine.users(profiles)
+        exposures = np.full(len(profiles), UNEXPOSED)
+        owners = np.repeat(np.arange(len(profiles)), np.diff(users.held_starts))
+        exposures[owners[np.isin(users.held, story.stocks)]] = 1
+        concerned = (exposures != UNEXPOSED) | (
+            users.vectors @ story.vector >= self.policy.settings.min_cosine
+        )
+        return {
+            user_id: exposure
+            for user_id, exposure, kept in zip(profiles, exposures.tolist(), concerned, strict=True)
+            if kept
+        }
+
+    def _follow_model(self, engine: Engine) -> None:
+        if self._indexed_model != engine.model.version:
+            self._indexed_model = engine.model.version
+            self.audience.drop_vectors()
+
+
+def subjects_of(article: Article) -> tuple[str, ...]:
+    """The stocks that a story is about or, if there are none, its other subjects."""
+    about = (entity for entity, salience in article.entities.items() if salience >= SUBJECT_SALIENCE)
+    return tuple(article.subjects or about)

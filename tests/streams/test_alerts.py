@@ -1,0 +1,170 @@
+"""Alerts and recalls with the default settings. A worker's parts run in this process, on real servers."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+import pytest
+from msgspec.structs import replace as changed
+
+from models.engine import Engine
+from models.events.types import News, Rule, Trade
+from streams.agents import add_user_agents
+from streams.alerts.sender import AlertSender
+from streams.clients import Clients
+from streams.kafka.faust_app import BatchingApp
+from streams.owner import PartitionOwner
+from streams.runtime.tasks import BackgroundTasks
+from streams.serving.popularity import PopularitySync
+from streams.serving.state import ServingState
+from tests.harness import PATIENCE
+from tickerfeed.commands.worker import worker_config
+
+PARTITIONS = {0, 1, 2}, 3
+
+
+class Parts:
+    def __init__(self, site, model):
+        self.site, self.model, self.config = site, model, worker_config(site.settings)
+        self.clients, self.serving, self.tasks = Clients(self.config), ServingState(), BackgroundTasks()
+        self.serving.activate(Engine(model, self.config.feed, self.serving.controls))
+        popularity = PopularitySync(self.clients, self.serving)
+        self.owner = PartitionOwner(self.config, self.clients, self.serving, popularity, self.tasks)
+        app = BatchingApp(self.config.cluster, self.clients.kafka, self.config.worker)
+        add_user_agents(app, self.tasks, self.owner)
+
+    async def hold(self, symbol, *users):
+        """As if another worker had handled their purchases, and this one then took them over."""
+        await self.owner.take(*PARTITIONS)
+        await self.clients.profiles.update({u: [Trade(u, symbol, "buy", time.time(), symbol)] for u in users})
+        await self.owner.publisher.resend(self.owner.assignment, users)
+        await self.owner.take(*PARTITIONS)
+
+    async def news(self, *stories):
+        """Each is an id, a title and an importance."""
+        now = time.time()
+        linked = self.model.linker.link([News(id_, now, title, updated_at=now) for id_, title, _ in stories])
+        articles = [changed(one, importance=story[2]) for one, story in zip(linked, stories, strict=True)]
+        await self.clients.stories.keep(articles)
+        self.serving.add_articles(articles)
+
+    async def sent(self, role, count):
+        async def poll():
+            async with asyncio.timeout(PATIENCE):
+                while len(await asyncio.to_thread(self.site.read, role)) < count:
+                    await asyncio.sleep(0.1)
+
+        await self.tasks.until(poll())
+        return self.site.read(role)
+
+
+@pytest.fixture
+def play(site, model, run):
+    async def play(scene):
+        site.cluster.ensure_topics()
+        parts = Parts(site, model)
+        await scene(parts)
+        await parts.owner.release()
+        await parts.clients.close()
+
+    return lambda scene: run(play(scene))
+
+
+def test_a_story_reaches_users_whose_profiles_are_read_after_it_broke_and_none_twice(play, monkeypatch):
+    may_read, read = asyncio.Event(), AlertSender._read_users
+
+    async def read_when_allowed(*arguments, **options):
+        await may_read.wait()
+        await read(*arguments, **options)
+
+    async def scene(parts):
+        await parts.hold("TSLA", "known", "unread")
+        parts.owner.alerts.audience.note({"known": (await parts.clients.profiles.read(["known"]))[0]})
+        await parts.news(("recall", "$TSLA recalls two million cars", 0.9))
+        assert [alert["user_id"] for alert in await parts.sent("alerts", 1)] == ["known"]
+        await parts.owner.take(*PARTITIONS)
+        may_read.set()
+        assert sorted(alert["user_id"] for alert in await parts.sent("alerts", 2)) == ["known", "unread"]
+
+    monkeypatch.setattr(AlertSender, "_read_users", read_when_allowed)
+    play(scene)
+
+
+def test_holders_are_alerted_after_a_swap_without_being_read_again(play, monkeypatch):
+    async def scene(parts):
+        await parts.hold("TSLA", "holder")
+        await parts.news(("first", "$TSLA cuts its forecast", 0.6))
+        await parts.sent("alerts", 1)
+        monkeypatch.setattr(AlertSender, "_read_users", None)
+        model = replace(parts.model, version="next")
+        parts.serving.activate(Engine(model, parts.config.feed, parts.serving.controls))
+        await parts.news(("second", "$TSLA recalls two million cars", 0.9))
+        assert (await parts.sent("alerts", 2))[1]["model"] == "next"
+
+    play(scene)
+
+
+def test_breaking_news_goes_ahead_of_a_backlog(play, site):
+    async def scene(parts):
+        await parts.hold("TSLA", "holder")
+        await parts.news(("first", "$TSLA opens", 0.1))
+        await parts.sent("alerts", 1)
+        trivia = [(f"trivia-{n}", f"$TSLA shop {n} opens in mall {n}", 0.1) for n in range(50)]
+        await parts.news(*trivia, ("recall", "$TSLA recalls two million cars", 0.9))
+        assert (await parts.sent("alerts", 2))[1]["article_id"] == "recall"
+
+    site.configure('[alerts]\nlevel = "all"\n')
+    play(scene)
+
+
+def test_the_next_owner_recalls_a_story_that_was_retracted_while_nobody_owned_its_recipients(play):
+    async def scene(parts):
+        await parts.hold("TSLA", "holder")
+        await parts.news(("wrong", "$TSLA recalls two million cars", 0.9))
+        (alert,) = await parts.sent("alerts", 1)
+        await parts.owner.release()
+        parts.serving.add_rules([Rule("retract", "wrong", time.time())])
+        await parts.owner.take(*PARTITIONS)
+        recall = {"alert_id": alert["id"], "user_id": "holder", "article_id": "wrong", "cause": "retracted"}
+        assert await parts.sent("recalls", 1) == [recall]
+        await parts.owner.take(*PARTITIONS)
+        await parts.news(("right", "$TSLA recalls two million cars", 0.9))
+        assert (await parts.sent("alerts", 2))[1]["article_id"] == "right"
+        assert parts.site.read("recalls") == [recall]
+
+    play(scene)
+
+
+def test_an_alert_that_was_recorded_but_never_sent_goes_out_from_the_next_owner(play, monkeypatch):
+    async def scene(parts):
+        await parts.hold("TSLA", "holder")
+        died = asyncio.Event()
+
+        async def die(*_):
+            died.set()
+            await asyncio.Event().wait()
+
+        monkeypatch.setattr(parts.owner.alerts._producer, "send", die)
+        await parts.news(("recall", "$TSLA recalls two million cars", 0.9))
+        await parts.tasks.until(died.wait())
+        heir = Parts(parts.site, parts.model)
+        heir.serving.add_articles(parts.serving.engine.articles())
+        parts.owner = heir.owner
+        await heir.owner.take(*PARTITIONS)
+        assert [alert["article_id"] for alert in await heir.sent("alerts", 1)] == ["recall"]
+        await heir.owner.release()
+        await heir.clients.close()
+
+    play(scene)
+
+
+def test_a_history_is_replaced_only_if_it_is_unchanged_and_its_user_is_not_erased(play):
+    async def scene(parts):
+        await parts.hold("TSLA", "holder")
+        store, users = parts.clients.alerts, ["holder", "erased"]
+        empty, new = await store.read(users), dict.fromkeys(users, b"\x90")
+        assert await store.replace(empty, new) == await store.replace(empty, new) == ["holder"]
+        assert await store.replace(empty, {"holder": b"another"}) == []
+        assert await store.read(users) == {"holder": b"\x90", "erased": b""}
+
+    play(scene)
