@@ -69,7 +69,8 @@ def random(context: Context) -> Floats:
     """Seeded by the user and the moment, so that a replay repeats."""
     window = context.window
     seeds = [(key_of(user_id), int(window.now)) for user_id in context.users.user_ids]
-    return np.array([np.random.default_rng(seed).random(len(window.live), np.float32) for seed in seeds])
+    draws = [np.random.default_rng(seed).random(len(window.live)) for seed in seeds]
+    return np.array(draws, np.float32).reshape(len(seeds), len(window.live))
 
 
 def _feature(context: Context, name: str) -> Floats:

@@ -1,0 +1,136 @@
+"""Each filter, retriever and rule has a scene in which it alone decides whether "target" is shown."""
+
+from dataclasses import replace
+from itertools import cycle
+
+import pytest
+
+from models.ranking.filters import AlreadyReadFilter
+from models.ranking.retrieval.co_read import CoReadRetriever
+from models.ranking.retrieval.interests import InterestRetriever, LargePortfolioRetriever
+from models.ranking.retrieval.top import TopStoriesRetriever
+from models.ranking.retrieval.vectors import CentroidRetriever
+from models.ranking.rules.diversity import OnePerStoryRule, ReadStoryRule, StockShareRule
+from models.ranking.rules.holdings import HoldingsCoverageRule
+from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, one_each
+
+EARLIER = NOON - 30 * HOUR
+COPIED = "Banka raises its dividend"
+
+
+def crowd(count, *symbols, at=NOON):
+    """Articles on each of the symbols in turn, or on none."""
+    subjects = cycle([[symbol] for symbol in symbols] or [[]])
+    return [article(f"{symbols} {i}", *next(subjects), at=at - i) for i in range(count)]
+
+
+def already_read():
+    desk = Desk(article("target"))
+    desk.read("ann", "target")
+    return desk
+
+
+def co_read():
+    desk = Desk(article("read", at=EARLIER), article("target", at=EARLIER), *crowd(200))
+    for user in map(str, range(30)):
+        desk.read(user, "read", "target", at=EARLIER)
+    desk.read("ann", "read")
+    return desk
+
+
+def top_stories():
+    return Desk(article("target", at=NOON + 1), *crowd(200))
+
+
+def large_portfolio():
+    """The target is the fourth story on one of 36 holdings, whose own quota is smaller."""
+    desk = Desk(article("target", "FOODF", at=EARLIER), *crowd(3, "FOODF", at=EARLIER + 9), *crowd(200))
+    desk.publish(*crowd(8, "industry:Food"))
+    desk.trade("ann", *SYMBOLS[:-1] * 3, "FOODF")
+    return desk
+
+
+def interests():
+    desk = Desk(article("target", "CHIPA", at=EARLIER), *crowd(9, "CHIPA", at=EARLIER + 99), *crowd(200))
+    desk.trade("ann", "CHIPA")
+    return desk
+
+
+def centroid():
+    """The story has the user's own vector, and no entity that leads to it."""
+    desk = Desk(article("target", "CHIPA", at=EARLIER), *crowd(200))
+    desk.trade("ann", "CHIPA")
+    index = desk.engine.index
+    index.entries["tags"][index.find("target")] = -1
+    return desk
+
+
+def copy_of_a_read_story():
+    desk = Desk(*one_each(EARLIER), *(article(id_, "BANKA", title=COPIED) for id_ in ("read", "target")))
+    desk.read("ann", "read")
+    return desk
+
+
+def crowded_out_by_a_quiet_holding():
+    banks = ["BANKA", "BANKB", "BANKC"]
+    desk = Desk(article("chip", "CHIPA", at=NOON - 70 * HOUR), *crowd(9, *banks))
+    desk.publish(article("target", "BANKA", at=NOON - HOUR))
+    desk.trade("ann", *banks, "CHIPA")
+    return desk
+
+
+def copy_of_a_shown_story():
+    copies = (article(id_, "BANKA", title=COPIED, at=NOON - i) for i, id_ in enumerate(("shown", "target")))
+    return Desk(*copies)
+
+
+def seventh_on_one_stock():
+    return Desk(*one_each(EARLIER)[6:], *crowd(6, "BANKA"), article("target", "BANKA", at=NOON - HOUR))
+
+
+RETRIEVERS = {
+    CoReadRetriever: co_read,
+    TopStoriesRetriever: top_stories,
+    LargePortfolioRetriever: large_portfolio,
+    InterestRetriever: interests,
+    CentroidRetriever: centroid,
+}
+FILTERS_AND_RULES = {
+    AlreadyReadFilter: already_read,
+    ReadStoryRule: copy_of_a_read_story,
+    HoldingsCoverageRule: crowded_out_by_a_quiet_holding,
+    OnePerStoryRule: copy_of_a_shown_story,
+    StockShareRule: seventh_on_one_stock,
+}
+
+
+def without(pipeline, kind):
+    lists = ("filters", "retrievers", "rules")
+    return replace(
+        pipeline,
+        **{name: [one for one in getattr(pipeline, name) if type(one) is not kind] for name in lists},
+    )
+
+
+@pytest.mark.parametrize("kind", RETRIEVERS)
+def test_only_this_retriever_finds_the_target(kind):
+    desk = RETRIEVERS[kind]()
+    pipeline, context = desk.engine.prepare(desk.request(["ann"]))
+    rows, target = pipeline.retrieve(context).rows.tolist(), desk.engine.index.find("target")
+    assert target in rows and len(set(rows)) == len(rows)
+    assert target not in without(pipeline, kind).retrieve(context).rows
+
+
+@pytest.mark.parametrize("kind", FILTERS_AND_RULES)
+def test_only_this_stage_keeps_the_target_out_and_it_says_so(kind):
+    desk = FILTERS_AND_RULES[kind]()
+    assert "target" not in desk.ids("ann")
+    assert desk.engine.why_not(desk.request(["ann"]), "target") == kind.explanation
+    pipeline, context = desk.engine.prepare(desk.request(["ann"]))
+    assert desk.engine.index.find("target") in without(pipeline, kind).run(context)[0]
+
+
+def test_every_stage_of_the_feed_has_a_scene():
+    pipeline = Desk().engine.pipelines["feed", None]
+    stages = {type(one) for one in (*pipeline.filters, *pipeline.retrievers, *pipeline.rules)}
+    assert stages == {*RETRIEVERS, *FILTERS_AND_RULES}
