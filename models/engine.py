@@ -23,7 +23,7 @@ from models.ranking.surfaces import SURFACES
 from models.ranking.users import UserBatch, unindexed_reads, user_batch
 from models.registry.model import Model
 from models.users.controls import Controls
-from models.users.history import Histories, histories_of
+from models.users.history import Histories, HistoryReader
 from models.users.profile import forget
 
 StoredArticles = Sequence[Article | None]  # One for each key that was asked for. None: the store lacks it.
@@ -69,7 +69,7 @@ class Engine:
         self._popularity = Popularity()
         self._reasons = ReasonWriter(model.graph, self.index.neighbours)
         self._snapshot: WindowSnapshot | None = None
-        self._last_histories: tuple[list[bytes], Histories] = [], histories_of([])
+        self._history_reader = HistoryReader(controls.corporate_actions, self.lists)
 
     def __len__(self) -> int:
         return len(self.index.window)
@@ -152,6 +152,16 @@ class Engine:
 
     # Users
 
+    def lists(self, symbol: str) -> bool:
+        return f"stock:{symbol}" in self.model.graph.index
+
+    def histories(self, profiles: list[bytes]) -> Histories:
+        """Each position has the key of the symbol under which the model lists its stock."""
+        return self._history_reader.read(profiles, self._clock())
+
+    def renames_version(self) -> tuple[int, int]:
+        return self.controls.corporate_actions.renames_version(self._clock())
+
     def users(self, profiles: Mapping[str, bytes]) -> UserBatch:
         """Their interests, holdings and vectors. One who has opted out is treated as unknown."""
         user_ids, usable = list(profiles), list(profiles.values())
@@ -163,7 +173,7 @@ class Engine:
                 usable[i], learned[i] = forget(usable[i], erased_at), -1
         if self._fetch and (keys := self._unindexed_reads(usable)):
             self._add_fetched(keys, self._fetch(keys))
-        return user_batch(user_ids, self._histories(usable), learned, self.index)
+        return user_batch(user_ids, self.histories(usable), learned, self.index)
 
     async def prefetch(
         self, profiles: Sequence[bytes], fetch: Callable[[list[int]], Awaitable[StoredArticles]]
@@ -225,14 +235,8 @@ class Engine:
         return article.linker != self.model.linker.version and article.published_at > start
 
     def _unindexed_reads(self, profiles: list[bytes]) -> list[int]:
-        return list(set(unindexed_reads(self._histories(profiles), self.index.rows)))
+        return list(set(unindexed_reads(self.histories(profiles), self.index.rows)))
 
     def _add_fetched(self, keys: Sequence[int], articles: StoredArticles) -> None:
         if self.index.add_fetched(keys, articles):
             self._snapshot = None
-
-    def _histories(self, profiles: list[bytes]) -> Histories:
-        """The last result is kept, because a batch is asked about twice: to fetch its reads, then to rank."""
-        if profiles != self._last_histories[0]:
-            self._last_histories = profiles, histories_of(profiles)
-        return self._last_histories[1]

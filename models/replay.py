@@ -15,8 +15,8 @@ from models.ranking.settings import FeedSettings
 from models.ranking.users import UserBatch
 from models.registry.model import Model
 from models.users.controls import Controls
-from models.users.history import describe
-from models.users.profile import compact, fact_of, needs_compacting
+from models.users.description import describe
+from models.users.profile import FACT_SIZE, compact, fact_of, needs_compacting
 from models.users.reads import first_reads
 
 BATCH = 512
@@ -52,12 +52,19 @@ class Replay:
         elif not self._controls.suppresses(event):
             for symbol in event.symbols:
                 self._symbols[key_of(symbol)] = symbol
-            profile = self.profiles[event.user_id] = self.profiles.get(event.user_id, b"") + fact_of(event)
+            facts = fact_of(event)
+            profile = self.profiles[event.user_id] = self.profiles.get(event.user_id, b"") + facts
             if not self._controls.opted_out(event.user_id):
-                self._new_facts[event.user_id] += 1
-            if needs_compacting(profile, 1):
+                self._new_facts[event.user_id] += len(facts) // FACT_SIZE
+            if needs_compacting(profile, len(facts) // FACT_SIZE):
                 self._warm()
-                self.profiles[event.user_id] = compact(profile)
+                self.profiles[event.user_id] = compact(profile, self._controls.corporate_actions)
+
+    def events_of(self, log: Log) -> Iterator[Article | Activity]:
+        """In time order, for `add`. The log's splits and renames take effect as their times come."""
+        if sum(map(self._controls.add, log.corporate_actions)):
+            self._engine.enforce()
+        return in_time_order(log)
 
     def request(self, user_ids: Sequence[str]) -> Request:
         return Request({user_id: self.profiles.get(user_id, b"") for user_id in user_ids})
@@ -69,7 +76,7 @@ class Replay:
         return self.engine.recommend(self.request(user_ids))
 
     def profile(self, user_id: str) -> dict[str, Any]:
-        return describe(user_id, self.profiles[user_id], self._symbols)
+        return describe(user_id, self.profiles[user_id], self._symbols, self._controls.corporate_actions)
 
     def swap(self, model: Model) -> None:
         old = self.engine
@@ -101,7 +108,7 @@ def in_time_order(log: Log) -> Iterator[Article | Activity]:
 
 def before_each_click(replay: Replay, log: Log, start: float) -> Iterator[Click]:
     """Play the log, and pause just before each click from `start` on, with the clock at its time."""
-    for event in in_time_order(log):
+    for event in replay.events_of(log):
         if isinstance(event, Click) and event.at >= start:
             replay.now = event.at
             yield event
@@ -110,7 +117,7 @@ def before_each_click(replay: Replay, log: Log, start: float) -> Iterator[Click]
 
 def pushed_feeds(replay: Replay, log: Log) -> Iterator[Feeds]:
     """Play the log, and give users a feed when they act. Those who act in the same minute form one batch."""
-    for _, events in groupby(in_time_order(log), key=lambda event: time_of(event) // 60):
+    for _, events in groupby(replay.events_of(log), key=lambda event: time_of(event) // 60):
         acted: dict[str, None] = {}
         for event in events:
             replay.add(event)

@@ -14,7 +14,6 @@ from models.events.times import rfc3339
 from models.events.types import SUBJECT_SALIENCE, Article
 from models.news.importance.scale import IMPORTANT
 from models.ranking.feeds import LONGEST_TITLE
-from models.users.history import histories_of
 
 LONGEST_URL = 2000
 
@@ -32,14 +31,17 @@ class AlertDispatcher:
 
     def index_version(self, engine: Engine) -> tuple[object, ...]:
         """When this changes, every user has to be indexed again."""
-        return (engine.model.version if self.needs_vectors else None,)
+        renames = engine.renames_version()  # After one, a model decides which symbol stands for a stock.
+        return engine.model.version if self.needs_vectors or any(renames) else None, renames
 
     def index(self, engine: Engine, profiles: Mapping[str, bytes]) -> None:
         """Brings these users up to date in the audience. An empty profile removes its user."""
         self.audience.remove(user_id for user_id, profile in profiles.items() if not profile)
         known = {user_id: profile for user_id, profile in profiles.items() if profile}
-        histories = histories_of(list(known.values()))
-        self.audience.put_holdings(list(known), histories.position_starts, histories.positions["key"])
+        starts, positions, _, _ = engine.histories(list(known.values()))
+        followed = np.flatnonzero(positions["held"] | positions["watched"])
+        starts = np.searchsorted(followed, starts).astype(np.int32)
+        self.audience.put_holdings(list(known), starts, positions["key"][followed])
         if self.needs_vectors and known:
             self._follow_model(engine)
             self.audience.put_vectors(list(known), engine.users(known).vectors)

@@ -25,6 +25,7 @@ class AlertReplay:
         self.histories: defaultdict[str, list[PastAlert]] = defaultdict(list)
         self._dispatcher = AlertDispatcher(policy)
         self._changed_users = set(replay.profiles)
+        self._indexed: tuple[object, ...] = ()
         self._alerted: dict[str, tuple[Article, set[str]]] = {}  # By article id, with its recipients.
 
     def play(self, events: Iterable[Event]) -> Iterator[Alert | Recall]:
@@ -38,7 +39,7 @@ class AlertReplay:
         replay, articles, changed = self.replay, [], set[str]()
         for event in events:
             if isinstance(event, Rule):
-                if replay.engine.controls.add(event) and event.kind in ("retract", "restrict"):
+                if replay.engine.controls.add(event) and event.kind in ("retract", "restrict", "rename"):
                     replay.engine.enforce()
                     changed |= self._alerted.keys()
                 continue
@@ -69,6 +70,8 @@ class AlertReplay:
             if (importance := dispatcher.due_importance(self.replay.engine, article, now)) is not None
         ]
         for _, article in sorted(due, key=lambda pair: -pair[0]):
+            if self._indexed != (version := dispatcher.index_version(self.replay.engine)):
+                self._indexed, self._changed_users = version, set(self.replay.profiles)
             if self._changed_users:
                 dispatcher.index(self.replay.engine, self._profiles(sorted(self._changed_users)))
                 self._changed_users.clear()

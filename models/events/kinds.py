@@ -2,7 +2,7 @@
 
 Topics, settings, files, schemas, archive tables, metrics and agents are all made from this table. A new
 kind is an entry here, with its record, its event and its `Decoder` method. If it is a user's activity, it
-also joins `Activity`, `Log` and `Events`, and models/users/facts.py says what it adds to a profile.
+also joins `Activity`, `Log` and `Events`, and models/users/profile.py says what it adds to a profile.
 """
 
 from collections.abc import Callable
@@ -67,7 +67,7 @@ EVENT_KINDS = (
     EventKind(
         "trades", records.TradeRecord, Trade, "trade", expires=False, identity=("id", "symbol"), burst=250
     ),
-    EventKind("clicks", records.ClickRecord, Click, "click", identity=("id", "article_id"), burst=50),
+    EventKind("clicks", records.ClickRecord, Click, "click", identity=("id",), burst=50),
 )
 KIND_NAMED = {kind.name: kind for kind in EVENT_KINDS}
 KIND_OF: dict[type, EventKind] = {kind.event: kind for kind in EVENT_KINDS}

@@ -1,112 +1,94 @@
 """What a profile's facts add up to: a position in each symbol, and the articles read."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Indices, Records, kernel, leaf
-from models.events.times import rfc3339
-from models.users.profile import BUY, CLOSE, FACT, OLD_READS, OPEN, READ, SELL, compact, facts_of
+from models.arrays import Flags, Indices, Records, kernel
+from models.events.keys import key_of
+from models.users.corporate_actions import CorporateActions
+from models.users.facts import READ, TALLY, facts_of
+from models.users.ledger import EFFECT, fold
 
-POSITION = np.dtype([("key", "i8"), ("last", "f8"), ("trades", "i8"), ("held", "?")], align=True)
 READING = np.dtype([("key", "i8"), ("last", "f8")])
+_NO_EFFECTS = np.empty(0, EFFECT)
 
 
 class Histories(NamedTuple):
     """A batch of users. User i has `positions[position_starts[i]:position_starts[i + 1]]`, and so on."""
 
     position_starts: Indices
-    positions: Records
+    positions: Records  # Of ledger.POSITION: each symbol that they ever traded, or hold or watch now.
     reading_starts: Indices
     readings: Records  # One to an article, newest first.
 
 
-def histories_of(profiles: Sequence[bytes]) -> Histories:
-    return Histories(*_add_up(*facts_of(profiles)))
+def histories_of(profiles: Sequence[bytes], actions: CorporateActions, now: float) -> Histories:
+    facts, starts = facts_of(profiles)
+    positions = fold(facts, facts.view(TALLY), starts, actions.steps, float(now), _NO_EFFECTS)
+    return Histories(*positions, *_readings(facts, starts))
 
 
-def symbol_keys(profile: bytes) -> list[int]:
-    keys: list[int] = histories_of([profile]).positions["key"].tolist()
-    return keys
+class HistoryReader:
+    """Histories for one model, whose master may list a stock under the symbol that it had before a rename."""
+
+    def __init__(self, actions: CorporateActions, listed: Callable[[str], bool]) -> None:
+        self._actions, self._listed = actions, listed
+        self._version: tuple[int, int] | None = None
+        self._keys = self._stand_ins = np.zeros(0, np.int64)
+        self._last: tuple[Sequence[bytes], Histories] | None = None
+
+    def read(self, profiles: list[bytes], now: float) -> Histories:
+        """The last result is kept, because a batch is asked about several times in a row."""
+        if self._version != (version := self._actions.version(now)):
+            pairs = self._actions.stand_ins(self._listed, now).items()
+            keys = np.array(sorted((key_of(one), key_of(other)) for one, other in pairs), np.int64)
+            self._keys, self._stand_ins = keys.reshape(-1, 2).T.copy()
+            self._version, self._last = version, None
+        if self._last is None or profiles != self._last[0]:
+            self._last = profiles, histories_of(profiles, self._actions, now)
+            if len(self._keys):
+                keys = self._last[1].positions["key"]
+                rows = np.searchsorted(self._keys, keys) % len(self._keys)
+                keys[:] = np.where(self._keys[rows] == keys, self._stand_ins[rows], keys)
+        return self._last[1]
 
 
-def describe(user_id: str, profile: bytes, symbols: Mapping[int, str]) -> dict[str, Any]:
-    """The profile as HTTP and `replay` show it. `symbols` gives the symbol of each of `symbol_keys`."""
-    facts = np.frombuffer(profile, FACT)
-    clicked = np.isin(facts["kind"], (READ, OLD_READS))
-    history = histories_of([compact(profile)])
-    positions = sorted(
-        (symbols[key], last, trades, held) for key, last, trades, held in history.positions.tolist()
-    )
-    return {
-        "user_id": user_id,
-        "events": {
-            "trades": int(facts["count"][~clicked].sum()),
-            "clicks": int(facts["count"][clicked].sum()),
-        },
-        "holdings": [symbol for symbol, _, _, held in positions if held],
-        "symbols": {
-            symbol: {"trades": trades, "last_at": rfc3339(last)} for symbol, last, trades, _ in positions
-        },
-        "articles_read": len(history.readings),
-        "last_active_at": rfc3339(facts["last"].max()) if len(facts) else None,
-    }
+def open_positions(profiles: Sequence[bytes], actions: CorporateActions) -> Flags:
+    """Whether each user is long or short in anything."""
+    facts, starts = facts_of(profiles)
+    starts, positions = fold(facts, facts.view(TALLY), starts, actions.steps, time.time(), _NO_EFFECTS)
+    held_before = np.concatenate(([0], positions["held"].cumsum()))
+    return np.diff(held_before[starts]) > 0
 
 
 @kernel
-def _add_up(facts: Records, starts: Indices) -> tuple[Indices, Records, Indices, Records]:
-    positions, readings = np.empty(len(facts), POSITION), np.empty(len(facts), READING)
-    position_starts, reading_starts = np.zeros_like(starts), np.zeros_like(starts)
-    traded = read = 0
+def _readings(facts: Records, starts: Indices) -> tuple[Indices, Records]:
+    readings, reading_starts = np.empty(len(facts), READING), np.zeros_like(starts)
+    # A hash table of rows of `readings`. Those of earlier users are below `first`, and count as empty.
+    longest = np.diff(starts).max() if len(starts) > 1 else 0
+    rows = np.full(1 << int(np.log2(longest + 1) + 2), -1, np.int64)
+    found = 0
     for user in range(len(starts) - 1):
-        own = facts[starts[user] : starts[user + 1]]
-        by_key = np.argsort(own["key"])
-        begin = 0
-        for end in range(1, len(own) + 1):
-            if end < len(own) and own[by_key[end]]["key"] == own[by_key[begin]]["key"]:
+        first, in_order = found, True
+        for place in range(starts[user + 1] - 1, starts[user] - 1, -1):
+            fact = facts[place]
+            if fact["kind"] != READ:
                 continue
-            traded += _position(own, by_key[begin:end], positions[traded])
-            read += _reading(own, by_key[begin:end], readings[read])
-            begin = end
-        mine = readings[reading_starts[user] : read]
-        mine[:] = mine[np.argsort(-mine["last"])]
-        position_starts[user + 1], reading_starts[user + 1] = traded, read
-    return position_starts, positions[:traded], reading_starts, readings[:read]
-
-
-@leaf
-def _position(facts: Records, group: Records, position: Any) -> bool:
-    """Fold the trades among the facts about one key. False if there are none."""
-    net = trades = 0
-    last = bought = opened = sold = closed = -np.inf
-    for index in group:
-        fact = facts[index]
-        kind, at = fact["kind"], fact["last"]
-        if kind == READ or kind >= OLD_READS:
-            continue
-        trades += fact["count"]
-        last = max(last, at)
-        if kind == BUY:
-            net, bought = net + fact["quantity"], max(bought, at)
-        elif kind == SELL:
-            net, sold = net - fact["quantity"], max(sold, at)
-        elif kind == OPEN:
-            opened = max(opened, at)
-        elif kind == CLOSE:
-            closed = max(closed, at)
-    position["key"], position["last"], position["trades"] = facts[group[0]]["key"], last, trades
-    # A sale without a quantity sells everything. Any sale ends a position that has no quantity.
-    position["held"] = (net > 0 and bought > closed) or opened > max(sold, closed)
-    return trades > 0
-
-
-@leaf
-def _reading(facts: Records, group: Records, reading: Any) -> bool:
-    """Fold the clicks among the facts about one key. False if there are none."""
-    last = -np.inf
-    for index in group:
-        if facts[index]["kind"] == READ:
-            last = max(last, facts[index]["last"])
-    reading["key"], reading["last"] = facts[group[0]]["key"], last
-    return last > -np.inf
+            slot = fact["key"] & (len(rows) - 1)
+            while rows[slot] >= first and readings[rows[slot]]["key"] != fact["key"]:
+                slot = (slot + 1) & (len(rows) - 1)
+            if rows[slot] < first:
+                in_order &= found == first or fact["at"] < readings[found - 1]["last"]
+                readings[found]["key"], readings[found]["last"] = fact["key"], fact["at"]
+                rows[slot], found = found, found + 1
+            elif fact["at"] > readings[rows[slot]]["last"]:
+                readings[rows[slot]]["last"], in_order = fact["at"], False
+        if not in_order:
+            own = readings[first:found]
+            own[:] = own[np.argsort(own["key"])]
+            own[:] = own[np.argsort(-own["last"], kind="mergesort")]
+        reading_starts[user + 1] = found
+    return reading_starts, readings[:found]

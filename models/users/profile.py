@@ -1,63 +1,96 @@
-"""A profile: what a user traded and read, as a run of fixed-size facts.
+"""A profile: what a user traded, holds and read, as a run of facts.
 
-Facts of one kind about one subject merge by sum, minimum and maximum, so their order of arrival makes no
-difference. Appending is the only update, and a store needs to know nothing of their meaning.
+Appending is the only update, and facts are put in time order when they are read. So their order of arrival
+makes no difference, and a store needs to know nothing of their meaning.
 """
 
 import struct
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from typing import Any
 
 import numpy as np
-from xxhash import xxh3_64_digest
+from xxhash import xxh3_64_digest, xxh32_intdigest
 
-from models.arrays import Indices, Records
+from models.arrays import Records
 from models.events.keys import key_of
-from models.events.types import AccountSnapshot, Activity, Click
+from models.events.kinds import repeat_key
+from models.events.quantities import DECIMALS, EXACT
+from models.events.types import AccountSnapshot, Activity, Click, Trade
+from models.users import facts as kinds
+from models.users.corporate_actions import CorporateActions
+from models.users.facts import FACT, MERGED, READ, READ_TALLY, SNAPSHOT, TALLY, TRADE_TALLY, tally_of
+from models.users.merging import merge_old_trades
+from models.users.shares import ONE, Shares
 
-FACT = np.dtype(
-    [
-        ("key", "<i8"),  # Of the symbol or the article id.
-        ("first", "<f8"),
-        ("last", "<f8"),
-        ("quantity", "<i8"),  # In millionths, so that sums are exact in any order.
-        ("count", "<u4"),
-        ("kind", "u1"),
-    ]
-)
 FACT_SIZE = FACT.itemsize
-_pack = struct.Struct("<qddqIB").pack
-
-# BUY and SELL have a quantity, OPEN and CLOSE have none. The OLD kinds only count what was dropped.
-READ, WATCH, BUY, SELL, OPEN, CLOSE, OLD_READS, OLD_TRADES = range(8)
-_WITH_QUANTITY = {"watch": WATCH, "buy": BUY, "sell": SELL}
-_WITHOUT_QUANTITY = {"watch": WATCH, "buy": OPEN, "sell": CLOSE}
-
 MAX_READS = 1_000
-MAX_TRADE_FACTS = 20_000
 COMPACT_EVERY = 64
+MAX_PRICE = 1e30
+
+_pack = struct.Struct("<qdqqfIB").pack
+# The kind of fact for each side, with a quantity and without one.
+_SIDES = {
+    "buy": (kinds.BUY, kinds.OPEN_LONG),
+    "sell": (kinds.SELL, kinds.CLOSE),
+    "short": (kinds.SHORT, kinds.OPEN_SHORT),
+    "cover": (kinds.COVER, kinds.CLOSE),
+    "watch": (kinds.WATCH, kinds.WATCH),
+    "unwatch": (kinds.UNWATCH, kinds.UNWATCH),
+}
+
+
+def _shares(quantity: float | str) -> Shares:
+    if not isinstance(quantity, str) and quantity % 1 == 0:
+        return int(quantity), 0
+    return divmod(round(Decimal(str(quantity)).scaleb(DECIMALS, EXACT)), ONE)
+
+
+def _click_fact(click: Click, identity: int) -> bytes:
+    return _pack(key_of(click.article_id), click.at, 0, 0, 0, identity, READ)
+
+
+def _trade_fact(trade: Trade, identity: int) -> bytes:
+    whole, fraction = _shares(trade.exact_quantity or trade.quantity or 0)
+    kind = _SIDES[trade.side][trade.quantity is None]
+    return _pack(key_of(trade.symbol), trade.at, whole, fraction, trade.price or 0, identity, kind)
+
+
+def _snapshot_facts(snapshot: AccountSnapshot, identity: int) -> bytes:
+    facts = [_pack(0, snapshot.at, 0, 0, 0, identity, SNAPSHOT)]
+    for holding in snapshot.positions:
+        price = min(abs(holding.value / float(holding.quantity)), MAX_PRICE) if holding.value else 0
+        shares = _shares(holding.quantity)
+        facts.append(_pack(key_of(holding.symbol), snapshot.at, *shares, price, identity, kinds.HOLDING))
+    return b"".join(facts)
+
+
+_FACTS: dict[type, Callable[[Any, int], bytes]] = {
+    Click: _click_fact,
+    Trade: _trade_fact,
+    AccountSnapshot: _snapshot_facts,
+}
 
 
 def fact_of(event: Activity) -> bytes:
-    if isinstance(event, Click):
-        return _pack(key_of(event.article_id), event.at, event.at, 0, 1, READ)
-    if isinstance(event, AccountSnapshot) or event.side not in _WITH_QUANTITY:
-        return _pack(0, event.at, event.at, 0, 1, OLD_TRADES)
-    if event.quantity is None:
-        return _pack(key_of(event.symbol), event.at, event.at, 0, 1, _WITHOUT_QUANTITY[event.side])
-    millionths = min(round(abs(event.quantity) * 1e6), 1 << 60)
-    return _pack(key_of(event.symbol), event.at, event.at, millionths, 1, _WITH_QUANTITY[event.side])
+    """What an event appends to its user's profile: one fact or several."""
+    return _FACTS[type(event)](event, xxh32_intdigest(event.id.encode()) or 1)
 
 
 def identity_of(event: Activity) -> bytes:
-    """Eight bytes that tell an event from the same user's others, and are the same on redelivery."""
-    return xxh3_64_digest(event.id.encode(), seed=isinstance(event, Click))
+    """Eight bytes that tell an event from the same user's others, and are the same for a repeat."""
+    kind, day, fields = repeat_key(event)
+    named = fields if isinstance(fields, str) else "\0".join(fields)
+    return xxh3_64_digest(f"{kind}\0{day}\0{named}".encode())
 
 
-def facts_of(profiles: Sequence[bytes]) -> tuple[Records, Indices]:
-    """All the facts in one array, and where each profile's start: shape (profiles + 1,)."""
-    ends = np.fromiter(accumulate(map(len, profiles), initial=0), np.int64, len(profiles) + 1)
-    return np.frombuffer(b"".join(profiles), FACT), (ends // FACT_SIZE).astype(np.int32)
+def profile_of(events: Iterable[Activity], actions: CorporateActions) -> bytes:
+    """From all of a user's events, in any order and with repeats."""
+    first: dict[object, Activity] = {}
+    for event in events:
+        first.setdefault(repeat_key(event), event)
+    profile = b"".join(map(fact_of, first.values()))
+    return compact(profile, actions) if len(profile) >= COMPACT_EVERY * FACT_SIZE else profile
 
 
 def needs_compacting(profile: bytes, added: int) -> bool:
@@ -65,33 +98,64 @@ def needs_compacting(profile: bytes, added: int) -> bool:
     return len(profile) // FACT_SIZE % COMPACT_EVERY < added
 
 
-def compact(profile: bytes) -> bytes:
-    """Merge repeated facts, and keep only a count of the oldest beyond the limits."""
-    facts = _merged(np.frombuffer(profile, FACT))
-    facts = facts[np.lexsort((facts["key"], -facts["last"]))]
-    kinds = facts["kind"]
-    old_reads = np.flatnonzero(kinds == READ)[MAX_READS:]
-    old_trades = np.flatnonzero((kinds >= WATCH) & (kinds <= CLOSE))[MAX_TRADE_FACTS:]
-    for old, tally in ((old_reads, OLD_READS), (old_trades, OLD_TRADES)):
-        facts["kind"][old], facts["key"][old], facts["quantity"][old] = tally, 0, 0
-    return _merged(facts).tobytes()
+def compact(profile: bytes, actions: CorporateActions) -> bytes:
+    """In time order, without repeats or outdated snapshots, and with the oldest merged beyond the limits."""
+    facts = without_repeats(np.frombuffer(profile, FACT))
+    if len(snapshots := facts[facts["kind"] == SNAPSHOT]) > 1:
+        latest = (facts["at"] == snapshots[-1]["at"]) & (facts["identity"] == snapshots[-1]["identity"])
+        facts = facts[(facts["kind"] < SNAPSHOT) | latest]
+    clicked = facts["kind"] <= READ_TALLY
+    trades = merge_old_trades(facts[~clicked], actions)
+    return _newest_reads(facts[clicked]).tobytes() + _in_time_order(trades).tobytes()
+
+
+def without_repeats(facts: Records) -> Records:
+    """In time order."""
+    facts = _in_time_order(facts)
+    repeats = facts["identity"][1:] != MERGED
+    for name in ("at", "kind", "identity", "key"):
+        repeats &= facts[name][1:] == facts[name][:-1]
+    return np.delete(facts, np.flatnonzero(repeats) + 1) if repeats.any() else facts
 
 
 def forget(profile: bytes, until: float) -> bytes:
     """Drop every fact that holds anything from `until` or before."""
     facts = np.frombuffer(profile, FACT)
-    return facts[facts["first"] > until].tobytes()
+    return facts[facts["at"] > until].tobytes()
 
 
-def _merged(facts: Records) -> Records:
-    if not len(facts):
-        return facts.copy()
-    facts = facts[np.lexsort((facts["kind"], facts["key"]))]
-    differs = (np.diff(facts["key"]) != 0) | (np.diff(facts["kind"]) != 0)
-    starts = np.flatnonzero(np.concatenate(([True], differs)))
-    merged = facts[starts]
-    merged["first"] = np.minimum.reduceat(facts["first"], starts)
-    merged["last"] = np.maximum.reduceat(facts["last"], starts)
-    merged["quantity"] = np.add.reduceat(facts["quantity"], starts)
-    merged["count"] = np.add.reduceat(facts["count"], starts)
-    return merged
+def needs_history(profile: bytes, actions: CorporateActions, erased_at: float | None = None) -> bool:
+    """Whether a late event, a corporate action or an erasure falls among trades that were merged.
+
+    If so, the positions are an estimate, and `profile_of` all the user's events makes them exact.
+    """
+    facts = np.frombuffer(profile, FACT)
+    runs = facts.view(TALLY)[facts["kind"] == TRADE_TALLY]
+    if not len(runs):
+        return False
+    snapshot_at = facts["at"][facts["kind"] == SNAPSHOT].max(initial=-np.inf)
+    for moment in (snapshot_at, -np.inf if erased_at is None else erased_at):
+        if ((runs["at"] <= moment) & (moment < runs["last"])).any():
+            return True
+    runs, steps = runs[runs["last"] > snapshot_at], actions.steps
+    for step in steps[np.isin(steps["key"], runs["key"])]:
+        if ((runs["key"] == step["key"]) & (runs["at"] < step["at"]) & (step["at"] <= runs["last"])).any():
+            return True
+    is_trade = (facts["kind"] > TRADE_TALLY) & (facts["kind"] <= kinds.CLOSE) & (facts["identity"] != MERGED)
+    late = facts[is_trade & (facts["at"] > snapshot_at) & (facts["at"] <= runs["last"].max(initial=-np.inf))]
+    merged_until = dict(sorted(runs[["key", "last"]].tolist())) if len(late) else {}
+    return any(at <= merged_until.get(key, -np.inf) for key, at in late[["key", "at"]].tolist())
+
+
+def _in_time_order(facts: Records) -> Records:
+    return facts.take(np.lexsort((facts["key"], facts["identity"], facts["kind"], facts["at"])))
+
+
+def _newest_reads(facts: Records) -> Records:
+    """Beyond the limit only a count is kept of repeated clicks on an article, and of the oldest."""
+    reads = np.flatnonzero(facts["kind"] == READ)[::-1]
+    if len(reads) <= MAX_READS:
+        return facts
+    kept = np.zeros(len(facts), bool)
+    kept[reads[np.sort(np.unique(facts["key"][reads], return_index=True)[1])[:MAX_READS]]] = True
+    return np.concatenate((tally_of(facts[~kept], READ_TALLY), facts[kept]))

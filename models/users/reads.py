@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.arrays import Indices, Records, kernel
-from models.users.profile import READ, facts_of
+from models.users.facts import READ, facts_of
 
 EARLIER = 3
 FIRST_READ = np.dtype(
@@ -45,11 +45,11 @@ def _counts(click: Records, before: Records, read: Records) -> bool:
     for fact in before[::-1]:
         if fact["kind"] != READ:
             continue
-        within_hour += abs(fact["last"] - click["last"]) < 3600
+        within_hour += abs(fact["at"] - click["at"]) < 3600
         if fact["key"] == click["key"] or within_hour >= HUMAN_PACE:
             return False
         oldest = earlier_at.argmin()
-        if earlier_at[oldest] < fact["last"] <= click["last"] and fact["key"] not in earlier:
-            earlier[oldest], earlier_at[oldest] = fact["key"], fact["last"]
-    read["key"], read["at"] = click["key"], click["last"]
+        if earlier_at[oldest] < fact["at"] <= click["at"] and fact["key"] not in earlier:
+            earlier[oldest], earlier_at[oldest] = fact["key"], fact["at"]
+    read["key"], read["at"] = click["key"], click["at"]
     return True

@@ -26,6 +26,7 @@ from streams.state.published import PublishedFeeds
 
 log = logging.getLogger(__name__)
 
+RENAME_CHECK_SECONDS = 5.0
 BACKFILL_SLICE = 512
 
 
@@ -57,7 +58,8 @@ class AlertSender:
             if (wanted := self._dispatcher.index_version(self._serving.engine)) != indexed:
                 await self._read_users(published, recalls=indexed is None)
                 indexed = wanted
-            await self._serving.backfill_due.wait()
+            with suppress(TimeoutError):  # Nothing signals that the time of an announced rename has come.
+                await asyncio.wait_for(self._serving.backfill_due.wait(), RENAME_CHECK_SECONDS)
 
     async def _read_users(self, published: PublishedFeeds, *, recalls: bool) -> None:
         self._backfilled, began = False, time.monotonic()

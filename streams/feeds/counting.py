@@ -47,5 +47,5 @@ class ActivityCounter:
         clients, user_ids = self._clients, list(events)
         update = await clients.redis.retry(partial(clients.profiles.update, events, partitions))
         self._popularity.note(user_ids, update.profiles, update.added)
-        metrics.DUPLICATES.inc(sum(map(len, events.values())) - sum(update.added))
+        metrics.DUPLICATES.inc(max(sum(map(len, events.values())) - sum(update.added), 0))
         return update._replace(profiles=await self._profiles.tidied(user_ids, update.profiles, update.added))

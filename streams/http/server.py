@@ -16,7 +16,7 @@ from models.engine import Engine
 from models.errors import InputError
 from models.ranking.request import Request
 from models.registry.registry import Registry
-from models.users.history import describe, symbol_keys
+from models.users.description import describe, symbol_keys
 from streams.feeds.encoding import FeedEncoder
 from streams.http.console.routes import routes as console_routes
 from streams.http.timeouts import IDLE_SECONDS, close_unfinished_requests
@@ -86,7 +86,9 @@ def application(source: Backend, host: str, token: str | None) -> web.Applicatio
         user_id = request.match_info["id"]
         if not (facts := await source.profile(user_id)):
             return _error(404, "no such user")
-        return web.json_response(describe(user_id, facts, await source.symbols(symbol_keys(facts))))
+        symbols, engine = await source.symbols(symbol_keys(facts)), source.engine
+        assert engine is not None
+        return web.json_response(describe(user_id, facts, symbols, engine.controls.corporate_actions))
 
     app = web.Application(middlewares=[_guard(source, host, token)])
     app.router.add_get("/healthz", healthz)

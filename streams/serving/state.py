@@ -56,8 +56,13 @@ class ServingState:
 
     def add_rule(self, rule: Rule, learnt_by: float) -> bool:
         """True if it changes which stories may be shown. By `learnt_by`, every worker knew of it."""
-        if not self.controls.add(rule) or rule.kind not in ("retract", "restrict"):
+        restricted = set(self.controls.restricted) if rule.kind == "rename" else None
+        if not self.controls.add(rule) or rule.kind not in ("retract", "restrict", "rename"):
             return False
+        if rule.kind == "rename":
+            self.backfill_due.set()
+            if restricted == self.controls.restricted:
+                return False
         self.withdrawals.ruled(rule, learnt_by)
         return True
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from models.events.keys import key_of
-from models.events.types import Activity, Trade
+from models.events.types import Activity
 from models.users.controls import Controls
-from models.users.profile import FACT, compact, fact_of, forget, identity_of, needs_compacting
+from models.users.profile import FACT_SIZE, compact, fact_of, forget, identity_of, needs_compacting
 from streams.runtime.shards import shard_of
 from streams.state.connection import FORMAT, RedisConnection
 
@@ -42,14 +42,13 @@ class ProfileStore:
         self, events: Mapping[str, Sequence[Activity]], partitions: Iterable[int] = ()
     ) -> Update:
         """Counts each user's new events, and stamps the partitions as this writer's, in one atomic step."""
-        users, symbols = [], set()
+        users, symbols = [], set[str]()
         for user_id, theirs in events.items():
             name = user_id.encode()
             users += [_count(len(name)), name, _count(len(theirs))]
             for event in theirs:
-                users += [identity_of(event), fact_of(event)]
-                if type(event) is Trade:
-                    symbols.add(event.symbol)
+                users += [identity_of(event), _count(len(facts := fact_of(event))), facts]
+                symbols.update(event.symbols)
         names = [_symbol(key_of(symbol), len(symbol.encode())) + symbol.encode() for symbol in symbols]
         connection = self._connection
         head = (
@@ -60,7 +59,7 @@ class ProfileStore:
             connection.dedupe_seconds,
         )
         reply = await self._update(
-            args=(*head, FACT.itemsize, b"".join(users), b"".join(names), *_stamps(partitions))
+            args=(*head, FACT_SIZE, b"".join(users), b"".join(names), *_stamps(partitions))
         )
         if reply is None:  # The state is of another format, and this raises the error that says so.
             await connection.state()
@@ -130,7 +129,7 @@ def tidy(
             rewrites.append(Rewrite(user_id, old, new, erased_at))
             tidied[row] = new
         elif needs_compacting(old, count):
-            tidied[row] = compact(old)
+            tidied[row] = compact(old, controls.corporate_actions)
             rewrites.append(Rewrite(user_id, old, tidied[row], None))
     return tidied, rewrites
 

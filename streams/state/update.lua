@@ -41,10 +41,9 @@ while at <= #users do
   local profile_key, seen_key = prefix .. 'profile:' .. user, prefix .. 'seen:' .. user
   local parts = {redis.call('GET', profile_key) or ''}
   for _ = 1, count do
-    if redis.call('ZADD', seen_key, 'NX', now, string.sub(users, at, at + 7)) == 1 then
-      parts[#parts + 1] = string.sub(users, at + 8, at + 7 + fact_size)
-    end
-    at = at + 8 + fact_size
+    local identity, facts
+    identity, facts, at = struct.unpack('<c8I4c0', users, at)
+    if redis.call('ZADD', seen_key, 'NX', now, identity) == 1 then parts[#parts + 1] = facts end
   end
   local profile = parts[1]
   if #parts > 1 then
@@ -53,6 +52,6 @@ while at <= #users do
     redis.call('SET', profile_key, profile, 'EX', profile_seconds)
     redis.call('EXPIRE', seen_key, seen_seconds)
   end
-  profiles[#profiles + 1], added[#added + 1] = profile, #parts - 1
+  profiles[#profiles + 1], added[#added + 1] = profile, (#profile - #parts[1]) / fact_size
 end
 return {seq, contested, profiles, added}

@@ -6,8 +6,8 @@ import time
 from itertools import count
 from threading import Event, Thread
 
+from models.events.kinds import KIND_OF
 from models.events.types import Click
-from streams.ingest.routing import MOST_IN_LINE
 from tests.cluster.events import click, story, trade
 from tests.harness import wait_until
 
@@ -36,7 +36,7 @@ def visit(user, rng):
 def flood(user, rng):
     """More clicks at once than `activity` takes from one user. The first is the only one on its story."""
     first, usual = rng.sample(list(STORIES), 2)
-    return [("clicks", click(user, id)) for id in [first] + [usual] * 2 * MOST_IN_LINE[Click]]
+    return [("clicks", click(user, id)) for id in [first] + [usual] * 2 * KIND_OF[Click].burst]
 
 
 class Load:

@@ -9,8 +9,8 @@ from models.errors import InputError
 from models.events.keys import key_of
 from models.events.types import Article, Click, Trade
 from models.users.controls import Controls, Rule, user_hash
-from models.users.history import describe, symbol_keys
-from models.users.profile import COMPACT_EVERY, FACT, fact_of
+from models.users.description import describe, symbol_keys
+from models.users.profile import COMPACT_EVERY, FACT_SIZE, MAX_READS, fact_of
 from streams.runtime.shards import shard_of
 from streams.settings import WorkerSettings
 from streams.state.alerts import AlertStore
@@ -82,8 +82,8 @@ def test_a_flood_of_clicks_takes_bounded_room(connect, redis, run):
         update = run(profiles.update({"u": [Click("u", "n", 1.0, str(start + i)) for i in range(50)]}))
         run(profiles.rewrite(tidy(["u"], update.profiles, update.added, Controls())[1]))
     (profile,) = run(profiles.read(["u"]))
-    assert describe("u", profile, {})["events"]["clicks"] == 5000
-    assert len(profile) <= COMPACT_EVERY * FACT.itemsize
+    assert describe("u", profile, {}, Controls().corporate_actions)["events"]["clicks"] == 5000
+    assert len(profile) <= (MAX_READS + COMPACT_EVERY) * FACT_SIZE
     assert redis.zcard(f"{redis.prefix}tickerfeed:seen:u") <= 100 + COMPACT_EVERY
 
 
@@ -152,7 +152,9 @@ def test_restore_can_be_repeated_and_obeys_erasure(stack, redis, profiles, run):
     assert restored(stack, redis, activity, rules) == Restored(1, 0, 2)
 
     profile, erased = run(profiles.read(["u", "gone"]))
-    assert describe("u", profile, run(profiles.symbols(symbol_keys(profile))))["holdings"] == ["AAPL"]
+    assert describe("u", profile, run(profiles.symbols(symbol_keys(profile))), Controls().corporate_actions)[
+        "holdings"
+    ] == ["AAPL"]
     assert not erased
     assert run(profiles.feeds(shard_of(b"u"))) == {b"u": UNKNOWN}
 

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from models.engine import Engine
 from models.ranking.request import Request
-from models.users.history import describe, symbol_keys
+from models.users.description import describe, symbol_keys
 from streams.http.console.pulse import pulse
 from streams.http.console.stories import StoryList
 from streams.http.console.users import user_view
@@ -44,7 +44,8 @@ def routes(source: "Backend") -> list[web.RouteDef]:
     async def user(request: web.Request) -> web.Response:
         user_id = request.query.get("id", "")
         facts = await source.profile(user_id)
-        profile = describe(user_id, facts, await source.symbols(symbol_keys(facts))) if facts else None
+        symbols = await source.symbols(symbol_keys(facts))
+        profile = describe(user_id, facts, symbols, engine().controls.corporate_actions) if facts else None
         facts = await source.profile(user_id)  # Ready for the engine only until the next await.
         return _json(user_view(engine(), user_id, facts, profile))
 

@@ -1,0 +1,228 @@
+"""Folding each user's facts, and the corporate actions between them, into positions in time order."""
+
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Indices, Records, kernel, leaf
+from models.users.facts import HOLDING, MERGED, READ_TALLY, SNAPSHOT, TRADE_TALLY, UNWATCH, WATCH
+from models.users.position import RUNNING_POSITION, begin, enter_merged, get, move, reset, split, trade
+from models.users.shares import ZERO, as_float, sign
+
+POSITION = np.dtype(
+    [
+        ("key", "i8"),  # Of its symbol now, after any rename.
+        ("last", "f8"),
+        ("events", "i8"),  # Trades and watches.
+        ("trades", "i8"),  # The same, but at least 1: a holding from a snapshot was traded once.
+        ("quantity", "f8"),  # Negative if short, and NaN if unknown.
+        ("value", "f8"),  # At the last known price. Never negative, and NaN if unknown.
+        ("whole", "i8"),  # These two are the exact quantity.
+        ("fraction", "i8"),
+        ("direction", "i1"),  # 1 if long, -1 if short and 0 if flat.
+        ("held", "?"),  # Long or short.
+        ("watched", "?"),
+    ],
+    align=True,
+)
+# A corporate action, for one symbol. A table of them is sorted by key and rank.
+STEP = np.dtype(
+    [("key", "i8"), ("rank", "i8"), ("at", "f8"), ("to", "i8"), ("numerator", "i8"), ("denominator", "i8")]
+)
+# What a trade with a quantity did: the shares before and after it, and whether it stopped at zero.
+EFFECT = np.dtype([("before", "i8", (2,)), ("after", "i8", (2,)), ("stopped", "?")], align=True)
+
+
+@kernel
+def fold(
+    facts: Records, tallies: Records, starts: Indices, steps: Records, now: float, effects: Records
+) -> tuple[Indices, Records]:
+    """Each user's positions, and where they start. `tallies` is `facts` viewed as TALLY.
+
+    Corporate actions after both `now` and a user's last fact are left out. `effects` is empty, or has a
+    row for each fact, to be filled in.
+    """
+    longest = 0
+    for user in range(len(starts) - 1):
+        longest = max(longest, starts[user + 1] - starts[user])
+    running = np.empty(longest + len(steps), RUNNING_POSITION)
+    # A hash table of the rows of `running`. Each user numbers theirs from `base`, so it is never cleared.
+    rows = np.full(1 << int(np.log2(len(running) + 1) + 2), -1, np.int64)
+    positions, position_starts = np.empty(len(facts), POSITION), np.zeros_like(starts)
+    scratch = np.empty(longest, np.int64)
+    base = found = 0
+    for user in range(len(starts) - 1):
+        order = _in_time_order(facts, starts[user], starts[user + 1], scratch)
+        used = _fold_user(facts, tallies, order, steps, now, effects, running, rows, base)
+        for row in range(used):
+            if running[row]["traded"] or running[row]["watched"]:
+                _finish(running[row], positions[found])
+                found += 1
+        base, position_starts[user + 1] = base + used, found
+    return position_starts, positions[:found]
+
+
+@kernel
+def _in_time_order(facts: Records, start: int, end: int, scratch: Records) -> Records:
+    """The places of the facts that bear on positions. Of the snapshots, only the latest does."""
+    latest = (-np.inf, 0)
+    for place in range(start, end):
+        if facts[place]["kind"] == SNAPSHOT and latest < (facts[place]["at"], int(facts[place]["identity"])):
+            latest = facts[place]["at"], int(facts[place]["identity"])
+    count = moves = 0
+    for place in range(start, end):
+        fact = facts[place]
+        if fact["kind"] <= READ_TALLY or (
+            fact["kind"] >= SNAPSHOT and latest != (fact["at"], int(fact["identity"]))
+        ):
+            continue
+        # Facts mostly arrive in order, which suits an insertion sort.
+        slot, count = count, count + 1
+        while slot and moves < 8 * (end - start) and _rank(fact) < _rank(facts[scratch[slot - 1]]):
+            scratch[slot], slot, moves = scratch[slot - 1], slot - 1, moves + 1
+        scratch[slot] = place
+    order = scratch[:count]
+    if moves >= 8 * (end - start):
+        order[:] = order[np.argsort(np.array([_rank(facts[i])[1] for i in order]), kind="mergesort")]
+        order[:] = order[np.argsort(np.array([_rank(facts[i])[0] for i in order]), kind="mergesort")]
+    return order
+
+
+@leaf
+def _rank(fact: Any) -> tuple[float, int]:
+    return fact["at"], np.int64(fact["kind"]) << 32 | np.int64(fact["identity"])  # type: ignore[return-value]
+
+
+@leaf
+def _fold_user(
+    facts: Records,
+    tallies: Records,
+    order: Records,
+    steps: Records,
+    now: float,
+    effects: Records,
+    running: Records,
+    rows: Records,
+    base: int,
+) -> int:
+    """Gives how many rows of `running` it used."""
+    used, due, whole_account_known = 0, np.inf, False
+    for nth, place in enumerate(order):
+        fact, previous = facts[place], facts[order[nth - 1]]
+        kind, at = fact["kind"], fact["at"]
+        if (
+            nth
+            and fact["identity"] != MERGED
+            and (_rank(fact), fact["key"]) == (_rank(previous), previous["key"])
+        ):
+            continue  # It was sent again after the store had forgotten its identity.
+        if at >= due:
+            used, due = _take_steps(steps, at, running, rows, base, used)
+        if kind == SNAPSHOT:
+            whole_account_known = True
+            for row in range(used):
+                reset(running[row], ZERO, 0)
+            continue
+        if not fact["key"]:
+            continue  # A count of trades in symbols that were dropped.
+        row = _row_of(fact["key"], running, rows, base, used)
+        position = running[row]
+        used = max(used, row + 1)
+        if position["last"] == -np.inf:
+            position["next_step"] = _next_step(steps, fact["key"], at, len(steps))
+            due = min(due, steps[position["next_step"]]["at"] if position["next_step"] >= 0 else np.inf)
+        before, stopped = get(position["shares"]), _apply(position, fact, tallies[place], whole_account_known)
+        if len(effects):
+            effect = effects[place]
+            effect["before"][0], effect["before"][1] = before
+            effect["after"][0], effect["after"][1] = get(position["shares"])
+            effect["stopped"] = stopped
+    return _take_steps(steps, now, running, rows, base, used)[0] if now >= due else used
+
+
+@leaf
+def _apply(position: Any, fact: Any, tally: Any, whole_account_known: bool) -> bool:
+    kind = fact["kind"]
+    position["last"] = max(position["last"], tally["last"] if kind == TRADE_TALLY else fact["at"])
+    position["events"] += (
+        tally["count"] if kind == TRADE_TALLY else fact["identity"] != MERGED and kind != HOLDING
+    )
+    if fact["price"]:
+        position["price"] = fact["price"]
+    if kind == TRADE_TALLY:
+        enter_merged(position, tally)
+    elif kind == HOLDING:
+        position["traded"] = True
+        reset(position, get(fact), 0)
+    elif kind in (WATCH, UNWATCH):
+        position["watched"] = kind == WATCH
+    else:
+        return trade(position, fact, whole_account_known)
+    return False
+
+
+@leaf
+def _take_steps(
+    steps: Records, until: float, running: Records, rows: Records, base: int, used: int
+) -> tuple[int, float]:
+    """Apply the corporate actions up to a time. Gives the rows in use, and the time of the next action."""
+    while True:
+        first = -1
+        for row in range(used):
+            own = running[row]["next_step"]
+            if own >= 0 and (first < 0 or steps[own]["rank"] < steps[running[first]["next_step"]]["rank"]):
+                first = row
+        if first < 0:
+            return used, np.inf
+        step = steps[running[first]["next_step"]]
+        if step["at"] > until:
+            return used, step["at"]
+        split(running[first], step["numerator"], step["denominator"])
+        row = _row_of(step["to"], running, rows, base, used)
+        if row != first:
+            used = max(used, row + 1)
+            move(running[first], running[row])
+        running[row]["next_step"] = _next_step(steps, step["to"], step["at"], step["rank"])
+
+
+@leaf
+def _next_step(steps: Records, key: int, at: float, rank: int) -> int:
+    """The row of the symbol's first action after that time and rank, or -1."""
+    low, high = 0, len(steps)
+    while low < high:
+        middle = steps[(low + high) // 2]
+        if (middle["key"], middle["at"], middle["rank"]) <= (key, at, rank):
+            low = (low + high) // 2 + 1
+        else:
+            high = (low + high) // 2
+    return low if low < len(steps) and steps[low]["key"] == key else -1
+
+
+@leaf
+def _row_of(key: int, running: Records, rows: Records, base: int, used: int) -> int:
+    """A symbol that has no row yet gets row `used`."""
+    slot = key & (len(rows) - 1)
+    while rows[slot] >= base:
+        if running[rows[slot] - base]["key"] == key:
+            return int(rows[slot] - base)
+        slot = (slot + 1) & (len(rows) - 1)
+    rows[slot] = base + used
+    begin(running[used], key)
+    return used
+
+
+@leaf
+def _finish(running: Any, position: Any) -> None:
+    shares = get(running["shares"])
+    position["key"], position["last"], position["watched"] = (
+        running["key"],
+        running["last"],
+        running["watched"],
+    )
+    position["events"], position["trades"] = running["events"], max(running["events"], 1)
+    position["whole"], position["fraction"] = shares
+    position["direction"] = running["unsized"] or sign(shares)
+    position["held"] = position["direction"] != 0
+    position["quantity"] = np.nan if running["unsized"] else as_float(shares)
+    priced = running["price"] > 0 or not position["held"]
+    position["value"] = abs(position["quantity"]) * running["price"] if priced else np.nan
