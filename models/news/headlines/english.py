@@ -1,13 +1,13 @@
 """The English phrases of financial news, by the concept that each expresses.
 
 The longest phrase wins, and one may express several concepts. `+` stands for a word's regular endings,
-`a/b` for either word, `#` for a number, `@` for a listed company and `^` for the start of the text.
+`a/b` for either word, `#` for a number and `@` for a listed company.
 """
 
 PHRASES = {
     # Results and forecasts
     "profit": "profit+, earnings, eps, net/operating income, bottom line, ffo, ebit, ebitda,"
-    " net/operating profit, top and bottom line/lines",
+    " net/operating profit, top and bottom line/lines, income",
     "loss": "loss+, net loss, in/into the red",
     "revenue": "revenue+, sales, turnover, top line, deliveries, bookings, billings, subscribers",
     "results": "results, financial results, trading update/statement, earnings release/summary",
@@ -18,21 +18,24 @@ PHRASES = {
     "quarter": "quarter, quarterly, h1, h2, half year, first/second half, interim",
     "year": "annual, full year, fiscal, fiscal year, fy, yearly",
     "report": "report+, post+, deliver+",
+    "issue": "issue+, initiate+, gives, provide+, sees, expects, sets",
     "beat": "beat+, tops, topped, topping, exceed+, surpass+, crush+, smash+,"
     " ahead of estimates/expectations, better/stronger/higher than, blowout, above,"
     " top estimates/expectations/forecasts",
     "miss": "miss, misses, missed, fall+/fell short, short of, lag+, trail+, disappoint+, below,"
     " worse/weaker/lower than, shortfall, underwhelm+",
     "estimate": "estimate+, expectation+, consensus, expected, analyst+ estimate+/expectation+/forecast+,"
-    " street view, top estimates/expectations/forecasts, ahead of estimates/expectations",
+    " street view, top estimates/expectations/forecasts, ahead of estimates/expectations,"
+    " wall street+ estimate+/expectation+/forecast+, wall street's estimate+/expectation+/forecast+, views,"
+    " feared, in line, inline",
     "guidance": "guidance, outlook+, forecast+, guide+, view, projection+, financial target+",
     "warning": "warn+, profit/sales/revenue warning",
     "writedown": "writedown+, write down/downs/off, writes down/off, impairment+",
     # Directions
-    "raise": "raise+, lift+, boost+, hike+, ups, increase+, double+, upbeat, strong, rosy, improve+",
+    "raise": "raise+, lift+, boost+, hike+, ups, increase+, upbeat, rosy, doubles, doubled",
     "cut": "cut+, lower+, slash+, trim+, reduce+, halve+, weak, downbeat, gloomy, soft, bleak, tepid, dismal",
     "keep": "maintain+, reiterate+, reaffirm+, affirm+, keep+, kept, stick+ to/with, remain+, retain+, backs",
-    "rise": "rise+, rose, gain+, climb+, up, higher, advance+, grow+, grew, rebound+",
+    "rise": "rise+, rose, gain+, climb+, up, higher, grow+, grew, rebound+",
     "fall": "fall+, fell, drop+, down, decline+, slip+, dip+, slide+, slid, decrease+, shrink+",
     "surge": "surge+, soar+, jump+, rally+, spike+, rocket+, skyrocket+, leap+, pop+",
     "plunge": "plunge+, plummet+, tumble+, sink+, sank, slump+, crash+, tank+, crater+, dive+, nosedive+,"
@@ -40,9 +43,11 @@ PHRASES = {
     "shares": "share+, stock, stock/share price",
     "today": "today, premarket, pre market, after hours, extended trading, monday, tuesday, wednesday,"
     " thursday, friday",
+    "long_period": "ytd, year to date, this/last/past year/month, in a year/month, since, so far,"
+    " in # days/weeks/months/years",
     # Outcomes
     "not": "no, not, never, won't, doesn't, didn't, isn't, hasn't, can't, cannot, without, unable,"
-    " fail+/refuse+/decline+ to, nor, neither, unlikely, wasn't, aren't, don't, yet to",
+    " fail+/refuse+/decline+ to, nor, neither, unlikely, wasn't, aren't, don't, yet to, avert+, avoid+",
     "deny": "deny+, refute+, dispute+",
     "confirm": "confirm+",
     "approve": "approve+, approval+, clears, cleared, clearance, authorize+, authorise+, authorization, nod,"
@@ -53,8 +58,8 @@ PHRASES = {
     "fail": "fail+, failure+, flop+, miss+ primary/main, negative, setback",
     "win": "win+, won, secure+, awarded, lands, bags, clinch+, prevail+",
     "lose": "lose+, lost",
-    "halt": "halt+, suspend+, suspension, pause+, stop+, freeze+, froze, grounds, grounded, grounding,"
-    " shut+, shutdown",
+    "halt": "halt+, suspend+, suspension, pause+, freeze+, froze, grounds, grounding, shut+, shutdown,"
+    " stops, stopped, to stop, idles, idled",
     "resume": "resume+, resumption, restart+, reopen+, reinstate+, restore+",
     "cancel": "cancel+, terminate+, termination, scrap+, abandon+, call+ off, walk+ away, withdraw+,"
     " withdrew, withdrawn, pull+, discontinue+, eliminate+, collapse+, fall+/fell through/apart, ends,"
@@ -62,15 +67,15 @@ PHRASES = {
     " no longer",
     "delay": "delay+, postpone+, push+ back, defer+",
     "expand": "expand+, widen+, extend+, escalate+, another, again",
-    "complete": "complete+, completion, finalize+, finalise+, closes, closing of",
+    "complete": "complete+, completion, finalize+, finalise+, closes, closing of, continue+, starts paying",
     "agree": "agree+, agreement+, sign+, ink+, pact, strike+ deal, strike+ a",
     "talks": "talks, explore+, weigh+, mull+, consider+, nears, nearing, approach+, rumor+, rumour+",
     # Deals and capital
-    "acquire": "acquire+, acquisition+, to buy/purchase, buys, will buy, snap+ up, purchase of, buy @",
+    "acquire": "acquire+, acquisition+, to buy/purchase, buys, will buy, snap+ up, purchase of",
     "takeover": "takeover+, take+ over, buyout+, merge+, merger+, tender offer, go+/take+/taken private,"
     " take+ @ private, be acquired/bought/sold, acquired/bought by, hostile/unsolicited bid/offer,"
-    " bid+/offer+ for @, sell+ itself, strategic alternatives, for sale, buy @, to buy/purchase @, buys @,"
-    " acquire+ @, acquisition of @",
+    " bid+/offer+ for @, sell+ itself, strategic alternatives, for sale, to buy/purchase @, acquire+ @,"
+    " acquisition of @",
     "bid": "bid+, offer+, proposal+",
     "deal": "deal+, transaction",
     "divest": "divest+, divestiture, to sell, sells, sale of, offload+",
@@ -84,13 +89,14 @@ PHRASES = {
     "ipo": "ipo, initial public offering",
     "buyback": "buyback+, repurchase+, buy+ back, to buy back",
     "dividend": "dividend+, payout+",
-    "special": "special, first ever, initiate+",
+    "special": "special, first ever",
     "split": "stock/share/reverse split",
     "index": "join+/enter+/leave+ s&p/nasdaq/dow/ftse, join+/enter+/leave+ the s&p/nasdaq/dow/ftse,"
     " added/removed/dropped to/from s&p/nasdaq/dow/ftse, index inclusion",
     "contract": "contract+, order+",
     "billion": "billion+, bln, bn, # b, trillion",
     "million": "million+, mln, mn, # m",
+    "thousand": "thousand+",
     # Distress, law and regulators
     "bankrupt": "bankrupt, bankruptcy, chapter #, insolvent, insolvency, receivership, liquidation,"
     " going concern, default+ on, in default, debt default, creditor protection, bailout, bank run,"
@@ -101,12 +107,14 @@ PHRASES = {
     "accounting": "restate+, restatement+, accounting probe/investigation/irregularities/errors/practices,"
     " material weakness, auditor resign+/quit+",
     "short_seller": "short seller+/report",
-    "arrest": "arrest+, indict+, indictment, detained, raid+, plead+ guilty, charged, criminal, convicted",
+    "arrest": "arrest+, indict+, indictment, detained, raid+, plead+ guilty, criminal, convicted,"
+    " charged with, charges against, charge+ @",
     "regulator": "regulator+, regulatory, watchdog, sec, ftc, doj, justice department, faa, fcc, cfpb, epa,"
-    " nhtsa, fed, cma, fca, eu, european commission, antitrust, prosecutor+, attorney general, government",
+    " nhtsa, cma, fca, eu, european commission, antitrust, prosecutor+, attorney general",
     "drug_regulator": "fda, ema, chmp, mhra, nmpa, food and drug administration",
     "probe": "probe+, investigate+, investigation+, inquiry, subpoena+, wells notice, warning letter",
-    "fine": "fined, fines, a fine, billion/million fine, penalty+, to pay",
+    "fine": "fined, fines, a fine, billion/million fine, penalty+",
+    "pay": "to pay, pays",
     "ban": "ban+, sanction+, blacklist+, export curb+/control+/restriction+",
     "lawsuit": "lawsuit+, sue+, suit, suits, litigation, class action",
     "court": "court, judge, jury, verdict, ruling, damages, injunction",
@@ -118,45 +126,57 @@ PHRASES = {
     " accident, cyberattack+, cyber attack+, ransomware, data/security breach, hacked, hack, hackers",
     "strike": "strike, strikes, walkout+, walk+ out/off",
     "trial": "trial+, study, phase #/ii/iii, late stage, endpoint, topline, clinical hold",
-    "drug": "drug+, vaccine+, therapy, treatment, pill+, medicine+, medication+",
+    "drug": "drug+, vaccine+, therapy, treatment, pill+, medicine+, medication+, injection+, tablets,"
+    " capsules, eye drops, insulin, antibiotic+, heart/medical device+",
     "stress_test": "stress test+",
     # People
-    "ceo": "ceo, chief executive, chief executive officer, boss",
-    "cfo": "cfo, chief financial officer, finance chief/director",
+    "ceo": "ceo, chief executive, chief executive officer, boss, ceo out",
+    "cfo": "cfo, chief financial officer, finance chief/director, cfo out",
     "chair": "chair, chairman, chairwoman, founder",
     "officer": "coo, cto, president, director+, officer, executive+, exec+, vp, svp, evp, board",
     "leave": "resign+, resignation, step+ down/aside, quit+, oust+, fired, fires, sack+, depart+, departure,"
-    " exit+, to leave, leaves, leaving, dies, died, replace+, on leave",
+    " exit+, to leave, leaves, leaving, dies, died, replace+, on leave, ceo/cfo out",
     "retire": "retire+, retirement, succession",
     "appoint": "appoint+, appointment, name+, hire+, taps, promote+, elect+, new ceo/cfo",
-    "layoff": "layoff+, lay+/laid off, job cuts, redundancies, restructuring",
+    "layoff": "layoff+, lay+/laid off, job cuts, redundancies",
+    "restructure": "restructure+, reorganize+, reorganization, overhaul+",
     "jobs": "jobs, workforce, staff, employees, workers, positions, roles, headcount",
     # Commentary
     "upgrade": "upgrade+",
     "downgrade": "downgrade+",
     "junk": "junk",
     "rating": "rating+, rated, price target+, target price, pt, overweight, underweight, outperform,"
-    " underperform, neutral, a buy/hold/sell, buy/hold/sell recommendation, coverage, top pick+",
-    "analyst": "analyst+, strategist+, bullish, bearish, bull+, bears",
+    " underperform, neutral, a buy/hold/sell, buy/hold/sell recommendation, coverage, top pick+,"
+    " strong buy/sell, cautious hold, to buy/hold/sell at",
+    "analyst": "analyst+, strategist+, bullish, bearish, bull+, bears, wall street's, investors say",
     "preview": "preview+, ahead of, what to expect/watch, expects from, expected to report/post, upcoming,"
     " on deck, on tap, next/this week, week ahead, to report/release/post, before earnings, look ahead,"
     " street expects, analysts expect, set/poised/likely to beat/report, gear+ up, earnings outlook for,"
-    " heading into, earnings date/calendar, what's in store, what's expected, await+, brace+, in focus",
+    " heading into, earnings date/calendar, what's in store, what's expected, await+, brace+, in focus,"
+    " is expecting, expecting, looms, earnings ahead, eyes on, due to report,"
+    " set to announce/unveil/roll/release, head+ into",
     "schedule": "conference, webcast, to present/participate/host/announce/speak/hold, date+, schedule+,"
-    " investor day, annual meeting, fireside chat, earnings call, transcript, presentation, slides, invite+",
+    " investor day, annual meeting, fireside chat, earnings call, transcript, presentation, slides, invite+,"
+    " general meeting",
     "advice": "stocks to, stock+ to buy/sell/watch/own/avoid, should you, time to buy/sell, reasons, picks,"
     " undervalued, overvalued, buy now, buy the dip, millionaire+, opinion, analysis, column, commentary,"
-    " prediction+, if you, you, your, i, worth buying, opportunity, takeaways, insights, ^ #,"
-    " ^ the/top/these #",
+    " prediction+, if you, you, your, i, worth buying, opportunity, takeaways, insights,"
+    " buy/sell @ stock/shares, to buy/sell @ stock/shares, don't buy, # top/other analyst+, # analysts,"
+    " # stocks, lessons, bull/bear case, # things, buy or sell, strategies, stock picker+, review",
     "explainer": "why, how, here's, what, what's",
     "question": "?",
-    "hedge": "could, might, may, would, if, potential, possible, likely",
-    "roundup": "stocks, movers, gainers, losers, wall street, wall st, futures, dow, roundup, recap, wrap,"
-    " and more, newsletter, briefing, weekly, sector, markets, etf+, trending",
+    "hedge": "could, might, may, would, if, potential, possible, likely,"
+    " to rally/surge/soar/jump/plunge/tumble/rise/fall/gain, can, should, will it",
+    "roundup": "stocks, movers, gainers, losers, wall street, wall st, futures, roundup, recap, wrap,"
+    " and more, newsletter, briefing, weekly, sector, markets, etf+, trending, and other, other big,"
+    " nasdaq rises/falls/gains/jumps/dips, dow rises/falls/gains/jumps/dips/edges/surges/tumbles/drops,"
+    " dow jones",
     "options": "options, whale+, short interest, technical analysis, moving average",
     "insider": "insider+, 13f, shares sold/bought/purchased/acquired by, position+/holdings in",
     "solicitation": "law firm, law offices, llp, shareholder/investor alert/notice/reminder, lead plaintiff,"
-    " on behalf of, remind+/encourage+ investors/shareholders, deadline alert/reminder",
+    " on behalf of, remind+/encourage+ investors/shareholders, deadline alert/reminder, counsel,"
+    " investors with losses, investors who, law group, class action deadline/alert/notice,"
+    " investigation alert, attorneys, shareholder rights, announces investigation, investigates claims",
     "publicity": "sponsor+, sponsorship, donate+, donation+, award, awards, celebrate+, honor+, honour+,"
     " recognized, recognised, anniversary, scholarship+, charity, volunteer+, sustainability, survey,"
     " giveaway, best places, festival, foundation",
@@ -168,4 +188,5 @@ PHRASES = {
     " be, been, has, have, will, was, over, about, around, nearly, some, more than, up to, that, into, new,"
     " inc, corp, corporation, co, ltd, plc, company, says, said, announce+, announcement, plan+, set to,"
     " gets, receive+, sources, u s, us, worth, valued, program, programme, due to, following",
+    "minor": "unit, subsidiary, generic, tentative, hundreds, # k, portfolio company, speculation",
 }

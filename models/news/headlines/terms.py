@@ -47,7 +47,7 @@ def words_in(text: str) -> list[str]:
 
 
 def terms_of(text: str) -> list[Term]:
-    words = ["^", *words_in(text)]
+    words = words_in(text)
     keys = ["#" if word[0].isdigit() and word[-1].isdigit() else word for word in words]
     terms, start, count = [], 0, len(keys)
     while start < count:
@@ -58,10 +58,8 @@ def terms_of(text: str) -> list[Term]:
                 end, concepts = at, phrase.concepts
             phrase = phrase.longer.get(keys[at]) if at < count else None
             at += 1
-        if start or concepts:
-            terms.append(
-                Term(words[start] if end == start + 1 else " ".join(words[start:end]), concepts or ())
-            )
+        spelled = words[start] if end == start + 1 else " ".join(words[start:end])
+        terms.append(Term(spelled, concepts or ()))
         start = end
     return terms
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from models.news.importance import rules
 from models.news.importance.patterns import Patterns
-from models.news.importance.scale import shifted
+from models.news.importance.scale import IMPORTANT, shifted
 
 
 class Assessment(NamedTuple):
@@ -13,7 +13,9 @@ class Assessment(NamedTuple):
 
 
 UNKNOWN = Assessment(0.12, "other")
-IN_THE_LEAD = -0.7  # In log odds, for an event that the headline leaves out: it may be background.
+# Bad news is often headed "Company provides an update". Under so vague a headline a grave event in the lead
+# counts, though for less, in log odds, since it may be background.
+VAGUE, GRAVE, IN_THE_LEAD = 0.35, 0.6, -0.4
 
 _COMMENTARY, _EVENTS, _OTHERWISE = (
     Patterns((pattern, Assessment(importance, event)) for event, importance, pattern in table)
@@ -28,10 +30,15 @@ def assess(headline: set[str], lead: set[str]) -> Assessment:
         return commentary[0]
     events = _EVENTS.matches(headline)
     # A move of the price is named for its cause, where the headline gives one.
-    causes = [each for each in events if each.event != "move" and each.importance >= 0.5]
-    if lead and not causes and not _COMMENTARY.matches(lead):
+    causes = [each for each in events if each.event != "move" and each.importance >= IMPORTANT]
+    if (
+        max(events, default=UNKNOWN).importance < VAGUE
+        and "company" in lead
+        and not _COMMENTARY.matches(lead)
+    ):
         doubt = IN_THE_LEAD + sum(_DISCOUNTS.matches(lead))
-        events += [Assessment(shifted(value, doubt), event) for value, event in _EVENTS.matches(lead)]
+        grave = (each for each in _EVENTS.matches(lead) if each.importance >= GRAVE)
+        events += [Assessment(shifted(importance, doubt), event) for importance, event in grave]
     otherwise = _OTHERWISE.matches(headline)
     if events:
         importance = shifted(max(events).importance, sum(_DISCOUNTS.matches(headline)))

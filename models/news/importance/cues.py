@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from models.news.headlines.terms import Term
+from models.news.headlines.terms import COMPANY, Term
 
 NEAR = 4  # Terms: in "cuts its full-year profit outlook", the outlook is near the cut.
 NEAR_CHARACTERS = 8  # The same for Chinese, where an unknown word is several terms.
 PERCENTAGES = (5, 10, 30)
 LARGE_IN_HUNDRED_MILLIONS = 10  # Of yuan: about what "billion" marks in a dollar market, for its companies.
-SIZES = frozenset(("large", *(f"percent{step}" for step in PERCENTAGES)))
+MANY_COMPANIES = 4
+DERIVED = frozenset(("company_late", "many_companies", "large", *(f"percent{step}" for step in PERCENTAGES)))
 
 
 def cues_of(terms: Sequence[Term]) -> set[str]:
@@ -17,13 +18,13 @@ def cues_of(terms: Sequence[Term]) -> set[str]:
     cues: set[str] = set()
     before: list[tuple[int, str]] = []
     for place, (text, concepts) in enumerate(terms):
-        if not concepts:
+        if not concepts or concepts == ("filler",):
             continue
         if "break" in concepts:
             before.clear()
             continue
         concepts += _sizes(terms, place)
-        reach = NEAR if text.isascii() else NEAR_CHARACTERS
+        reach = _reach(text)
         for concept in concepts:
             cues.add(concept)
             for earlier, other in reversed(before):
@@ -32,8 +33,19 @@ def cues_of(terms: Sequence[Term]) -> set[str]:
                 cues.add(f"{other}>{concept}")
                 if place - earlier == 1:
                     cues.add(f"{other}>>{concept}")
-        before += [(place, concept) for concept in concepts if concept != "number"]
+        before += [(place, concept) for concept in concepts]
+    # A headline opens with whom it is about. One that reaches a listed company late may be about another.
+    if terms and not any(
+        COMPANY in term.text for term in terms[: _reach("".join(term.text for term in terms[:NEAR]))]
+    ):
+        cues.add("company_late")
+    if sum(term.text == COMPANY for term in terms) >= MANY_COMPANIES:
+        cues.add("many_companies")
     return cues
+
+
+def _reach(text: str) -> int:
+    return NEAR if text.isascii() else NEAR_CHARACTERS
 
 
 def _sizes(terms: Sequence[Term], place: int) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Generic, TypeVar
 
 from models.news.headlines.terms import CONCEPTS
-from models.news.importance.cues import SIZES
+from models.news.importance.cues import DERIVED
 
 Result = TypeVar("Result")
 
@@ -37,7 +37,7 @@ class Patterns(Generic[Result]):
 
 def _cues(condition: str) -> frozenset[str]:
     """Those of which any one meets the condition."""
-    if unknown := set(re.findall(r"\w+", condition)) - CONCEPTS - SIZES:
+    if unknown := set(re.findall(r"\w+", condition)) - CONCEPTS - DERIVED:
         raise ValueError(f"the condition {condition} names no known concept: {min(unknown)}")
     left, *rest = re.split("(>>|>|~)", condition)
     if not rest:

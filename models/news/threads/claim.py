@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from models.events.types import Article
+from models.news.headlines.labels import without_label
 from models.news.headlines.terms import LONGEST_TEXT, Term, terms_of
 from models.news.text.plain import HAN, Normaliser
 
@@ -36,11 +37,7 @@ _REVISION = re.compile(
     r"(?: ?\d+)? ?[-:)\]】]+ ?)+|[-(] ?(?:updated?|corrected|更新|更正)(?: \d+)?\)?$",
     re.IGNORECASE,
 )
-# A wire's label or dateline, and the note in which a correction repeats its mistake.
-_LABELS = re.compile(
-    r"^(?:breaking|exclusive|urgent|brief|快讯|独家|突发) ?[-:|]+|^[^,:]{0,12}\d+日[电讯],|\(not [^)]*\)",
-    re.IGNORECASE,
-)
+_MISTAKE = re.compile(r"\(not [^)]*\)")  # As a correction repeats it.
 _LEAD_WORD = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W{HAN}]+)")
 _ENDING = re.compile(r"(?<=\w{3})(?:'s|ies|ied|ing|es|ed|[sey])$")
 _YEAR = re.compile(r"20[1-4]\d")
@@ -59,7 +56,7 @@ class Claim:
         title = normaliser.plain(article.title[: 4 * LONGEST_TEXT]).text.strip()
         title, revisions = _REVISION.subn("", title)
         self.revised = revisions > 0  # The wire says that it replaces an earlier story.
-        self.title = _LABELS.sub("", title).strip().lower() or article.id
+        self.title = _MISTAKE.sub("", without_label(title).lower()).strip() or article.id
         self.figures: set[Figure] = set()
         self.concepts: set[str] = set()
         # By question, and by question and measure: ("direction", "profit") may be {"up"}.
