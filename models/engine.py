@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Flags, Floats, Indices, Keys
 from models.errors import InputError
 from models.events.types import SUBJECT_SALIENCE, Article
+from models.news.threads.index import Thread
 from models.ranking.explain import why_not_live, why_not_shown
 from models.ranking.feeds import Feeds
 from models.ranking.index.articles import ArticleIndex, WindowChanges
@@ -33,7 +34,8 @@ LONGEST_QUIET = 24 * 3600.0
 
 
 class Story(NamedTuple):
-    key: int  # Shared by wire copies and light rewrites.
+    thread: str  # Shared by the copies, rewrites and updates of one event.
+    importance: float  # The article's own, raised if several sources have reported the event by now.
     vector: Floats
     stocks: Indices  # The entities of the stocks that it is about.
 
@@ -57,7 +59,9 @@ class Engine:
         A variant may have a ranker and size of its own. The window and the vectors follow `settings`.
         """
         self.model, self.settings, self.controls = model, settings, controls
-        self.index = ArticleIndex(model.graph, model.space, model.ranker.terms, settings, controls)
+        self.index = ArticleIndex(
+            model.graph, model.space, model.ranker.terms, settings, controls, model.linker.normaliser
+        )
         self._clock, self._fetch = clock, fetch
         self._variants: dict[str | None, FeedSettings] = {None: settings}
         self._variants.update((variants or {}).items())
@@ -135,8 +139,11 @@ class Engine:
         if row < 0 or not (entry := self.index.entries[row])["live"]:
             return None
         about = entry["entities"][entry["salience"] >= SUBJECT_SALIENCE]
+        [article] = self.index.articles_at(np.array([row]))
+        thread = self.index.threads.get(article_id) or Thread(article_id)
         return Story(
-            int(entry["story"]),
+            thread.id,
+            thread.importance(article),
             self.index.vectors[row].copy(),
             about[self.index.neighbours["is_stock"][about]],
         )

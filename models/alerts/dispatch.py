@@ -50,9 +50,9 @@ class AlertDispatcher:
         """The story's importance, or None if it can be worth an alert to nobody."""
         if not self.policy.is_fresh(article.published_at, now) or not subjects_of(article):
             return None
-        if engine.story(article.id) is None:
+        if (story := engine.story(article.id)) is None:
             return None
-        return article.importance if article.importance >= IMPORTANT or self.needs_vectors else None
+        return story.importance if story.importance >= IMPORTANT or self.needs_vectors else None
 
     def candidates(self, engine: Engine, article: Article, since: int = 0) -> list[str]:
         """The users to `decide` on. With `since`, only those indexed after that revision of the audience."""
@@ -76,11 +76,12 @@ class AlertDispatcher:
             return {}
         facts = StoryFacts(
             key_of(article.id),
-            story.key,
+            key_of(story.thread),
             article.published_at,
-            article.importance,
+            story.importance,
             article.event,
             subjects_of(article),
+            article.title,
         )
         levels = {
             user_id: level_of(facts.importance, exposure)
@@ -106,7 +107,7 @@ class AlertDispatcher:
                     model=engine.model.version,
                     importance=round(facts.importance, 3),
                     level=levels[user_id],
-                    thread=f"{story.key:x}",
+                    thread=story.thread,
                 )
                 history.append(
                     PastAlert(

@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 
 from models.alerts.history import PastAlert
 from models.alerts.messages import AlertLevel
+from models.alerts.repeats import Headline, repeats
 from models.alerts.settings import AlertSettings, Level
 from models.news.importance.scale import BREAKING, IMPORTANT
 
 UNEXPOSED = -1.0  # The exposure of a user who neither holds nor watches anything that a story is about.
 BREAKING_OVER_CAP = 10  # So that a wire gone wrong cannot buzz a phone without end.
-REPEAT_SECONDS = 18 * 3600.0  # From results after one close, through the next day's coverage of them.
 
 _STRICTNESS: dict[Level, int] = {"all": 0, "important": 1, "breaking": 2, "off": 3}
 
@@ -41,6 +41,7 @@ class StoryFacts(NamedTuple):
     importance: float
     event: str
     subjects: tuple[str, ...]
+    title: str
 
 
 def level_of(importance: float, exposure: float) -> AlertLevel:
@@ -103,12 +104,7 @@ class AlertPolicy:
 
 
 def _repeats(story: StoryFacts, level: Level, standing: Sequence[PastAlert], now: float) -> bool:
-    """One event brings a day of coverage in many threads. Only breaking news of another kind adds to it."""
-    recent = [
-        past
-        for past in standing
-        if now - past.at < REPEAT_SECONDS and set(story.subjects) <= set(past.subjects)
-    ]
-    if level != "breaking":
-        return bool(recent)
-    return any(past.breaking and past.event == story.event for past in recent)
+    headline, subjects = Headline(story.title, story.event, level == "breaking"), set(story.subjects)
+    # The latest of each kind, since a halt is news again once trading has resumed.
+    latest = {past.event: past for past in standing if subjects <= set(past.subjects)}
+    return any(repeats(headline, past, now) for past in latest.values())

@@ -7,7 +7,7 @@ from models.alerts.history import PastAlert
 from models.alerts.messages import Recall, RecallCause, alert_id
 from models.events.keys import key_of
 from models.events.types import Article
-from models.news.threads.corrections import is_material_correction
+from models.news.threads.changes import is_material_correction
 from models.users.controls import Controls
 
 

@@ -38,20 +38,25 @@ def why_not_shown(pipeline: Pipeline, context: Context, row: int) -> str:
         retriever.retrieve(context, pool)
         if source is None and has_row(pool.unavailable, 0, row):
             source = retriever.source
-    if source is None:
-        return "It is not a candidate: it is neither among the top stories nor close to the user's interests."
 
     candidates = pool.candidates()
     scores, rows = pipeline.score(context, candidates), candidates.rows.tolist()
     feed = [shown for shown in pipeline.select(context, candidates, scores)[0][0].tolist() if shown >= 0]
     if row in feed:
         return f"It is shown, in place {feed.index(row) + 1}."
+    threads = context.window.index.entries["thread"]
+    if pipeline.latest_versions and threads[row] in threads[feed]:
+        return "A later article of the same thread is shown."
+    if source is None:
+        return "It is not a candidate: it is neither among the top stories nor close to the user's interests."
     for rule in pipeline.rules:
         without = replace(pipeline, rules=[other for other in pipeline.rules if other is not rule])
         if row in without.select(context, candidates, scores)[0]:
             return rule.explanation
     own = rows.index(row)
-    if not feed or scores[own] > scores[last := rows.index(feed[-1])]:
+    # What is shown last may be a later version of the candidate that won the place.
+    rivals = np.flatnonzero(threads[rows] == threads[feed[-1:] or [row]])
+    if not feed or scores[own] > scores[last := int(rivals[scores[rivals].argmax()])]:
         return "It gave way to keep the feed varied, or to make room for news on another holding."
     weaker = pipeline.scorer.weaker_features(context, candidates, own, last)[:3]
     rank = np.count_nonzero(scores > scores[own]) + 1

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.arrays import Floats, Indices
+from models.arrays import Floats, Indices, Records
 from models.ranking.request import Candidates, Context, Filter
 from models.ranking.retrieval.pool import CandidatePool, Retriever
 from models.ranking.row_sets import empty_row_sets
 from models.ranking.rules.selection import FeedRule, Selection
+from models.ranking.rules.versions import newer_versions, show_latest
 from models.ranking.scoring.neural.stage import RerankStage
 from models.ranking.scoring.scorer import Scorer
 
@@ -27,6 +28,7 @@ class Pipeline:
     rules: Sequence[FeedRule] = ()
     reranker: RerankStage | None = None
     candidates_per_item: int | None = None  # The budget of candidates. None allows the whole window.
+    latest_versions: bool = False  # Needs `OnePerThreadRule`, or one article could take two places.
 
     def run(self, context: Context) -> tuple[Indices, Floats]:
         """Rows and scores, best first: shapes (users, size), with short feeds padded by row -1."""
@@ -40,8 +42,7 @@ class Pipeline:
 
     def retrieve(self, context: Context) -> Candidates:
         pool = self.empty_pool(context)
-        for stage in (*self.filters, *context.request.filters):
-            stage.exclude(context, pool.unavailable)
+        self._exclude(context, pool.unavailable)
         for retriever in self.retrievers:
             retriever.retrieve(context, pool)
         return pool.candidates()
@@ -56,10 +57,19 @@ class Pipeline:
         selection = Selection(candidates, scores.copy(), scores.copy())
         for rule in self.rules:
             rule.apply(context, selection)
-        return selection.select(context.size)
+        rows, scores = selection.select(context.size)
+        if self.latest_versions and ((newer := context.window.cached(newer_versions))[rows] >= 0).any():
+            excluded = empty_row_sets(len(context.users), context.window.index)
+            self._exclude(context, excluded)
+            show_latest(rows, newer, excluded)
+        return rows, scores
 
     def empty_pool(self, context: Context) -> CandidatePool:
         window, per_item = context.window, self.candidates_per_item
         # A short feed gets the budget of a feed of 10, so that it is no worse than that feed's top.
         budget = len(window.live) if per_item is None else per_item * max(context.size, 10)
         return CandidatePool.empty(empty_row_sets(len(context.users), window.index), budget)
+
+    def _exclude(self, context: Context, excluded: Records) -> None:
+        for stage in (*self.filters, *context.request.filters):
+            stage.exclude(context, excluded)

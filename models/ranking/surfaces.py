@@ -11,7 +11,7 @@ from models.ranking.retrieval.interests import InterestRetriever, LargePortfolio
 from models.ranking.retrieval.postings import PostingsBuilder
 from models.ranking.retrieval.top import NewestRetriever, TopStoriesRetriever
 from models.ranking.retrieval.vectors import CentroidRetriever
-from models.ranking.rules.diversity import OnePerStoryRule, ReadStoryRule, StockShareRule
+from models.ranking.rules.diversity import OnePerThreadRule, ReadThreadRule, StockShareRule
 from models.ranking.rules.holdings import HoldingsCoverageRule
 from models.ranking.scoring.baselines.simple import SIMPLE_RANKERS, WholeWindowScorer
 from models.ranking.scoring.learned import LearnedScorer
@@ -44,11 +44,12 @@ def feed_pipeline(settings: FeedSettings, weights: FeatureWeights, reranker: Rer
         scorer=scorer,
         reranker=_rerank_stage(settings, reranker),
         rules=[
-            ReadStoryRule(),
+            ReadThreadRule(),
             HoldingsCoverageRule(),
-            OnePerStoryRule(),
+            OnePerThreadRule(),
             StockShareRule(),
         ],
+        latest_versions=True,
     )
 
 

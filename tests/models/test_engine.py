@@ -151,7 +151,12 @@ def test_a_window_that_is_carried_over_and_relinked_is_as_one_linked_afresh():
     new.add_articles(
         [article("like a", "BANKA", title=titles["a"]), article("like b", "OILA", title=titles["b"])]
     )
-    assert new.story("like a").key == new.story("a").key != new.story("b").key == new.story("like b").key
+    assert (
+        new.story("like a").thread
+        == new.story("a").thread
+        != new.story("b").thread
+        == new.story("like b").thread
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -193,7 +198,7 @@ def test_why_not_names_the_cause():
         "OILA": "place 1",
         "OILB": "retracted",
         "OILC": "has read it",
-        "copy": "same story",
+        "copy": "same thread",
         "stale": "older",
         "nothing": "No article",
         "SOFTA": "ranks",

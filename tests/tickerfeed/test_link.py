@@ -23,7 +23,7 @@ def test_link_prints_each_story_with_the_live_model(tmp_path, monkeypatch):
     mention = {"start": 2, "end": 8, "text": "Nvidia", "kind": "stock", "entity": "stock:NVDA"}
     rows = [json.loads(line) for line in runner.invoke(app, ["link", "news.jsonl"]).stdout.splitlines()]
     assert [(0 < row.pop("importance") < 0.5, row.pop("event")) for row in rows] == [
-        (True, "move"),
+        (True, "other"),
         (True, "other"),
     ]
     assert rows == [

@@ -1,16 +1,18 @@
 """What a story claims, in a form that does not depend on its wording."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from models.events.types import Article
+from models.graph.master import Security
 from models.news.headlines.labels import without_label
-from models.news.headlines.terms import LONGEST_TEXT, Term, terms_of
+from models.news.headlines.terms import LONGEST_TEXT, Term, terms_of, words_in
 from models.news.text.plain import HAN, Normaliser
 
 LEAD_CHARACTERS = 200
+LONGEST_MARKUP = 3000  # Of a body, to find them in.
 
 # Each maps a concept to the answer that it gives to one question, such as "up or down?".
 QUESTIONS = {
@@ -52,7 +54,7 @@ class Claim:
     def __init__(self, article: Article, normaliser: Normaliser, names: frozenset[str] = frozenset()) -> None:
         """`names` are the words in its subjects' names, which say nothing about the event."""
         self.event, self.importance = article.event, article.importance
-        self._body, self._normaliser = article.body, normaliser
+        self._body, self._normaliser = article.body[:LONGEST_MARKUP], normaliser
         title = normaliser.plain(article.title[: 4 * LONGEST_TEXT]).text.strip()
         title, revisions = _REVISION.subn("", title)
         self.revised = revisions > 0  # The wire says that it replaces an earlier story.
@@ -70,7 +72,7 @@ class Claim:
     @cached_property
     def lead(self) -> frozenset[str]:
         """The words that open the body. Most comparisons are settled without them."""
-        text = self._normaliser.plain("", self._body[:5000]).text[:LEAD_CHARACTERS].lower()
+        text = self._normaliser.plain("", self._body).text[:LEAD_CHARACTERS].lower()
         return frozenset(pair or word for pair, word in _LEAD_WORD.findall(text))
 
     def _read(self, clause: Sequence[Term], names: frozenset[str], *, aside: bool) -> None:
@@ -101,6 +103,25 @@ class Claim:
             question, answer = _ANSWERS[concept]
             for measure in ("", *measures):
                 self.answers.setdefault((question, measure), set()).add(answer)
+
+
+class ClaimReader:
+    """Reads claims without the names of their subjects, which one wire gives in full and another shortens."""
+
+    def __init__(self, securities: Iterable[Security], normaliser: Normaliser) -> None:
+        self._securities = {f"stock:{security.symbol}": security for security in securities}
+        self._normaliser = normaliser
+        self._names: dict[str, frozenset[str]] = {}
+
+    def read(self, article: Article) -> Claim:
+        return Claim(article, self._normaliser, frozenset().union(*map(self._name_words, article.subjects)))
+
+    def _name_words(self, stock: str) -> frozenset[str]:
+        if stock not in self._names and (security := self._securities.get(stock)):
+            names = " ".join((security.symbol, security.name, *security.aliases))
+            words = words_in(self._normaliser.fold(names))
+            self._names[stock] = frozenset((*words, *(f"{word}'s" for word in words if word.isascii())))
+        return self._names.get(stock, frozenset())
 
 
 def _in_context(concepts: set[str]) -> dict[str, str]:

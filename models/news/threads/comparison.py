@@ -47,7 +47,7 @@ def compare(earlier: Claim, later: Claim, subjects: int) -> Match:
         return Match.UNRELATED
     if reverses(earlier, later):
         return Match.REVERSAL
-    if _develops(earlier, later) or (other_figures(earlier, later) and not later.revised):
+    if develops(earlier, later) or (other_figures(earlier, later) and not later.revised):
         return Match.DIFFERENT
     if (substitution(earlier, later) or _other_verb(earlier, later)) and not (
         one_event and later.event == "results"
@@ -83,7 +83,7 @@ def other_answers(earlier: Claim, later: Claim) -> bool:
     )
 
 
-def _develops(earlier: Claim, later: Claim) -> bool:
+def develops(earlier: Claim, later: Claim) -> bool:
     added = DEVELOPMENTS & (later.concepts - earlier.concepts)
     if earlier.event == later.event == "results":
         added -= {"beat", "miss"}  # One wire gives the figures, and the next compares them with estimates.

@@ -10,11 +10,8 @@ from typing import NamedTuple
 from zlib import crc32
 
 from models.events.types import Article
-from models.graph.master import Security
-from models.news.headlines.terms import words_in
 from models.news.importance.scale import shifted
-from models.news.text.plain import Normaliser
-from models.news.threads.claim import Claim
+from models.news.threads.claim import Claim, ClaimReader
 from models.news.threads.comparison import Match, compare
 
 HOUR = 3600.0
@@ -43,6 +40,7 @@ class Thread:
 class _Member(NamedTuple):
     published_at: float
     id: str
+    version: tuple[object, ...]
     claim: Claim
     thread: Thread
 
@@ -53,27 +51,27 @@ class ThreadIndex:
     articles in the same order give the same threads everywhere.
     """
 
-    def __init__(self, securities: Iterable[Security], normaliser: Normaliser, window: float) -> None:
-        self._securities = {f"stock:{security.symbol}": security for security in securities}
-        self._normaliser, self._window = normaliser, window
-        self._names: dict[str, frozenset[str]] = {}
+    def __init__(self, window: float) -> None:
+        self._window = window
         self._members: dict[str, _Member] = {}
         self._buckets: dict[tuple[object, ...], deque[_Member]] = {}
         self._sweep_at = 1024
 
-    def add(self, article: Article) -> Thread:
+    def add(self, article: Article, claims: ClaimReader) -> Thread:
         """An article keeps its thread when it is corrected or linked again."""
-        subjects = frozenset(article.subjects)
-        claim = Claim(article, self._normaliser, frozenset().union(*map(self._name_words, subjects)))
+        known, version = self._members.get(article.id), (article.title, article.published_at, article.linker)
+        if known and known.version == version:
+            return known.thread
+        subjects, claim = frozenset(article.subjects), claims.read(article)
         buckets = [self._bucket(subjects, key) for key in _bucket_keys(claim, bool(subjects))]
-        if known := self._members.get(article.id):
+        if known:
             thread = known.thread
         else:
             rivals = {member.id: member for bucket in buckets for member in bucket}
             thread = self._search(article, claim, len(subjects), rivals.values()) or Thread(article.id)
         if article.source:
             thread.sources.add(article.source.casefold())
-        self._members[article.id] = member = _Member(article.published_at, article.id, claim, thread)
+        self._members[article.id] = member = _Member(article.published_at, article.id, version, claim, thread)
         for bucket in buckets:
             bucket.append(member)
         return thread
@@ -118,13 +116,6 @@ class ThreadIndex:
         if (bucket := self._buckets.get((subjects, key))) is None:
             bucket = self._buckets[subjects, key] = deque(maxlen=BUCKET_SIZE)
         return bucket
-
-    def _name_words(self, stock: str) -> frozenset[str]:
-        if stock not in self._names and (security := self._securities.get(stock)):
-            names = " ".join((security.symbol, security.name, *security.aliases))
-            words = words_in(self._normaliser.fold(names))
-            self._names[stock] = frozenset((*words, *(f"{word}'s" for word in words if word.isascii())))
-        return self._names.get(stock, frozenset())
 
 
 def _bucket_keys(claim: Claim, has_subjects: bool) -> list[object]:

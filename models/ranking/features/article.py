@@ -44,6 +44,14 @@ class ContentFeatures:
         out[0], out[1] = entries["click_prior"][window.live], entries["log_entity_count"][window.live]
 
 
+class ImportanceFeatures:
+    # A takeover outranks a sponsorship that is a day newer, but not news on a holding that matters as much.
+    priors = (("importance", 2.5),)  # From 0 to 1
+
+    def compute(self, window: WindowSnapshot, out: Floats) -> None:
+        out[0] = window.index.entries["importance"][window.live]
+
+
 @leaf
 def _count_readers(entries: Records, live: Indices, popularity: Records, now: float, out: Floats) -> None:
     for i, row in enumerate(live):

@@ -4,7 +4,12 @@ Among one day's stories, the priors put one on a holding first and one on its in
 """
 
 from models.ranking.features.activity import ActivityFeatures
-from models.ranking.features.article import ContentFeatures, PopularityFeatures, RecencyFeatures
+from models.ranking.features.article import (
+    ContentFeatures,
+    ImportanceFeatures,
+    PopularityFeatures,
+    RecencyFeatures,
+)
 from models.ranking.features.co_read import CoReadFeatures
 from models.ranking.features.entities import EntityFeatures
 from models.ranking.features.feature_set import FeatureSet
@@ -16,6 +21,7 @@ FEATURES = FeatureSet(
         RecencyFeatures(),
         PopularityFeatures(),
         ContentFeatures(),
+        ImportanceFeatures(),
     ],
     pair=[
         EntityFeatures(),

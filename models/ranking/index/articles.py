@@ -11,10 +11,12 @@ from models.embedding.space import Space
 from models.events.keys import key_of
 from models.events.types import Article
 from models.graph.core import CoreGraph
+from models.news.text.plain import Normaliser
+from models.news.threads.claim import ClaimReader
+from models.news.threads.index import ThreadIndex
 from models.ranking.index.entries import ENTRY, QUANTISED_SCALE, entries_of
 from models.ranking.index.key_table import key_table, put, row_of
 from models.ranking.index.neighbours import neighbour_table
-from models.ranking.index.stories import Stories
 from models.ranking.index.terms import TermStatistics, words_of
 from models.ranking.settings import FeedSettings
 from models.users.controls import Controls
@@ -37,6 +39,7 @@ class ArticleIndex:
         terms: TermStatistics,
         settings: FeedSettings,
         controls: Controls,
+        normaliser: Normaliser,
     ) -> None:
         self.graph, self.space, self.terms, self.settings = graph, space, terms, settings
         self.neighbours = neighbour_table(graph)
@@ -44,8 +47,8 @@ class ArticleIndex:
         self.entity_of_symbol = key_table(symbols, len(symbols))
         self._controls = controls
         self._scratch: dict[str, Records] = {}
-        self._stories = Stories(settings.window)
-        self._inherited: dict[int, int] = {}
+        self._claims = ClaimReader(graph.master.securities, normaliser)
+        self.threads = ThreadIndex(settings.window)
         self.articles: list[Article | None] = []  # None: a click named it, but it never came.
         self.entries = np.zeros(1, ENTRY)
         self.vectors = np.zeros((1, space.entities.shape[1]), np.float32)
@@ -93,10 +96,8 @@ class ArticleIndex:
         )
 
     def inherit(self, old: "ArticleIndex") -> None:
-        """Reuse `old`'s grouping of articles into stories, which is the slowest part of adding them."""
-        entries, self._stories = old.entries, old._stories
-        keys, stories = entries["key"][old.window], entries["story"][old.window]
-        self._inherited = dict(zip(keys.tolist(), stories.tolist(), strict=True))
+        """Take over `old`'s threads, so that their ids outlast a swap."""
+        self.threads = old.threads
         self._make_room(len(old.window))  # Grow now, while there are no rows to copy.
 
     def relink(self, articles: Sequence[Article]) -> Indices:
@@ -104,7 +105,10 @@ class ArticleIndex:
         changed = {}
         for article in articles:
             row = self.find(article.id)
-            if (old := self.at(row)) and old.entities != article.entities:
+            if (old := self.at(row)) and (old.entities, old.importance) != (
+                article.entities,
+                article.importance,
+            ):
                 changed[row] = article
             self.articles[row] = article
         rows = np.array(list(changed), np.int32)
@@ -161,15 +165,16 @@ class ArticleIndex:
         return rows
 
     def _entries_of(self, articles: Sequence[Article], start: float) -> tuple[Records, Floats]:
-        """Those published after `start` are also grouped into stories."""
+        """Those published after `start` are also put in their threads."""
         titles = [words_of(article.title) for article in articles]
         entries, vectors = entries_of(
             articles, titles, self.graph, self.space, self.terms, self.neighbours, self.settings
         )
-        stories = entries["story"]
-        for i, key in enumerate(entries["key"].tolist()):
-            if articles[i].published_at > start:
-                stories[i] = self._inherited.pop(key, None) or self._stories.story_of(articles[i], titles[i])
+        threads, importance = entries["thread"], entries["importance"]
+        for i, article in enumerate(articles):
+            if article.published_at > start:
+                thread = self.threads.add(article, self._claims)
+                threads[i], importance[i] = key_of(thread.id), thread.importance(article)
         return entries, vectors
 
     def _write(self, rows: Indices, entries: Records, vectors: Floats) -> None:
@@ -190,7 +195,7 @@ class ArticleIndex:
         self.entries["live"][left] = False
         for row, article in zip(left.tolist(), self.articles_at(left), strict=True):
             self.articles[row] = article.trace()
-        self._stories.forget_before(start)
+        self.threads.forget_before(start)
 
     def _make_room(self, extra: int) -> bool:
         """When the arrays are full, move the rows that are still wanted into ones half as large again."""

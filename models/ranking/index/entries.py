@@ -23,13 +23,14 @@ QUANTISED_SCALE = 127  # Unit vectors are also kept as int8, so that scoring rea
 ENTRY = np.dtype(
     [
         ("key", "i8"),
-        ("story", "i8"),  # Shared by wire copies and light rewrites.
+        ("thread", "i8"),  # The key of its thread's id.
         ("published", "f8"),
         ("live", "?"),  # In the window, and allowed by the controls.
         ("fetched", "?"),  # Fetched from the store because someone read it.
         ("learned", "?"),  # The vector is training's own, not INNR's.
         ("subject", "i4"),  # The most salient stock, or -1.
         ("centroid", "i4"),  # The nearest of the vector space's centroids, or -1.
+        ("importance", "f4"),  # With its thread's sources, as they stood when it arrived.
         ("click_prior", "f4"),  # From the terms of its headline.
         ("log_entity_count", "f4"),
         ("entities", "i4", (ENTITIES,)),
@@ -65,7 +66,7 @@ def entries_of(
     salience = np.array([salience for own in known for _, salience in own], np.float32)
 
     entries = np.zeros(len(articles), ENTRY)
-    entries["key"] = entries["story"] = [key_of(article.id) for article in articles]
+    entries["key"] = entries["thread"] = [key_of(article.id) for article in articles]
     entries["published"] = [article.published_at for article in articles]
     entries["log_entity_count"] = np.log1p(
         [max(len(article.entities), len(article.tickers)) for article in articles]

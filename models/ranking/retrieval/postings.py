@@ -49,7 +49,7 @@ def _invert(
     starts = np.zeros(entities + centroids + 2, np.int32)
     lists = np.full((len(ranked), TAGS + 1), -1, np.int32)  # Those that each article is on.
     per_stock, repeats = np.zeros(entities + 1, np.int32), np.zeros(len(ranked), np.bool_)
-    seen = np.full(1024, -1, np.int64)  # The latest stories in the ranking, by their lowest bits.
+    seen = np.full(1024, -1, np.int64)  # The latest threads in the ranking, by their lowest bits.
     for i, row in enumerate(ranked):
         entry = entries[row]
         for j in range(TAGS):
@@ -58,10 +58,10 @@ def _invert(
             lists[i, TAGS] = entities + entry["centroid"]
         for number in lists[i]:
             starts[number + 2] += number >= 0
-        stock, story = entry["subject"], entry["story"]
+        stock, thread = entry["subject"], entry["thread"]
         per_stock[stock] += 1
-        repeats[i] = seen[story % len(seen)] == story or (stock >= 0 and per_stock[stock] > TOP_PER_STOCK)
-        seen[story % len(seen)] = story
+        repeats[i] = seen[thread % len(seen)] == thread or (stock >= 0 and per_stock[stock] > TOP_PER_STOCK)
+        seen[thread % len(seen)] = thread
     # A counting sort. starts[k + 1] is list k's write position, and ends up as the start of list k + 1.
     starts = np.cumsum(starts).astype(np.int32)
     rows = np.empty(starts[-1], np.int32)

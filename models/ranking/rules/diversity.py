@@ -1,4 +1,4 @@
-"""Rules against repetition: of a story, and of a stock."""
+"""Rules against repetition: of a thread, and of a stock."""
 
 import numpy as np
 
@@ -10,12 +10,12 @@ from models.ranking.users import UserInterests, reads_of
 STOCK_PERCENT = 60  # Of a feed.
 
 
-class OnePerStoryRule:
-    explanation = "Another article of the same story is shown."
+class OnePerThreadRule:
+    explanation = "Another article of the same thread is shown."
 
     def apply(self, context: Context, selection: Selection) -> None:
-        stories = context.window.index.entries["story"][selection.candidates.rows]
-        selection.limits.append(GroupLimit(stories, 1, DROPPED))
+        threads = context.window.index.entries["thread"][selection.candidates.rows]
+        selection.limits.append(GroupLimit(threads, 1, DROPPED))
 
 
 class StockShareRule:
@@ -28,26 +28,26 @@ class StockShareRule:
         selection.limits.append(GroupLimit(stocks, max(1, context.size * STOCK_PERCENT // 100), DEMOTED))
 
 
-class ReadStoryRule:
-    """A copy of a story that the user has read is shown only when there is nothing else."""
+class ReadThreadRule:
+    """A version of a story that the user has read is shown only when there is nothing else."""
 
-    explanation = "The user has read another article of the same story."
+    explanation = "The user has read another article of the same thread."
 
     def apply(self, context: Context, selection: Selection) -> None:
         entries = context.window.index.entries
-        stories = entries["story"][selection.candidates.rows]
-        _demote_read(context.users.interests, selection.candidates, entries, stories, selection.priorities)
+        threads = entries["thread"][selection.candidates.rows]
+        _demote_read(context.users.interests, selection.candidates, entries, threads, selection.priorities)
 
 
 @leaf
 def _demote_read(
-    batch: UserInterests, candidates: Candidates, entries: Records, stories: Records, priorities: Floats
+    batch: UserInterests, candidates: Candidates, entries: Records, threads: Records, priorities: Floats
 ) -> None:
     for user in range(len(batch.totals)):
         start, end = candidates.starts[user], candidates.starts[user + 1]
-        own_stories, own = stories[start:end], priorities[start:end]
+        own_threads, own = threads[start:end], priorities[start:end]
         for read in reads_of(batch, user):
             if entries[read["row"]]["live"]:
-                story = entries[read["row"]]["story"]
+                thread = entries[read["row"]]["thread"]
                 for i in range(len(own)):  # Twice demoted, to come after a stock's extra stories.
-                    own[i] += DEMOTED + DEMOTED if own_stories[i] == story else np.float32(0)
+                    own[i] += DEMOTED + DEMOTED if own_threads[i] == thread else np.float32(0)

@@ -18,7 +18,7 @@ def at(clock, day=2):
 
 def story(published_at):
     key = next(keys)
-    return StoryFacts(key, key, published_at, 0.6, "results", (f"stock:{key}",))
+    return StoryFacts(key, key, published_at, 0.6, "results", (f"stock:{key}",), "")
 
 
 def sent(moment, many=1):

@@ -1,7 +1,8 @@
 import pytest
 
 from models.events.types import News
-from models.news.threads.corrections import is_material_correction
+from models.news.threads.changes import is_material_correction
+from models.news.threads.claim import ClaimReader
 from models.news.threads.index import ThreadIndex
 
 HOUR = 3600.0
@@ -61,14 +62,20 @@ def pairs(table):
 
 @pytest.fixture
 def index(linker):
-    return ThreadIndex(linker.graph.master.securities, linker.normaliser, 72 * HOUR)
+    return ThreadIndex(72 * HOUR)
 
 
 @pytest.fixture
-def threads(linker, index):
+def add(linker, index):
+    claims = ClaimReader(linker.graph.master.securities, linker.normaliser)
+    return lambda article: index.add(article, claims)
+
+
+@pytest.fixture
+def threads(linker, add):
     def ids(*titles, apart=300.0):
         news = [News(f"n{i}", i * apart, title) for i, title in enumerate(titles)]
-        return [index.add(article).id for article in linker.link(news)]
+        return [add(article).id for article in linker.link(news)]
 
     return ids
 
@@ -97,22 +104,22 @@ def test_the_same_move_on_the_next_day_is_news(threads):
     assert threads("比亚迪涨停", "比亚迪涨停", apart=23 * HOUR) == ["n0", "n1"]
 
 
-def test_a_corrected_article_keeps_its_thread(linker, index):
+def test_a_corrected_article_keeps_its_thread(linker, add):
     titles = {"a": "Boeing wins Navy contract", "b": "Boeing wins Navy contract"}
     news = [*(News(id_, 0.0, title) for id_, title in titles.items()), News("b", 0.0, "Boeing names a CFO")]
-    assert [index.add(article).id for article in linker.link(news)] == ["a", "a", "a"]
+    assert [add(article).id for article in linker.link(news)] == ["a", "a", "a"]
 
 
-def test_importance_rises_with_other_sources_and_not_with_repeats(linker, index):
+def test_importance_rises_with_other_sources_and_not_with_repeats(linker, add):
     sources = "Reuters", "reuters", "AP", "AFP"
     news = [News(f"n{i}", i, "Boeing wins Navy contract", source=source) for i, source in enumerate(sources)]
-    one, repeated, two, three = (index.add(article).importance(article) for article in linker.link(news))
+    one, repeated, two, three = (add(article).importance(article) for article in linker.link(news))
     assert one == repeated < two < three < 0.5
 
 
-def test_old_articles_are_forgotten(linker, index):
+def test_old_articles_are_forgotten(linker, index, add):
     for article in linker.link([News(f"n{i}", i, f"Boeing delivers jet {i}") for i in range(1100)]):
-        index.add(article)
+        add(article)
     index.forget_before(1000)
     assert (index.get("n999"), index.get("n1000").id) == (None, "n1000")
 

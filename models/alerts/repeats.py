@@ -1,0 +1,36 @@
+"""Restraint on repeated alerts about one stock: one event brings days of coverage, in many threads."""
+
+from typing import NamedTuple
+
+from models.alerts.history import PastAlert
+from models.news.threads.changes import is_development, is_reversal
+
+REPEAT_SECONDS = 18 * 3600.0  # From an event after one close, through the next day's coverage of it.
+EARNINGS_SECONDS = 72 * 3600.0  # Results are written up for days, and come once a quarter.
+
+EARNINGS = frozenset(("results", "guidance"))
+# Kinds that mostly follow from some other event.
+REACTIONS = frozenset(("move", "rating", "opinion", "preview", "market", "routine", "other"))
+
+
+class Headline(NamedTuple):
+    title: str
+    event: str
+    breaking: bool
+
+
+def repeats(new: Headline, past: PastAlert, now: float) -> bool:
+    """Whether `new` adds too little to an alert on the same stocks."""
+    follows = new.event in EARNINGS or new.event in REACTIONS
+    if now - past.at >= (EARNINGS_SECONDS if follows and past.event in EARNINGS else REPEAT_SECONDS):
+        return False
+    title = past.alert.title if past.alert else ""
+    if not follows:
+        return new.event == past.event and not is_development(title, new.title)
+    if is_reversal(title, new.title):
+        return False
+    if new.event in REACTIONS:
+        return not (new.breaking and not past.breaking and new.event == "other")
+    if new.event == "guidance" and new.breaking and not (past.breaking and past.event == "guidance"):
+        return False  # A warning is news even to someone who was told of the results.
+    return past.event in EARNINGS or past.event == "move"
