@@ -8,6 +8,7 @@ from models.ranking.index.articles import ArticleIndex
 from models.ranking.pipeline import Pipeline
 from models.ranking.request import Context
 from models.ranking.row_sets import has_row
+from models.ranking.rules.diversity import OnePerThreadRule
 from models.users.controls import Controls
 
 
@@ -46,7 +47,7 @@ def why_not_shown(pipeline: Pipeline, context: Context, row: int) -> str:
         return f"It is shown, in place {feed.index(row) + 1}."
     threads = context.window.index.entries["thread"]
     if pipeline.latest_versions and threads[row] in threads[feed]:
-        return "A later article of the same thread is shown."
+        return OnePerThreadRule.explanation
     if source is None:
         return "It is not a candidate: it is neither among the top stories nor close to the user's interests."
     for rule in pipeline.rules:

@@ -42,7 +42,7 @@ def compare(earlier: Claim, later: Claim, subjects: int) -> Match:
         return Match.SAME
     shared, fewest = len(earlier.words & later.words), min(len(earlier.words), len(later.words))
     contained = shared / fewest if fewest else 0.0
-    one_event = _one_event(earlier, later, subjects)
+    one_event = shared > 0 and _one_event(earlier, later, subjects)
     if contained < CONTAINED_WITH_EVIDENCE and not one_event:
         return Match.UNRELATED
     if reverses(earlier, later):

@@ -45,7 +45,7 @@ class ContentFeatures:
 
 
 class ImportanceFeatures:
-    # A takeover outranks a sponsorship that is a day newer, but not news on a holding that matters as much.
+    # The prior keeps a takeover above trivia that is some hours newer.
     priors = (("importance", 2.5),)  # From 0 to 1
 
     def compute(self, window: WindowSnapshot, out: Floats) -> None:

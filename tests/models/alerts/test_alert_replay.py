@@ -67,6 +67,37 @@ def test_a_days_coverage_of_one_event_has_one_alert_but_other_breaking_news_has_
     assert outline(play(*bought("BANKA"), *stories)) == ["results", "takeover", "next week"]
 
 
+@pytest.mark.parametrize(
+    ("event", "first", "then", "sent"),
+    [
+        ("management", "Banka chief financial officer resigns", "Banka chairman resigns", True),
+        ("regulator", "Banka passes stress test", "Banka fails stress test", True),
+        ("recall", "Banka recalls 20,000 cards", "Banka recalls 450,000 cards", True),
+        ("guidance", "Banka raises its forecast", "Banka cuts its forecast", True),
+        ("deal", "Banka to buy a rival lender", "Inside the Banka acquisition that surprised bankers", False),
+        ("results", "Banka profit beats estimates", "Banka revenue falls in a quarter of change", False),
+    ],
+)
+def test_a_development_is_sent_and_more_coverage_is_not(event, first, then, sent):
+    stories = [
+        story(title, "BANKA", IMPORTANT, 5 * n, event, title=title) for n, title in enumerate((first, then))
+    ]
+    assert outline(play(*bought("BANKA"), *stories)) == [first, then][: 1 + sent]
+
+
+def test_each_halt_and_each_resumption_is_sent():
+    titles = [f"Trading in Banka {verb}" for verb in ("halted", "resumed", "halted")]
+    stories = [story(str(n), "BANKA", BREAKING, 9 * n, "halt", title=title) for n, title in enumerate(titles)]
+    assert outline(play(*bought("BANKA"), *stories)) == ["0", "1", "2"]
+
+
+def test_a_story_becomes_worth_an_alert_when_other_sources_report_it():
+    title = "Banka agrees to acquire a payments firm"
+    copies = [story(wire, "BANKA", 0.47, n, "deal", title=title, source=wire) for n, wire in enumerate("abc")]
+    [alert] = play(*bought("BANKA"), *copies)
+    assert (alert.article_id, alert.thread, alert.importance > 0.5) == ("b", "a", True)
+
+
 def test_breaking_news_gets_through_at_the_cap():
     stories = [story(symbol, symbol, IMPORTANT, minute) for minute, symbol in enumerate(SYMBOLS[:4])]
     events = [*bought(*SYMBOLS[:5]), *stories, story("recall", SYMBOLS[4], BREAKING, 9)]

@@ -59,6 +59,12 @@ def one_stock_and_three():
     }
 
 
+@scene("importance")
+def a_takeover_and_a_sponsorship():
+    values = {"takeover": 0.9, "sponsorship": 0.1}
+    return Desk(*(article(id_, importance=value) for id_, value in values.items())), values
+
+
 @scene("held")
 def a_holding_and_a_watched_stock():
     desk = Desk(article("about", "CHIPA"), article("passing", ("CHIPA", 0.25)), article("watched", "OILA"))

@@ -1,7 +1,7 @@
 import pytest
 
 from models.embedding.settings import EmbeddingSettings
-from models.events.types import Log
+from models.events.types import Log, Rule
 from models.graph.core import CoreGraph
 from models.graph.master import Master, Relation, Security
 from models.ranking.settings import FeedSettings
@@ -143,6 +143,39 @@ def test_the_same_body_under_a_reworded_headline_is_one_story():
         article("b", title="Rates on hold, says Fed", body=f"<p>{WORDY}"),
     )
     assert len(Desk(*copies).ids("ann")) == 1
+
+
+def versions():
+    titles = {"first": "Banka cuts its forecast", "update": "UPDATE 1-Banka cuts its forecast, shares fall"}
+    return [article(id_, "BANKA", title=titles[id_], at=NOON + n - 9) for n, id_ in enumerate(titles)]
+
+
+def test_the_latest_version_takes_the_place_that_the_first_had_won():
+    desk = Desk(*one_each(), *versions())
+    for reader in range(30):
+        desk.read(f"u{reader}", "first")
+    ids = desk.ids("ann")
+    assert ids[0] == "update"
+    assert "first" not in ids
+
+
+def test_the_version_before_is_shown_if_the_latest_is_withdrawn():
+    desk = Desk(*versions())
+    desk.add(Rule("retract", "update", NOON))
+    assert desk.ids("ann") == ["first"]
+
+
+def test_a_version_that_a_filter_bars_is_passed_over():
+    desk = Desk(*versions())
+    desk.read("ann", "update")
+    assert (desk.ids("ann"), desk.ids("bo")) == (["first"], ["update"])
+
+
+def test_a_takeover_outranks_newer_trivia_on_the_same_holding():
+    takeover = article("takeover", "BANKA", at=NOON - 6 * HOUR, importance=0.88)
+    desk = Desk(*one_each(), takeover, article("fair", "BANKA", importance=0.04))
+    desk.trade("ann", "BANKA")
+    assert desk.ids("ann")[0] == "takeover"
 
 
 def test_a_rewrite_days_later_is_a_new_story():

@@ -10,7 +10,7 @@ from models.ranking.retrieval.co_read import CoReadRetriever
 from models.ranking.retrieval.interests import InterestRetriever, LargePortfolioRetriever
 from models.ranking.retrieval.top import TopStoriesRetriever
 from models.ranking.retrieval.vectors import CentroidRetriever
-from models.ranking.rules.diversity import OnePerStoryRule, ReadStoryRule, StockShareRule
+from models.ranking.rules.diversity import OnePerThreadRule, ReadThreadRule, StockShareRule
 from models.ranking.rules.holdings import HoldingsCoverageRule
 from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, one_each
 
@@ -97,9 +97,9 @@ RETRIEVERS = {
 }
 FILTERS_AND_RULES = {
     AlreadyReadFilter: already_read,
-    ReadStoryRule: copy_of_a_read_story,
+    ReadThreadRule: copy_of_a_read_story,
     HoldingsCoverageRule: crowded_out_by_a_quiet_holding,
-    OnePerStoryRule: copy_of_a_shown_story,
+    OnePerThreadRule: copy_of_a_shown_story,
     StockShareRule: seventh_on_one_stock,
 }
 
