@@ -8,7 +8,6 @@ from models.ranking.index.articles import ArticleIndex
 from models.ranking.pipeline import Pipeline
 from models.ranking.request import Context
 from models.ranking.row_sets import has_row
-from models.ranking.rules.diversity import OnePerThreadRule
 from models.users.controls import Controls
 
 
@@ -45,9 +44,6 @@ def why_not_shown(pipeline: Pipeline, context: Context, row: int) -> str:
     feed = [shown for shown in pipeline.select(context, candidates, scores)[0][0].tolist() if shown >= 0]
     if row in feed:
         return f"It is shown, in place {feed.index(row) + 1}."
-    threads = context.window.index.entries["thread"]
-    if pipeline.latest_versions and threads[row] in threads[feed]:
-        return OnePerThreadRule.explanation
     if source is None:
         return "It is not a candidate: it is neither among the top stories nor close to the user's interests."
     for rule in pipeline.rules:
@@ -56,6 +52,7 @@ def why_not_shown(pipeline: Pipeline, context: Context, row: int) -> str:
             return rule.explanation
     own = rows.index(row)
     # What is shown last may be a later version of the candidate that won the place.
+    threads = context.window.index.entries["thread"]
     rivals = np.flatnonzero(threads[rows] == threads[feed[-1:] or [row]])
     if not feed or scores[own] > scores[last := int(rivals[scores[rivals].argmax()])]:
         return "It gave way to keep the feed varied, or to make room for news on another holding."

@@ -28,7 +28,6 @@ class Pipeline:
     rules: Sequence[FeedRule] = ()
     reranker: RerankStage | None = None
     candidates_per_item: int | None = None  # The budget of candidates. None allows the whole window.
-    latest_versions: bool = False  # Needs `OnePerThreadRule`, or one article could take two places.
 
     def run(self, context: Context) -> tuple[Indices, Floats]:
         """Rows and scores, best first: shapes (users, size), with short feeds padded by row -1."""
@@ -58,7 +57,7 @@ class Pipeline:
         for rule in self.rules:
             rule.apply(context, selection)
         rows, scores = selection.select(context.size)
-        if self.latest_versions and ((newer := context.window.cached(newer_versions))[rows] >= 0).any():
+        if selection.latest_versions and ((newer := context.window.cached(newer_versions))[rows] >= 0).any():
             excluded = empty_row_sets(len(context.users), context.window.index)
             self._exclude(context, excluded)
             show_latest(rows, newer, excluded)

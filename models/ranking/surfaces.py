@@ -49,7 +49,6 @@ def feed_pipeline(settings: FeedSettings, weights: FeatureWeights, reranker: Rer
             OnePerThreadRule(),
             StockShareRule(),
         ],
-        latest_versions=True,
     )
 
 

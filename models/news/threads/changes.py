@@ -17,7 +17,7 @@ from models.news.threads.comparison import (
 )
 
 SAME_SPELLING = 0.8
-FEWEST_KEPT = 0.5  # Of the shorter headline's words. With fewer, it has become another story.
+FEWEST_KEPT = 0.5  # Of a headline's words. With fewer, it has become another story.
 MOST_CHANGED = 3  # Words, for a headline to be the same one turned around.
 
 _NORMALISER = Normaliser({})
@@ -52,7 +52,10 @@ def is_reversal(old_title: str, new_title: str) -> bool:
 def is_development(old_title: str, new_title: str) -> bool:
     """True if some fact in the new one shows that it is no rewrite of the old."""
     old, new = _claim(old_title), _claim(new_title)
-    return reverses(old, new) or develops(old, new) or compare(old, new, subjects=1) is Match.DIFFERENT
+    if reverses(old, new) or develops(old, new):
+        return True
+    alike = len(old.words & new.words) >= FEWEST_KEPT * max(len(old.words), len(new.words))
+    return alike and compare(old, new, subjects=1) is Match.DIFFERENT
 
 
 def _claim(title: str) -> Claim:

@@ -11,11 +11,14 @@ STOCK_PERCENT = 60  # Of a feed.
 
 
 class OnePerThreadRule:
+    """A thread has the place of its best-scoring article, and shows its latest there."""
+
     explanation = "Another article of the same thread is shown."
 
     def apply(self, context: Context, selection: Selection) -> None:
         threads = context.window.index.entries["thread"][selection.candidates.rows]
         selection.limits.append(GroupLimit(threads, 1, DROPPED))
+        selection.latest_versions = True
 
 
 class StockShareRule:

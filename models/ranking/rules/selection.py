@@ -28,6 +28,7 @@ class Selection:
     scores: Floats
     priorities: Floats  # The scores, until a rule changes them.
     limits: list[GroupLimit] = field(default_factory=list)
+    latest_versions: bool = False  # Each selected article gives its place to the latest of its thread.
 
     def select(self, size: int) -> tuple[Indices, Floats]:
         """Rows and scores, best first: shapes (users, size), with short feeds padded by row -1."""

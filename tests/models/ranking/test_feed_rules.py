@@ -6,6 +6,7 @@ from models.graph.core import CoreGraph
 from models.graph.master import Master, Relation, Security
 from models.ranking.settings import FeedSettings
 from models.training import fit
+from models.users.controls import Controls
 from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, linker, one_each
 from tickerfeed.sample import simulated_master
 
@@ -160,8 +161,7 @@ def test_the_latest_version_takes_the_place_that_the_first_had_won():
 
 
 def test_the_version_before_is_shown_if_the_latest_is_withdrawn():
-    desk = Desk(*versions())
-    desk.add(Rule("retract", "update", NOON))
+    desk = Desk(*versions(), controls=Controls([Rule("retract", "update", NOON)]))
     assert desk.ids("ann") == ["first"]
 
 
