@@ -1,7 +1,7 @@
 """Feeds as the JSON records of the `recommendations` topic."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from msgspec import Struct, json
@@ -40,21 +40,25 @@ class FeedEncoder:
     def encode(self, feeds: Feeds, seq: int, users: Sequence[int] | None = None) -> list[bytes]:
         """Each user's Feed, or only those at the given places in the batch."""
         self._follow(feeds)
-        user_ids = feeds.users.user_ids
-        places = np.arange(len(user_ids)) if users is None else np.array(users, int)
-        rows = feeds.rows[places]
+        user_ids, rows, scores, codes = feeds.users.user_ids, feeds.rows, feeds.scores, feeds.reason_codes
+        if users is not None:
+            places = np.array(users, int)
+            user_ids = [user_ids[user] for user in users]
+            rows, scores, codes = rows[places], scores[places], codes[places]
         shown = rows >= 0
-        pieces = [b""] * (3 * np.count_nonzero(shown))
+        counts = shown.sum(axis=1).tolist()
+        pieces = [b""] * (3 * sum(counts))
         if pieces:
-            scores = feeds.scores[places][shown].astype(np.float64).round(4)
+            rounded = np.rint(scores[shown] * np.float64(1e4)) / 1e4
             pieces[0::3] = map(self._before_score.__getitem__, rows[shown].tolist())
-            pieces[1::3] = json.encode(scores.tolist())[1:-1].split(b",")
-            pieces[2::3] = map(self._after_score.__getitem__, feeds.reason_codes[places][shown].tolist())
-        common = json.encode({"seq": seq, "generated_at": rfc3339(feeds.generated_at), "model": feeds.model})
-        bounds = pairwise([0, *(3 * shown.sum(axis=1).cumsum()).tolist()])
+            pieces[1::3] = json.encode(rounded.tolist())[1:-1].split(b",")
+            pieces[2::3] = map(self._after_score.__getitem__, codes[shown].tolist())
+        fields = {"seq": seq, "generated_at": rfc3339(feeds.generated_at), "model": feeds.model}
+        common = json.encode(fields)[1:-1]
+        bounds = pairwise(accumulate(counts, initial=0))
         return [
-            _RECORD % (json.encode(user_ids[user]), common[1:-1], b"".join(pieces[start:end])[:-1])
-            for user, (start, end) in zip(places.tolist(), bounds, strict=True)
+            _RECORD % (json.encode(user_id), common, b"".join(pieces[3 * start : 3 * end])[:-1])
+            for user_id, (start, end) in zip(user_ids, bounds, strict=True)
         ]
 
     def _follow(self, feeds: Feeds) -> None:

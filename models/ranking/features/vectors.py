@@ -16,7 +16,8 @@ class VectorFeatures:
 
 @leaf
 def _cosines(users: Floats, candidates: Candidates, articles: Records, out: Floats) -> None:
-    for user, vector in enumerate(users):
+    for user in range(len(users)):
+        vector = users[user]  # Iterating over `users` would lose its layout, and so the vectorised loop.
         for i in range(candidates.starts[user], candidates.starts[user + 1]):
             article, product = articles[candidates.rows[i]], np.float32(0)
             for d in range(len(vector)):

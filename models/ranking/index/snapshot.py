@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self, TypeVar, cast
+from typing import Self, TypeVar, cast
 
 import numpy as np
 
@@ -18,13 +18,10 @@ class Memo:
 
     def cached(self, compute: Callable[[Self], Result]) -> Result:
         """`compute(self)`, worked out once."""
-        if compute not in self._results:
-            self._results[compute] = compute(self)
-        return cast(Result, self._results[compute])
-
-    @cached_property
-    def _results(self) -> dict[object, Any]:
-        return {}
+        results = vars(self).setdefault("_results", {})  # Through vars(), so that a frozen class can have it.
+        if compute not in results:
+            results[compute] = compute(self)
+        return cast(Result, results[compute])
 
 
 class WindowSnapshot(Memo):
