@@ -9,10 +9,13 @@ from typing import Literal
 from msgspec import Struct
 
 # listed: given by the master. short: derived or learned. ticker: a bare symbol. code: a symbol
-# marked as one. term: an industry or a concept.
-Form = Literal["listed", "short", "ticker", "code", "term"]
+# marked as one. term: an industry or a concept. renamed: given by the exchange since the
+# master was saved.
+Form = Literal["listed", "short", "ticker", "code", "term", "renamed"]
+Bearer = Literal["person", "place", "firm"]
 
 SEPARATORS = " \n-.,'*"  # Not part of a name's key: "J.P. Morgan" is "JPMorgan".
+MAINLAND = (".SH", ".SZ", ".BJ")  # How the ids of A-shares end.
 SURE = 2.5  # From this score up, a link counts as evidence for others.
 RULED_OUT = -1.5  # Below this, the text surely means something else.
 
@@ -40,6 +43,7 @@ class Candidate(Struct, gc=False):
     name: Name
     entities: tuple[str, ...]
     score: float
+    bearer: Bearer | None = None  # Set where the name is plainly someone else's: "Jerome Powell".
 
     @property
     def is_company(self) -> bool:

@@ -7,6 +7,7 @@ from models.events.types import News
 from models.news.importance.passages import Passages, passages_of
 from models.news.mention import Kind, Mention, Span, by_place
 from models.news.names import RULED_OUT, Candidate
+from models.news.subjects.story import StoryLayout
 from models.news.text.plain import PlainText
 
 
@@ -16,11 +17,18 @@ class StoryAnalysis(NamedTuple):
     candidates: list[Candidate]
     links: list[Candidate]  # The candidates that were chosen.
     tagged: list[Span]
+    lead_start: int  # Where the body's own text begins.
+
+    def layout(self) -> StoryLayout:
+        return StoryLayout(self.plain, self.links, self.tagged, self.lead_start)
 
     def credible_tickers(self) -> list[str]:
         """The provider's, but for those that it took from a name in its ordinary sense: "price target"."""
+        if not self.story.tickers:
+            return []
         mistaken = (c for c in self.candidates if c.name.form == "listed" and c.score < RULED_OUT)
         refuted = {stock for candidate in mistaken for stock in candidate.entities}
+        refuted.difference_update(*(link.entities for link in self.links))
         return [symbol for symbol in self.story.tickers if f"stock:{symbol}" not in refuted]
 
     def passages(self) -> Passages:

@@ -1,18 +1,22 @@
 """Finds every place where a name in the index stands, and weighs each in its own sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from ahocorasick_rs import AhoCorasick, Implementation
 
+from models.graph.master import Security
 from models.news.linking.chinese import context as chinese
+from models.news.linking.chinese.renamed import RenamedFinder
 from models.news.linking.codes import find_codes
 from models.news.linking.english import context as english
 from models.news.linking.name_index import NameIndex
 from models.news.names import SEPARATORS, SURE, Candidate, Name
 from models.news.text.lexicon import Lexicon
 from models.news.text.plain import PlainText, has_han, splits_a_word
+
+IN_BOILERPLATE = -50.0  # A score that no evidence overcomes.
 
 _KEPT = np.ones(129, np.bool_)  # By code point; the last stands for all beyond ASCII.
 _KEPT[list(SEPARATORS.encode())] = False
@@ -23,24 +27,33 @@ _KANA = re.compile(r"[\u3041-\u3096]")
 
 
 class CandidateFinder:
-    def __init__(self, name_index: NameIndex, lexicon: Lexicon) -> None:
+    def __init__(self, name_index: NameIndex, lexicon: Lexicon, securities: Sequence[Security]) -> None:
+        self._renamed = RenamedFinder(securities)
+        self._full_names = {f"stock:{s.symbol}": (s.company or s.name).lower() for s in securities}
         self._tickers = name_index.tickers
         self._rivals = list(name_index.names.values())
         self._lexicon = lexicon
         self._matcher = AhoCorasick(list(name_index.names), implementation=Implementation.ContiguousNFA)
 
-    def candidates(self, plain: PlainText) -> list[Candidate]:
+    def candidates(self, plain: PlainText, boilerplate: Sequence[tuple[int, int]]) -> list[Candidate]:
         """In order of start. They may overlap, but none lies within a longer one that is sure."""
         text = plain.text
         found = [*self._names(plain), *find_codes(text, self._tickers)]
+        found += list(self._renamed.candidates(plain, found))
         found.sort(key=lambda candidate: (candidate.start, -candidate.end))
         weighed = []
         sure_start = sure_end = 0
+        skipped = bytearray(len(text))
+        for start, end in boilerplate:
+            skipped[start:end] = b"\1" * (end - start)
         for candidate in found:
             start, end = candidate.start, candidate.end
             if end <= sure_end and (start, end) != (sure_start, sure_end):
                 continue
-            self._weigh(candidate, text)
+            if skipped[start]:
+                candidate.score = IN_BOILERPLATE
+            else:
+                self._weigh(candidate, text)
             weighed.append(candidate)
             if candidate.score >= SURE and end > sure_end:
                 sure_start, sure_end = start, end
@@ -66,7 +79,7 @@ class CandidateFinder:
 
     def _weigh(self, candidate: Candidate, text: str) -> None:
         name = candidate.name
-        if name.form == "code":
+        if name.form in ("code", "renamed"):
             return
         if name.form == "term":
             if has_han(name.spelling):
@@ -74,7 +87,7 @@ class CandidateFinder:
         elif has_han(name.spelling):
             chinese.weigh(candidate, text, self._lexicon)
         else:
-            english.weigh(candidate, text, self._lexicon)
+            english.weigh(candidate, text, self._lexicon, self._full_names.get(name.entities[0], ""))
             if has_han(text, candidate.end, candidate.end + 2):
                 candidate.score += min(chinese.cue_after(text, candidate.end), 3.0)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from models.graph.core import CoreGraph
+from models.news.linking.candidates import IN_BOILERPLATE
 from models.news.mention import Span, by_place
 from models.news.names import LIST_GAP, SURE, Candidate, Name
 from models.news.text.plain import has_han
@@ -17,6 +18,9 @@ NAMED_ELSEWHERE = 3.0
 PROVIDER = 2.5
 IN_A_LIST = 2.2
 RELATED = 1.0
+OTHER_BEARER = -4.0  # Elsewhere in the story the same name is someone else's: "Jerome Powell", then "Powell".
+# The score that shows the company to be in the story even so. Another firm has shares and profits too.
+OVERRULES = {None: SURE, "person": 5.0, "place": 5.0, "firm": 7.5}
 
 _BEFORE_ITS_CODE = re.compile(r"\.?(?:'s)?,? ?[(\[<]? ?(?:[\u4e00-\u9fff]{0,4}:)?")
 
@@ -46,13 +50,16 @@ class Disambiguator:
         candidates = _join_codes_to_names(text, candidates)
         companies = [candidate for candidate in candidates if candidate.is_company]
         _add_tagger(companies, tagged)
+        _add_other_bearers(companies, tickers)
         if any(candidate.score < SURE for candidate in companies):
             self._add_story(candidates, {f"stock:{symbol}" for symbol in tickers})
             self._add_lists(text, companies)
         return _without_overlaps(len(text), candidates)
 
     def _add_story(self, candidates: list[Candidate], provided: set[str]) -> None:
-        sure = {entity for c in candidates if c.is_company and c.score >= SURE for entity in c.entities}
+        by_score = sorted((c for c in candidates if c.is_company and c.score >= SURE), key=lambda c: c.score)
+        settled = {(c.start, c.end): c for c in by_score}  # Of rivals for one place, the best.
+        sure = {entity for candidate in settled.values() for entity in candidate.entities}
         starts = {candidate.start for candidate in candidates if candidate.is_company}
         topics = {e for c in candidates if not c.is_company and c.start not in starts for e in c.entities}
         topics.update(sure, *(self._industries.get(stock, ()) for stock in sure))
@@ -63,6 +70,8 @@ class Disambiguator:
                 candidate.score += _named_elsewhere(candidate.name)
             elif not provided.isdisjoint(candidate.entities):
                 candidate.score += PROVIDER
+            elif (candidate.start, candidate.end) in settled:
+                continue
             elif not topics.isdisjoint(self._neighbours.get(candidate.entities[0], ())):
                 candidate.score += RELATED
 
@@ -105,11 +114,21 @@ def _join_codes_to_names(text: str, candidates: list[Candidate]) -> list[Candida
                 if adjacent and code.entities[0] in name.entities:
                     owner = owner or name
         if owner:
-            owner.score = max(owner.score, 0) + 8.0
+            owner.score = (max(owner.score, 0) + 8.0) if code.score > IN_BOILERPLATE else owner.score
             owner.entities = code.entities
         else:
             kept.append(code)
     return kept
+
+
+def _add_other_bearers(companies: list[Candidate], tickers: Sequence[str]) -> None:
+    """A name keeps one sense through a story, unless the company is also named beyond doubt."""
+    if others := {candidate.name: candidate.bearer for candidate in companies if candidate.bearer}:
+        certain = {f"stock:{symbol}" for symbol in tickers}
+        certain.update(*(c.entities for c in companies if c.score >= OVERRULES[others.get(c.name)]))
+        for candidate in companies:
+            if candidate.name in others and certain.isdisjoint(candidate.entities):
+                candidate.score = min(candidate.score + OTHER_BEARER, -RELATED)
 
 
 def _add_tagger(companies: list[Candidate], tagged: Sequence[Span]) -> None:

@@ -21,6 +21,7 @@ from models.news.linking.training_record import TrainingRecord
 from models.news.mention import Mention, Span
 from models.news.subjects.salience import Salience
 from models.news.tagger.overrides import LabelOverrides
+from models.news.text.boilerplate import boilerplate, lead_start
 from models.news.text.lexicon import Lexicon
 from models.news.text.plain import Normaliser, PlainText
 from models.news.topics import TopicMatcher
@@ -58,9 +59,10 @@ class Linker:
         self.record = record
         self.tagger = tagger
         self.normaliser = Normaliser(lexicon.simplified)
-        self._finder = CandidateFinder(name_index, lexicon)
+        self._finder = CandidateFinder(name_index, lexicon, graph.master.securities)
         self._disambiguator = Disambiguator(graph)
-        self._salience = Salience(graph)
+        self.salience = Salience(graph, record.subjects)
+        self._templates = frozenset(record.subjects.templates)
         self.importance = ImportanceModel()
         self._topics = TopicMatcher(graph)
         self._overrides = LabelOverrides(record.labelled) if tagger and record.labelled else None
@@ -74,7 +76,7 @@ class Linker:
     def _data_digest(self) -> str:
         edges = self.graph.ids, self.graph.sources.tobytes(), self.graph.targets.tobytes()
         tagger = self.tagger.digest() if self.tagger else ""
-        parts = FORMAT, self.name_index, self.lexicon, edges, tagger
+        parts = FORMAT, self.name_index, self.lexicon, self.record.subjects, edges, tagger
         return xxhash.xxh3_64_hexdigest(msgspec.msgpack.encode(parts))
 
     @property
@@ -97,12 +99,13 @@ class Linker:
             stories = news[first : first + BATCH]
             plains = [self.normaliser.plain(story.title, story.body) for story in stories]
             for story, plain, tagged in zip(stories, plains, self._tag(plains), strict=True):
-                candidates = self._finder.candidates(plain)
+                skipped = boilerplate(plain, story.source, self._templates)
+                candidates = self._finder.candidates(plain, skipped)
                 links = self._disambiguator.links(plain.text, candidates, tagged, story.tickers)
-                yield StoryAnalysis(story, plain, candidates, links, tagged)
+                yield StoryAnalysis(story, plain, candidates, links, tagged, lead_start(plain, skipped))
 
     def article(self, analysis: StoryAnalysis) -> Article:
-        entities = self._salience.of(analysis.plain, analysis.links, analysis.credible_tickers())
+        entities = self.salience.of(analysis.layout(), analysis.credible_tickers(), analysis.story.source)
         companies = [(link.start, link.end) for link in analysis.links if link.is_company]
         entities = self._with_listings(entities | self._topics.saliences(analysis.plain, companies))
         fields = {field: getattr(analysis.story, field) for field in News.__struct_fields__}

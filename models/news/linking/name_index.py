@@ -48,8 +48,8 @@ def build_name_index(graph: CoreGraph, lexicon: Lexicon, usage: NameUsage, rare_
         in_latin = [name for name in given[stocks] if not has_han(name)]
         for name in in_latin:
             names += latin.of(name, classes[0].symbol, stocks)
-        for stock, security in zip(stocks, classes, strict=True):
-            tickers[security.symbol] = usage.adjusted(latin.ticker(security.symbol, in_latin, (stock,)))
+        for symbol in (security.symbol for security in classes):
+            tickers[symbol] = usage.adjusted(latin.ticker(symbol, in_latin, (f"stock:{symbol}",)))
         names += (Name(nickname, stocks, "short", 2.0) for nickname in usage.nicknames.get(stocks[0], ()))
     names += _unlisted(graph, fold, latin)
     by_key = _rank_homonyms([usage.adjusted(name) for name in names], prominence, given)
@@ -63,13 +63,19 @@ def build_name_index(graph: CoreGraph, lexicon: Lexicon, usage: NameUsage, rare_
 
 
 def _companies(securities: Sequence[Security]) -> dict[tuple[str, ...], list[Security]]:
-    """Share classes together, under their stocks' ids."""
+    """Each company's securities, under the ids of its common stock, which is what its name means."""
     classes = defaultdict(list)
     for security in securities:
         name = security.company or security.name
         bare = bare_name(name) if has_han(name) else english.bare_name(name)
         classes[bare or name].append(security)
-    return {tuple(f"stock:{security.symbol}" for security in group): group for group in classes.values()}
+    companies = {}
+    for group in classes.values():
+        common = [
+            security for security in group if not english.NOT_COMMON_STOCK.search(security.name)
+        ] or group
+        companies[tuple(f"stock:{s.symbol}" for s in common)] = common + [s for s in group if s not in common]
+    return companies
 
 
 def _given_names(classes: Sequence[Security], fold: Callable[[str], str]) -> list[str]:
@@ -109,7 +115,12 @@ def _rank_homonyms(
             ),
             reverse=True,
         )
-        behind = [structs.replace(name, prior=min(name.prior, leader.prior - 0.7)) for name in others[:5]]
+        behind = [
+            structs.replace(
+                name, prior=min(name.prior, leader.prior - (0.7 if name.form == leader.form else 1.5))
+            )
+            for name in others[:5]
+        ]
         settled[key] = [leader, *behind]
     return settled
 

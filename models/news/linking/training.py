@@ -16,7 +16,10 @@ from models.news.linking.settings import LinkingSettings
 from models.news.linking.training_record import TrainingRecord
 from models.news.linking.usage import NameUsage
 from models.news.linking.usage_training import learn_usage
+from models.news.subjects.salience import SubjectStatistics
+from models.news.subjects.training import fit_weights, learn_records
 from models.news.tagger.examples import Example, read_labelled
+from models.news.text.boilerplate import learn_templates
 from models.news.text.frequencies import build_lexicon, rare_chinese_words
 from models.news.text.plain import Normaliser, has_han
 
@@ -63,7 +66,8 @@ def train_linker(
         newest = max((story.published_at for story in news), default=0.0)
         usage = learn_usage(analyses, lexicon, plain.name_index)
         budget = settings.tagger * settings.tagger_tokens
-        record = TrainingRecord(len(news), newest, len(securities), budget, note, usage, examples)
+        subjects = _learn_subjects(plain, analyses)
+        record = TrainingRecord(len(news), newest, len(securities), budget, note, usage, examples, subjects)
         log.info("Linking: %s", note)
     return Linker(graph, build_name_index(graph, lexicon, record.usage, rare_words), lexicon, record, tagger)
 
@@ -73,6 +77,15 @@ def _sample(news: Sequence[News], seed: int) -> Sequence[News]:
     if characters <= SAMPLED_CHARACTERS:
         return news
     return random.Random(seed).sample(news, max(len(news) * SAMPLED_CHARACTERS // characters, 1))
+
+
+def _learn_subjects(linker: Linker, analyses: Sequence[StoryAnalysis]) -> SubjectStatistics:
+    ticked = [(analysis.story, analysis.layout()) for analysis in analyses if analysis.story.tickers]
+    return SubjectStatistics(
+        fit_weights(ticked, linker.salience),
+        learn_records(ticked, linker.salience),
+        learn_templates((analysis.story.published_at, analysis.plain) for analysis in analyses),
+    )
 
 
 def _maybe_train_tagger(

@@ -8,6 +8,7 @@ from msgspec import Struct
 from models.events.types import News
 from models.news.linking.settings import LinkingSettings
 from models.news.linking.usage import NameUsage
+from models.news.subjects.salience import SubjectStatistics
 from models.news.tagger.examples import Example
 
 GROWTH = 1.5  # Learn again once there is this many times as much news, or as many stocks.
@@ -21,6 +22,7 @@ class TrainingRecord(Struct, frozen=True):
     note: str = ""  # What the tagger was trained on, or why there is none.
     usage: NameUsage = NameUsage()
     labelled: list[Example] = []  # Kept, so that later nights need not be given them again.
+    subjects: SubjectStatistics = SubjectStatistics()
 
     def is_current(
         self, news: Sequence[News], stocks: int, labelled: list[Example], settings: LinkingSettings

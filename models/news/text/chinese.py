@@ -7,7 +7,7 @@ def any_of(text: str) -> str:
 
 # Marks that the exchanges put around a short name: special treatment, share reform, class, voting rights.
 MARK_BEFORE = r"(?:[SGN]?\*?ST|PT|XD|XR|DR|[SGNC])"
-MARK_AFTER = r"(?:[AB]|-[UWD]{1,3}|退)"
+MARK_AFTER = r"(?:[AB]|-[UWDSBRP]{1,3}|退)"
 LEGAL_SUFFIX = r"(?:\(集团\)|集团)?(?:股份有限|有限责任|有限|股份)公司"
 # After a short form, these make it the name of a parent, a subsidiary or a stranger.
 COMPANY_TAILS = any_of("""
@@ -41,7 +41,7 @@ COMPANY_AFFAIRS = any_of(r"""
     公告 披露 [发公]布[^,。;]{0,10}?(?:公告|[年季中财快]报|[年季]度报告|业绩|预告|预案)
     [年季中财]报 半年[报度] 业绩 吸收合并 借壳 风险提示 回复[^,。]{0,6}(?:问询|关注)
     [一二三四]季报 (?:前三季度|[上下]半年|第?[一二三四]季度|全年)(?:净|营|业绩|实现|亏|扣非|归母|预)
-    净利 营收 营业收入 归母 扣非 预[增亏减盈] 扭亏 股价 股票 总?市值 [AH]股 [涨跌]停 封板 [停复]牌
+    净利 营收 营业收入 归母 扣非 预[增亏减盈] 扭亏 股价 股票 总?市值 [AH]股 [涨跌]停 封板 成交额 [停复]牌
     [\d一二两三四五六七八九十]{1,2}连板 董事 监事 行长 董秘 总裁 总经理 高管 创始人 实控人 实际控制人
     控股股东 大?股东 [全控][资股]子公司 子公司 回购 定增 增发 配股 分红 派息 [遭获被]?[增减]持 解禁 质押
     重组 并购 IPO 拟(?!人) 收到?[^,。]{0,6}[问关警][询注示]函 [遭被][^,。]{0,4}立案 在?互动平台 证券部
@@ -80,6 +80,7 @@ COLLECTIVES = any_of("企业 公司 厂商 行业 产业 板块 概念 市场 �
 OTHER_SUFFIXES = frozenset("省市县区镇村乡州路夜节业类间")  # The same, where they start no word.
 # After a short form, these make it the name of a paper, a body or a bond.
 SHORT_FORM_SUFFIXES = frozenset("报网协部债")
+FOREIGN_MARKETS = any_of("[港美欧日韩]股 恒生 恒指 纳指 道指 标普 纳斯达克 中概股")
 BUSINESS = any_of("股价 净利 营收 业绩 涨停 跌停 市值 股东 公告 个股 财报 年报 季报 板块 净[买卖][入出]")
 # Weaker signs of it. A story with none of either sort is not about business.
 COMMERCE = any_of(rf"""

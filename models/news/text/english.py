@@ -120,14 +120,11 @@ OTHER_THINGS = any_of("""
 """)
 # These show an ordinary word in its ordinary use.
 TOPIC_NOUNS = any_of("""
-    industry sector markets? rules? laws? policy regulations? prices? growers farmers harvests? crops?
-    orchards? juice pie trees? applications? trades? companies between among of
+    industry sector markets? rules? laws? policy regulations? prices? growers farmers producers
+    exports imports harvests? crops? applications? trades? companies between among of
 """)
-# A story on the land is likelier to mean a plant, an animal or a place.
-NATURE = any_of("""
-    rainforests? forests? deforestation jungle rivers? droughts? wildfires? indigenous tribes? wildlife
-    species loggers logging illegal_mining orchards? fruit cider harvests? crops? growers frost infestation
-""")
+# After a word, in capitals, these make it the name of a firm.
+FIRM_WORDS = any_of("Holdings? Group Industries Capital Partners Securities Ventures Bank Energy")
 BUSINESS = any_of("""
     shares stock earnings revenue profits? quarter quarterly dividend guidance ceo shareholders investors
     analysts? acquisition merger buyback layoffs customers subscribers shoppers stores sales

@@ -16,6 +16,7 @@ from models.news.text.plain import HAN
 RAREST = 2.3  # Words below this Zipf frequency are as good as unknown.
 
 _CHINESE_WORD = re.compile(f"[{HAN}]{{1,{LONGEST_CHINESE_WORD}}}")
+_WORD_ENDINGS = ("ed", "ing", "ly", "al", "ive", "ish", "ous", "ful", "less")
 _PARTS_OF_SPEECH = {
     **dict.fromkeys(("n", "vn"), WordClass.NOUN),
     **dict.fromkeys(("nr", "nrt", "nrfg", "nz"), WordClass.PROPER),
@@ -91,7 +92,7 @@ def _english_class(word: str, zipf: dict[str, float]) -> WordClass:
         return WordClass.OWNER if possessive > -1.45 else WordClass.WORD
     if inflected > -1.15 and possessive < -1.45:
         return WordClass.OWNER if possessive > -1.7 else WordClass.WORD
-    if possessive < -2.15 and (zipf[word] > 3.2 or word.endswith(("ed", "ing", "ly", "al", "ive"))):
+    if possessive < -2.15 and (zipf[word] > 3.2 or word.endswith(_WORD_ENDINGS)):
         return WordClass.WORD
     # Surnames and places have a plural now and then. Brands have none.
     return (

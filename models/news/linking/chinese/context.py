@@ -2,7 +2,7 @@
 
 import re
 
-from models.news.names import Candidate, Name
+from models.news.names import MAINLAND, Candidate, Name
 from models.news.text import chinese as words
 from models.news.text.lexicon import Lexicon, WordClass
 from models.news.text.plain import HAN, has_han
@@ -50,6 +50,10 @@ _ASIDES = (
     (("",), re.compile(f"(?:(?![涨跌获遭被])[{HAN}]){{0,16}}营业部")),
     (("《",), re.compile("[^》]{0,8}》")),
 )
+# A headline that opens with a name of four characters, and a body in which that company announces.
+FILING = re.compile(rf"([{HAN}]{{4}}):[^\n]{{0,300}}\n[^\n]{{0,30}}?\1[^,。]{{0,8}}(?:公告|表示)")
+_FOREIGN = re.compile(r"美股|纳指|道指|纳斯达克|财季|盘[前后][涨跌]|报[\d.]+美元")
+_PERSON = re.compile(r"(?:(?<!百)姓|·|名叫)$")
 _BUSINESS = re.compile(words.BUSINESS)
 _COMMERCE = re.compile(words.COMMERCE)
 
@@ -58,6 +62,9 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
     """Add the context to the candidate's score, and take an ST mark or a legal suffix into its span."""
     name, start, end = candidate.name, candidate.start, candidate.end
     if mark := _MARK.search(text, max(start - 4, 0), start):
+        if name.form == "short":  # Several companies may fit, which is for RenamedFinder to weigh.
+            candidate.score = min(candidate.score, -2.0)
+            return
         candidate.start = mark.start()
         candidate.score += 7.0
         return
@@ -65,11 +72,16 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
         candidate.start -= 1
     if name.form == "listed" and (suffix := _SUFFIX.match(text, end)):
         candidate.end = suffix.end()
-        candidate.score += 3.0
+        # Many companies' legal names end in the same common words.
+        ends_another = name.prior < 0 and has_han(text, max(start - 1, 0), start)
+        candidate.score += -3.0 if ends_another else 3.0
         return
     if any(text.endswith(before, 0, start) and after.match(text, end) for before, after in _ASIDES):
         candidate.score -= 12.0
         return
+    if _PERSON.search(text, max(start - 2, 0), start) and len(name.spelling) < 4:
+        candidate.bearer = "person"
+        candidate.score -= 3.0
     cue = cue_after(text, end)
     if (
         cue < 4
@@ -80,8 +92,11 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
     if cue == 0 and _is_a_place(candidate, text, lexicon):
         candidate.score -= 6.0
     if name.prior >= DISTINCT and not name.common:
-        candidate.score += cue
+        candidate.score += cue - 8.0 * (cue < 4 and _starts_within_a_word(text, start, end, lexicon))
         return
+    if (name.form == "short" or name.prior < 0) and _is_another_firm(candidate, text):
+        candidate.bearer = "firm"
+        candidate.score -= 7.0
     candidate.score += (
         cue + _from_the_left(candidate, text, lexicon) - 1.5 * broken_words(text, start, end, lexicon)
     )
@@ -114,6 +129,22 @@ def broken_words(text: str, start: int, end: int, lexicon: Lexicon) -> float:
         lexicon.phrase_zipf(left) + max(lexicon.phrase_zipf(inside), 3.0) + lexicon.phrase_zipf(right) - 18
     )
     return max(lexicon.phrase_zipf(left + inside + right) - apart, 0.0)
+
+
+def _starts_within_a_word(text: str, start: int, end: int, lexicon: Lexicon) -> bool:
+    """Its first character ends a common word, and the rest is words too: 成立|新能源."""
+    across = lexicon.zipf(text[start - 1 : start + 1]) if start else 0.0
+    before = lexicon.zipf(text[max(start - 2, 0) : start]) if start > 1 else 0.0
+    return across > max(before, 4.3) and lexicon.phrase_zipf(text[start + 1 : end]) > 1.0
+
+
+def _is_another_firm(candidate: Candidate, text: str) -> bool:
+    """It is half the name of the company that speaks, or of a foreign one, whose names are as short."""
+    start, end = candidate.start, candidate.end
+    if end <= 4 and end - start < 4 and candidate.name.form == "short" and FILING.match(text):
+        return True
+    mainland = candidate.entities[0].endswith(MAINLAND)
+    return mainland and bool(_FOREIGN.search(text, max(start - REACH, 0), end + REACH))
 
 
 def _is_a_place(candidate: Candidate, text: str, lexicon: Lexicon) -> bool:

@@ -9,7 +9,7 @@ import re
 from typing import NamedTuple
 
 from models.events.symbols import market_named
-from models.news.names import Candidate, Name
+from models.news.names import Bearer, Candidate, Name
 from models.news.text import english as words
 from models.news.text.lexicon import ORDINARY, Lexicon, WordClass
 
@@ -50,7 +50,13 @@ _MARKET_TALK = re.compile(r"s&p|wall st|\b(?:stocks|points|futures|index|record 
 _STANDS_ALONE = re.compile(rf"[,.;:]|$| (?:{words.MOVES}|(?:is|was|has|and|of|to|in|on|at|for|as|hits?)\b)")
 _PERSON = re.compile(r",? (?:who|jr|sr)\b|, \d\d,|.{0,30}?\b(?:he|she|his|her)\b")
 _BUSINESS = re.compile(rf"\b{words.BUSINESS}")
-_NATURE = re.compile(rf"\b{words.NATURE}")
+_FIRM_WORDS = re.compile(rf"(?: {words.FIRM_WORDS})+|{words.LEGAL_SUFFIX}")
+_GENERIC = words.DESCRIPTORS | {"financial"}
+_OTHER_KIND = re.compile(" (?:Industries|Capital|Partners|Energy|Bank)")
+_LOCATED = re.compile(
+    r"\b(?:based|located|headquartered|born|lives?|(?:town|city|suburb|region)) (?:in|near|of) $"
+)
+_STATE = re.compile(r", ((?:New |North |South )?[A-Z][a-z]+)\b")
 _LONG_WORD = re.compile(r"[a-z]{4,}")
 _EPITHET = re.compile(r" [Oo]f [A-Z][a-z]")
 _STAKE = re.compile(r"(?:shares (?:of|in)|stakes? in|(?:ceo|chief|chairman) of|(?:target|rating) on) $")
@@ -59,8 +65,11 @@ _SMALL_WORD = re.compile(r" (?!with\b|from\b|over\b|into\b|amid\b|than\b)[a-z]{4
 _PIECES = re.compile(r"[A-Za-z0-9']+")
 
 
-def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
-    """Add the context to the candidate's score, and take a legal suffix into its span."""
+def weigh(candidate: Candidate, text: str, lexicon: Lexicon, known: str) -> None:
+    """Add the context to the candidate's score, and take a legal suffix into its span.
+
+    `known` has the company's names in the master, in lower case.
+    """
     name, start, end = candidate.name, candidate.start, candidate.end
     written = text[start:end]
     if written != name.spelling:
@@ -68,6 +77,10 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
         candidate.score -= misspelling
         if misspelling == MISSPELT:
             return
+    if _names_another_firm(name, text, end, known):
+        candidate.bearer = "firm"
+        candidate.score -= 3.0
+        return
     if suffix := _SUFFIX.match(text, end):
         candidate.end = suffix.end()
         candidate.score += 6.0 if name.form == "listed" else 2.0
@@ -82,11 +95,28 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
     cue = next(cue for cue in _CUES if cue.pattern.match(right))
     gain = cue.gain - max(doubt - cue.lifts, 0)
     gain += _from_the_left(name, left, previous.lower(), right, unsure=doubt > 0)
-    gain += _from_the_right(name, right) + _from_the_sentence(name, f"{left} {right}", cued=cue.lifts > 0)
+    gain += _from_the_right(name, right) + _from_the_sentence(name, f"{left} {right}")
     if " " not in name.spelling or name.form == "short":
+        if prose and name.prior < 3.0 and previous.istitle():
+            candidate.bearer = _bearer_after(previous, written, text, lexicon)
         gain += _name_before(name, previous, prose, lexicon)
         gain += 0.0 if cue.lifts else _name_after(name, after, prose, lexicon)
+    if _is_a_place(previous, left, after):
+        candidate.bearer = "place"
+        gain -= 5.0
     candidate.score += gain
+
+
+def _names_another_firm(name: Name, text: str, end: int, known: str) -> bool:
+    """It goes on otherwise than the master's name does: "Tencent Holdings" is not Tencent Music."""
+    if not (tail := _FIRM_WORDS.match(text, end)):
+        return False
+    if name.form == "listed":  # A word that many firms are named after: "Reliance Industries".
+        other_kind = _OTHER_KIND.match(tail[0]) and tail[0].split()[0].lower() not in known
+        return bool(other_kind and name.common)
+    rest = known.partition(f"{name.spelling.lower()} ")[2].split()[:1]
+    described = rest and rest[0].strip(".,") not in _GENERIC and not _SUFFIX.match(f" {rest[0].title()}")
+    return bool(described) and rest[0] not in tail[0].lower()
 
 
 def _misspelling(written: str, name: Name, text: str, lexicon: Lexicon) -> float:
@@ -103,7 +133,8 @@ def _misspelling(written: str, name: Name, text: str, lexicon: Lexicon) -> float
     if any(piece.islower() and piece not in spelt and piece not in words.PARTICLES for piece in pieces):
         if text[:400].islower():  # A writer who uses no capitals at all.
             return 1.5
-        return MISSPELT if name.common or name.form == "short" or len(written) < 5 else 1.8
+        ordinary = name.common or len(pieces) != len(spelt) or lexicon.is_ordinary(written)
+        return MISSPELT if ordinary or name.form == "short" or len(written) < 5 else 1.8
     return 0.0
 
 
@@ -141,12 +172,10 @@ def _from_the_right(name: Name, right: str) -> float:
     return -1.5 if name.form == "short" and _PERSON.match(right) else 0.0
 
 
-def _from_the_sentence(name: Name, others: str, *, cued: bool) -> float:
+def _from_the_sentence(name: Name, others: str) -> float:
     if _is_tiny(name) and (_MARKET_TALK.search(others) or any(map(market_named, _LONG_WORD.findall(others)))):
         return -3.0  # A report on the market calls its indices by their shortest names.
-    if name.form != "ticker" and _BUSINESS.search(others):
-        return 0.8
-    return -2.5 if not cued and " " not in name.spelling and _NATURE.search(others) else 0.0
+    return 0.8 if name.form != "ticker" and _BUSINESS.search(others) else 0.0
 
 
 def _is_tiny(name: Name) -> bool:
@@ -163,6 +192,26 @@ def _name_before(name: Name, previous: str, prose: bool, lexicon: Lexicon) -> fl
     return -3.0 if name.prior < 3.0 else -1.0
 
 
+def _bearer_after(previous: str, written: str, text: str, lexicon: Lexicon) -> Bearer | None:
+    """Who is meant after a capitalised word: a title, a given name, or one that keeps coming with it."""
+    word = previous.lower()
+    if word.rstrip(".") in words.PERSONAL_TITLES:
+        return "person"
+    if not previous.isalpha() or word in words.LEAD_INS:
+        return None
+    if text.count(f"{previous} {written}", 0, 3000) > 2:
+        return "firm"
+    return "person" if lexicon.word_class(word) is WordClass.PROPER else None
+
+
+def _is_a_place(previous: str, left: str, after: str) -> bool:
+    """As in "based in Hartford" and "of Brookfield, Wisconsin"."""
+    if previous not in ("in", "near", "of", "from"):
+        return False
+    state = _STATE.match(after)
+    return bool(_LOCATED.search(left) or (state and state[1].lower() in words.PLACES))
+
+
 def _name_after(name: Name, after: str, prose: bool, lexicon: Lexicon) -> float:
     """A well-known name is followed by those of its products, so only a doubtful one loses by it."""
     if _EPITHET.match(after):
@@ -170,5 +219,7 @@ def _name_after(name: Name, after: str, prose: bool, lexicon: Lexicon) -> float:
     following = _NEXT_WORD.match(after)
     if not following or (word := following[1].lower()) in words.CALENDAR:
         return 0.0
+    if _is_tiny(name) and prose:
+        return -5.0
     doubtful = name.form == "short" or name.common > 2 or _is_tiny(name)
     return -3.0 if doubtful and (prose or lexicon.word_class(word) is WordClass.PROPER) else 0.0

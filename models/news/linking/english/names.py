@@ -16,6 +16,14 @@ _SHARE_DETAILS = re.compile(
     r"|(?:American )?Deposit[ao]ry|Sponsored|AD[RS]s?\b|Pfd\b|/\w+/?$).*",
     re.IGNORECASE,
 )
+# Hong Kong's marks: weighted votes, secondary listing, biotech, specialist technology, yuan counter.
+_HKEX_MARKS = re.compile(r"(?<=[A-Z0-9.]{3}) ?-(?:S?W|S|B|P|SB)?R?$")
+# What an issuer lists beside its common stock, and what a sponsor sets up under its own name.
+NOT_COMMON_STOCK = re.compile(
+    r"\d%|\b(?:Pfd|Preferred (?:Stock|Shares?|Securities|Series)|Notes|Debentures"
+    r"|Warrants?|Rights|ZONES|Trust for)\b"
+)
+_FUND = re.compile(r"\bFund\b|\b(?:Income|Term|Municipal|Royalty|Opportunities|Capital) Trust\b")
 _BRACKETS = re.compile(r" ?\([^()]*\)?")
 _FROM_SUFFIX = re.compile(rf"{LEGAL_SUFFIX}.*", re.IGNORECASE)
 _PERIOD = re.compile(PERIODS)
@@ -23,7 +31,7 @@ _PERIOD = re.compile(PERIODS)
 
 def bare_name(name: str) -> str:
     """Without its legal suffix and share class: "The Gap, Inc. Class A" is "Gap"."""
-    name = _SHARE_DETAILS.sub("", _BRACKETS.sub("", " ".join(name.split())))
+    name = _SHARE_DETAILS.sub("", _BRACKETS.sub("", _HKEX_MARKS.sub("", " ".join(name.split()))))
     if name.isupper() and " " in name:
         name = name.title()
     return _FROM_SUFFIX.sub("", name).removeprefix("The ").strip(" ,&")
@@ -35,7 +43,10 @@ class EnglishNames:
         self._first_words = Counter(bare.split()[0].lower() for bare in set(map(bare_name, names)) if bare)
 
     def of(self, name: str, symbol: str, entities: tuple[str, ...]) -> Iterator[Name]:
+        derivative = NOT_COMMON_STOCK.search(name) or _FUND.search(name)
         for spelling, form, prior in self._spellings(bare_name(name), symbol):
+            if derivative and form == "short":  # That would be its issuer's or its sponsor's name.
+                continue
             if market_named(spelling):  # An exchange is named far more often than the company that runs it.
                 prior = -2.5
             variants = spelling, spelling.replace(" & ", " and "), spelling.replace(" and ", " & ")

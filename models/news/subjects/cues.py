@@ -1,0 +1,73 @@
+"""The words around a company's name that show its role. They are matched against text in lower case."""
+
+import re
+
+from models.news.text import chinese
+from models.news.text.english import any_of
+
+_EXPERTS = any_of("analysts? strategists? economists? researchers? (?:portfolio|fund|money)_managers?")
+_RATING = any_of("""
+    ratings? target pt coverage (?:over|under|equal)[-_]?weight (?:out|under)perform neutral top_pick
+    an?_(?:buy|hold|sell) to_(?:buy|hold|sell)(?=$|[,;:]|_on)
+""")
+_DIVISION = r"(?:'s?)?(?: (?:securities|capital|markets|research|ratings|global|financial|group)){0,3}"
+_ATTRIBUTIONS = any_of(r"""
+    head_of_[a-z_-]{3,30}_at according_to told (?:data|note|survey|poll|study|research)_(?:from|by)
+    (?:compiled|sponsored|presented|advised|underwritten)_by
+    (?:(?:up|down)graded?|initiated|reiterated|rating|(?:a|to)_(?:buy|hold|sell|neutral))_(?:at|by|from)
+""")
+_RATING_VERBS = any_of("""
+    maintains reiterates reaffirms affirms keeps sticks remains initiates starts resumes raises lifts boosts
+    cuts lowers trims gives assigns upgrades downgrades
+""")
+_OPINION_VERBS = any_of(r"""
+    says said(?!_to\b) suggests sees expects warns thinks predicts forecasts likes rates recommends favou?rs
+    picks turns_(?:bull|bear|cautious|positive)\w* initiate[sd] reiterate[sd]
+    (?:up|down)grade[sd]?(?!_(?:to|at|by|on|as|after)\b|,|$) reported(?=[,.]|_on|_that|_\w+day)
+    (?:cuts|slashes|raises|lifts|lowers)_(?:\S+_){0,3}(?:price|forecast|outlook)s?_(?:for|on)
+""")
+
+# These make any company a source.
+SOURCE_BEFORE = re.compile(
+    rf"\b(?:{_ATTRIBUTIONS}|{_EXPERTS} (?:at|from|with|for)) (?:the )?$"
+    r"|(?:保荐(?:机构|人)|承销商|辅导(?:机构|券商)|财务顾问|托管[人行]|来源)[为是:]?(?:[^,。;]{2,8}、){0,4}$"
+)
+SOURCE_AFTER = re.compile(
+    rf"{_DIVISION} (?:(?:chief|senior|equity|market) ){{0,2}}"
+    r"(?:strategists?|economists?|research note|data show|survey|poll|study)\b"
+    r"|[^,。]{0,4}(?:研报|研究报告|分析师|首席[经策分]|担任[^,。]{0,4}(?:保荐|辅导|承销|顾问))"
+)
+RATES = re.compile(rf"{_DIVISION} {_RATING_VERBS} (?:.{{0,50}}? )?{_RATING}")
+RATES_ANOTHER = re.compile(rf"{RATES.pattern}(?: rating)? (?:on|for) ")
+
+# These do so for a commentator alone, since any company says and expects things.
+OPINES = re.compile(
+    rf"{_DIVISION} (?:{_EXPERTS}|(?:\w+ )?{_OPINION_VERBS})|:[^ ]|[^,。]{{0,14}}(?:展望|策略):"
+    r"|[^,。]{0,4}(?:认为|指出|表示|称|预计|建议|看好|维持|给予|[上下]调[^,。]{0,12}(?:评级|目标价))"
+)
+CITED_BEFORE = re.compile(r"\b(?:cut|raised|lowered|lifted|started|affirmed) (?:at|by) $|据$")
+CREDIT_BEFORE = re.compile(r"(?:\b(?:says|said)| [-|]|:) $")  # Of a name that ends its line.
+ITS_EXPERTS = re.compile(rf"{_DIVISION} (?:\w+ ){{0,2}}{_EXPERTS}")
+
+# These show a commentator to be the news itself.
+ANNOUNCES = re.compile(f"{chinese.WHEN}{{0,3}}(?:发布)?(?:公告|在互动平台)")
+SPEAKS_OF_ITSELF = re.compile(
+    r":(?:本?公司|拟|[^。\n]{0,12}?(?:净利|营收|回购|股东|董事))"
+    r"| \w+ (?:\S+ ){0,3}(?:its?(?!'s| is\b)|own|profit|revenue|ceo|clients?|customers?|staff|employees)\b"
+)
+OWN_AFFAIRS = re.compile(
+    r"\b"
+    + any_of(r"""
+        shares earnings results profits? revenue q[1-4] quarter(?:ly)? guidance dividend buybacks? ceo cfo
+        deposits? loans? net_interest nii charge loss(?:es)? fees? expenses trading layoffs job_cuts hires?
+        accounts? outflows breach hack\w* outage fined? probe lawsuit sued? settle\w* scandal
+    """)
+)
+
+BYSTANDER_BEFORE = re.compile(
+    r"(?:\b(?:(?<!s )like|unlike|former|the next|backed by) |\bex-|类似|对标|媲美)$"
+)
+BYSTANDER_AFTER = re.compile(
+    r"-(?:backed|style|like)\b|[ -](?:killer|alum\w*|veterans?|wannabe|rival|supplier|partner|competitor)\b"
+    r"|[^,。、]{0,6}[分支]行|[^,。、]{1,4}分公司|[^,。、]{2,8}[路街道]净[买卖]"  # A branch.
+)

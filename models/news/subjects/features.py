@@ -1,0 +1,125 @@
+"""The features of each company in a story, and their weights before any are fitted."""
+
+import heapq
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from models.news.names import MAINLAND, SURE, Candidate
+from models.news.subjects import headline
+from models.news.subjects.roles import Role
+from models.news.subjects.story import StoryLayout
+from models.news.text import chinese
+
+Features = dict[str, float]
+Company = tuple[str, ...]  # The ids of its share classes.
+
+# Log-odds that the story is about the company.
+PRIOR_WEIGHTS = {
+    "named": -2.0,  # All that a source gets.
+    # In the headline.
+    "headline": 2.9,
+    "headline_first": 5.0,
+    "crowded": -2.2,  # For each e-fold of names beyond three.
+    "counterparty": -2.0,  # Named in another company's filing.
+    "foreign_prices": -2.0,  # Named in a report on another market.
+    "unconfirmed": -7.0,  # A doubtful name that a full body does not bear out.
+    # Only in the body.
+    "lead": 0.8,
+    "opens": 1.5,  # The lead starts with it.
+    "late": -1.5,  # First named after the lead.
+    "repeats": 1.1,  # For each e-fold of mentions.
+    "most_named": 0.5,
+    "length": -0.6,  # For each e-fold of the body beyond 500 characters, unless the company opens it.
+    "in_a_list": -0.8,
+    "headline_has_another": -1.3,  # Listed or not.
+    "roundup": -1.5,
+    "provider": 1.4,  # Times the trust in the provider's tickers.
+}
+
+# What may stand before the name that opens a lead: a date, an attribution or a short description.
+_PREPOSITION = r"(?i:after|as|at|by|in|of|on|to|for|from|with|like|and|while|since|if)\b"
+_BEFORE_THE_OPENER = re.compile(
+    rf" ?(?:[^.,\n]{{1,25}}, )?(?:(?:[Ss]hares (?:of|in)|When) |(?:(?!{_PREPOSITION})[\w.'-]+ ){{0,4}})"
+    rf"|(?:(?:{chinese.WHEN}{{1,4}}(?:\([^()]{{1,12}}\))?|[^,。]{{0,14}}(?:获悉|消息|显示|报道)),?){{0,2}}"
+    r"(?:据|记者从)?"
+)
+
+
+class _Use(NamedTuple):
+    link: Candidate
+    list_size: int
+
+
+def company_features(
+    story: StoryLayout, roles: Sequence[Role], trusted: Mapping[str, float]
+) -> dict[Company, Features]:
+    """`trusted` has the provider's stocks, each with the trust that its ticker deserves."""
+    acting = _uses_as_actor(story, roles)
+    named = [use.link for uses in acting.values() for use in uses if use.link.start < story.headline_end]
+    named.sort(key=lambda link: link.start)
+    features: dict[Company, Features] = {company: {"named": 1.0} for company in acting}
+    in_body = {}
+    for company, uses in acting.items():
+        if uses and uses[0].link.start < story.headline_end:
+            features[company] |= _in_headline(
+                story, uses, named, provided=not trusted.keys().isdisjoint(company)
+            )
+        elif uses:
+            in_body[company] = uses
+    if in_body:
+        another = named or headline.announcer(story) or headline.names_an_unlisted_company(story)
+        roundup = headline.is_roundup(story) or headline.reports_foreign_prices(story)
+        most, runner_up, *_ = *heapq.nlargest(2, map(len, acting.values())), 0
+        for company, uses in in_body.items():
+            features[company] |= _in_body(story, uses) | {
+                "headline_has_another": bool(another),
+                "roundup": roundup,
+                "most_named": len(uses) == most >= max(2 * runner_up, 2),
+                "provider": max(trusted.get(stock, 0.0) for stock in company),
+            }
+    return features
+
+
+def _uses_as_actor(story: StoryLayout, roles: Sequence[Role]) -> dict[Company, list[_Use]]:
+    """Whoever is a source where first named, or half of the time, is one all through the body."""
+    played = defaultdict(list)
+    for link, role in zip(story.companies, roles, strict=True):
+        played[link.entities].append(role is Role.SOURCE)
+    sources = {company for company, quoted in played.items() if quoted[0] or 2 * sum(quoted) >= len(quoted)}
+    uses: dict[Company, list[_Use]] = {company: [] for company in played}
+    sizes = headline.list_sizes(story.text, story.companies)
+    for link, role, size in zip(story.companies, roles, sizes, strict=True):
+        if role is Role.ACTOR and (link.start < story.headline_end or link.entities not in sources):
+            uses[link.entities].append(_Use(link, size))
+    return uses
+
+
+def _in_headline(
+    story: StoryLayout, uses: Sequence[_Use], named: Sequence[Candidate], *, provided: bool
+) -> Features:
+    link, list_size = uses[0]
+    if link.start and link.entities[0].endswith(MAINLAND) and headline.reports_foreign_prices(story):
+        return {"headline": 1.0, "foreign_prices": 1.0}
+    if 0 < headline.announcer(story) < link.start:
+        return {"headline": 1.0, "counterparty": 1.0}
+    crowded = headline.is_crowded(story, named)
+    if link is named[0] and not (crowded and list_size > headline.FEW):
+        doubtful = len(uses) == 1 and link.score < SURE / 2 and not provided
+        return {"headline": 1.0, "headline_first": 1.0, "unconfirmed": doubtful and story.body_length > 600}
+    return {"headline": 1.0, "crowded": crowded and math.log(len({link.entities for link in named}) / 3)}
+
+
+def _in_body(story: StoryLayout, uses: Sequence[_Use]) -> Features:
+    link, list_size = uses[0]
+    in_lead = link.start < story.lead_end
+    opens = in_lead and bool(_BEFORE_THE_OPENER.fullmatch(story.text, story.lead_start, link.start))
+    return {
+        "lead" if in_lead else "late": 1.0,
+        "opens": opens,
+        "length": 0.0 if opens else math.log(max(story.body_length / 500, 1)),
+        "repeats": math.log(len(uses)),
+        "in_a_list": list_size > 1,
+    }
