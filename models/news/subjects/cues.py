@@ -69,5 +69,6 @@ BYSTANDER_BEFORE = re.compile(
 )
 BYSTANDER_AFTER = re.compile(
     r"-(?:backed|style|like)\b|[ -](?:killer|alum\w*|veterans?|wannabe|rival|supplier|partner|competitor)\b"
+    r"(?! (?:for|with|to|on|in|up)\b)"
     r"|[^,。、]{0,6}[分支]行|[^,。、]{1,4}分公司|[^,。、]{2,8}[路街道]净[买卖]"  # A branch.
 )

@@ -53,11 +53,12 @@ class RoleFinder:
     def _role(self, text: str, link: Candidate, several: bool) -> Role:
         """`several` is whether the story names other companies."""
         before, after = _around(text, link)
+        commentator = link.entities[0] in self._commentators
         if (
-            cues.SOURCE_BEFORE.search(before)
+            (cues.SOURCE_BEFORE.search(before) and (commentator or not after.startswith("'")))
             or cues.SOURCE_AFTER.match(after)
             or (several and cues.RATES_ANOTHER.match(after))
-            or (link.entities[0] in self._commentators and _speaks_of_others(before, after, several))
+            or (commentator and _speaks_of_others(before, after, several))
         ):
             return Role.SOURCE
         if cues.BYSTANDER_BEFORE.search(before[-14:]) or cues.BYSTANDER_AFTER.match(after):
