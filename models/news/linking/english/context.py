@@ -201,7 +201,7 @@ def _bearer_after(previous: str, written: str, text: str, lexicon: Lexicon) -> B
         return None
     if text.count(f"{previous} {written}", 0, 3000) > 2:
         return "firm"
-    return "person" if lexicon.word_class(word) is WordClass.PROPER else None
+    return None if lexicon.is_ordinary(word) else "person"
 
 
 def _is_a_place(previous: str, left: str, after: str) -> bool:
