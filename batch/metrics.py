@@ -23,6 +23,9 @@ class Metrics:
         self.archive_last_success = gauge(
             "archive_last_success_timestamp_seconds", "When the archiver last read Kafka and wrote what came."
         )
+        self.archive_last_gap = gauge(
+            "archive_last_gap_timestamp_seconds", "When records were last found to be deleted unarchived."
+        )
         self.training_runs = counter("training_runs", "Scheduled training runs.", ["outcome"])
         self.training_running = gauge("training_running", "1 during a scheduled training run.")
         self.training_seconds = gauge("training_seconds", "How long the last scheduled run took.")

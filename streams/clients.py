@@ -1,12 +1,16 @@
 """The settings that a worker needs, and the servers that its parts share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from models.alerts.settings import AlertSettings
 from models.events.settings import EventSettings
+from models.events.types import News, Rule
 from models.ranking.settings import FeedSettings
 from streams.kafka.cluster import Cluster
+from streams.kafka.monitor import TopicMonitor
 from streams.kafka.producer import BatchProducer
 from streams.runtime.outages import Dependency, kafka_is_down, redis_is_down
 from streams.runtime.throttle import BackgroundThrottle
@@ -14,7 +18,17 @@ from streams.settings import WorkerSettings
 from streams.state.alerts import AlertStore
 from streams.state.articles import ArticleStore
 from streams.state.connection import RedisConnection
+from streams.state.gaps import GapStore
 from streams.state.profiles import ProfileStore
+from streams.state.rules import RuleStore
+
+
+class ArchiveReader(Protocol):
+    """What a worker reads from the batch layer's archive, to refill a topic that was lost."""
+
+    def rules(self) -> list[Rule]: ...
+
+    def news(self, seconds: float) -> list[News]: ...
 
 
 @dataclass(frozen=True)
@@ -24,6 +38,7 @@ class WorkerConfig:
     http: str
     token: str | None = field(repr=False)
     models: Path
+    open_archive: Callable[[], ArchiveReader | None]  # None while there is no archive.
     market_time_zone: str
     events: EventSettings
     feed: FeedSettings
@@ -40,6 +55,10 @@ class Clients:
         self.profiles = ProfileStore(self.connection)
         self.stories = ArticleStore(self.connection)
         self.alerts = AlertStore(self.connection)
+        self.rules = RuleStore(self.connection)
+        self.gaps = GapStore(self.connection)
+        self.topics = TopicMonitor(self.cluster, self.kafka)
+        self.open_archive = config.open_archive
         self.throttle = BackgroundThrottle()
         self._producers: list[BatchProducer] = []
 
@@ -50,4 +69,5 @@ class Clients:
     async def close(self) -> None:
         for producer in self._producers:
             await producer.close()
+        self.topics.close()
         await self.connection.close()

@@ -12,6 +12,7 @@ from models.engine import Engine
 from models.registry.registry import Registry
 from streams.agents import add_input_agents, add_serving_agents, add_user_agents
 from streams.clients import Clients, WorkerConfig
+from streams.gaps import GapDetector
 from streams.health import watch_kafka, watch_redis
 from streams.http import server
 from streams.ingest.decoding import RecordDecoder
@@ -69,7 +70,7 @@ class Worker:
         clients, serving, tasks = self._clients, self._serving, self._tasks
         offsets = await self._get_ready()
         owner = self._owner = PartitionOwner(self._config, clients, serving, self._popularity, tasks)
-        app = self._app = BatchingApp(clients.cluster, clients.kafka, self._config.worker)
+        app = self._app = BatchingApp(clients.cluster, clients.kafka, clients.topics, self._config.worker)
         add_input_agents(app, clients, serving, self._config.events)
         add_serving_agents(tasks, clients, serving, self._swapper, offsets)
         add_user_agents(app, tasks, owner)
@@ -77,6 +78,7 @@ class Worker:
         tasks.spawn(app.run())
         tasks.spawn(self._popularity.keep_exchanging())
         tasks.spawn(watch_kafka(clients, app))
+        tasks.spawn(GapDetector(clients, app, serving, self._config.feed.window).run())
         tasks.spawn(watch_redis(clients, owner))
         self._stage = None
         log.info("ready")

@@ -4,24 +4,23 @@ import asyncio
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from redis import Redis, ResponseError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from streams.http.server import is_loopback
+from streams.kafka.cluster import count_brokers
 from streams.kafka.inspection import data_losses, describe_topics, weaknesses
 from streams.kafka.settings import ROLES
+from streams.runtime.tasks import start_thread
 from streams.state.connection import RedisConnection
 from tickerfeed.failures import explain
+from tickerfeed.findings import Finding
+from tickerfeed.gap_checks import check_gaps
 from tickerfeed.settings import Settings
 
-
-class Finding(NamedTuple):
-    verdict: Literal["ok", "warning", "FAILED"]
-    subject: str
-    text: str
+MODEL_SECONDS = 60
 
 
 def check_everything(settings: Settings) -> Iterator[Finding]:
@@ -54,10 +53,13 @@ def check_settings(settings: Settings) -> Iterator[Finding]:
 def check_kafka(settings: Settings) -> Iterator[Finding]:
     cluster = settings.cluster
     with cluster.admin() as admin:
-        brokers = len(admin.describe_cluster()["brokers"])
+        brokers, down = count_brokers(admin)
         yield Finding("ok", "kafka", f"{brokers} broker(s) at {cluster.servers}, {cluster.settings.protocol}")
         topics = describe_topics(admin, cluster)
+    if down:
+        yield Finding("warning", "kafka", f"{down} more broker(s) are down")
     findings = [
+        *(Finding("FAILED", "topics", text) for topic in topics.values() if (text := topic.write_fault)),
         *(Finding("FAILED", "topics", text) for text in data_losses(topics, settings.feed.window_hours)),
         *(Finding("warning", "topics", text) for text in weaknesses(topics, brokers)),
     ]
@@ -65,6 +67,7 @@ def check_kafka(settings: Settings) -> Iterator[Finding]:
         advice = "`tickerfeed worker` makes them; if yours have other names, set [topics]"
         findings.append(Finding("FAILED", "topics", f"missing {missing}: {advice}"))
     yield from findings or [Finding("ok", "topics", f"all {len(topics)} are there")]
+    yield from check_gaps(settings)
 
 
 def check_redis(settings: Settings) -> Iterator[Finding]:
@@ -98,7 +101,12 @@ async def check_state_format(settings: Settings) -> None:
 
 def check_model(settings: Settings) -> Iterator[Finding]:
     registry = settings.registry
-    model = registry.live()
+    try:
+        model = start_thread(registry.live).result(MODEL_SECONDS)
+    except TimeoutError:
+        raise TimeoutError(
+            f"{registry.folder} has not answered for {MODEL_SECONDS} s: check its mount"
+        ) from None
     if model.version == registry.live_version():
         yield Finding("ok", "model", f"{model.version}, of {len(model.graph.master.securities):,} stocks")
     else:

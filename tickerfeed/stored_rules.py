@@ -1,10 +1,10 @@
-"""The controls in force, for commands that read files: an old export must not bring back an erased user."""
+"""The controls in force, for commands that read files."""
 
 import logging
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
+from batch.archive.stored import open_archive, with_stored_rules
 from models.events.files import Events, read_folder
 from models.users.controls import Rule
 from tickerfeed.settings import Settings
@@ -14,22 +14,16 @@ log = logging.getLogger(__name__)
 
 def read_under_rules(folder: Path, settings: Settings, *, corrected: bool = True) -> Events:
     """A folder's events, with the archive's rules beside its own."""
-    events = read_folder(folder, settings.events, corrected=corrected)
-    if not (settings.home / "archive").exists():
-        return events
-    from batch.archive.archive import Archive  # It brings polars, which is slow to import.
-
-    return replace(events, rules=[*events.rules, *Archive(settings.home / "archive").rules()])
+    return with_stored_rules(read_folder(folder, settings.events, corrected=corrected), settings.home)
 
 
 def unarchived_rules(settings: Settings) -> list[Rule]:
     """Those only in Kafka, because the archiver is stopped or behind. Empty if it has never run."""
     from kafka.errors import KafkaError
 
-    from batch.archive.archive import Archive
     from batch.archive.reader import TopicReader
 
-    if not (offsets := Archive(settings.home / "archive").offsets()):
+    if not ((archive := open_archive(settings.home)) and (offsets := archive.offsets())):
         return []
     try:
         with closing(TopicReader(settings.cluster, offsets, ["rules"])) as reader:

@@ -3,15 +3,18 @@
 import logging
 import time
 from contextlib import closing
+from pathlib import Path
 from threading import Event
 
 from kafka.errors import KafkaError
 from polars.exceptions import PolarsError
 
 from batch.archive.archive import Archive
+from batch.archive.gaps import add_gaps, read_gaps
 from batch.archive.reader import Cluster, TopicReader
 from batch.metrics import Metrics
 from batch.settings import BatchSettings
+from models.gaps import Gap
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +31,16 @@ class Archiver:
         self._settings = settings
         self._metrics = metrics
         self._tidy_at = 0.0
+        self._seen: set[Path] = set()  # What must still be there, unless somebody has deleted it.
 
     def run(self, stop: Event) -> None:
         while not stop.is_set():
             try:
+                self._reset_if_deleted()
                 with closing(TopicReader(self._cluster, self._archive.offsets())) as reader:
+                    self._note_gaps(reader.gaps)
+                    if reader.gaps:
+                        self._archive.append([], reader.offsets())  # So that they are reported once.
                     self._follow(reader, stop)
             except (KafkaError, OSError, PolarsError) as error:
                 # Whatever was read and not written is read again, from the archive's offsets.
@@ -46,6 +54,7 @@ class Archiver:
         while not stop.is_set():
             self._metrics.archive_lag.set(lag := reader.lag())
             copied = self._copy(reader, stop, wait=bool(lag) or self.ready.is_set())
+            self._require_intact()
             self._tidy()
             self._metrics.archive_last_success.set_to_current_time()
             if lag <= copied and not self.ready.is_set():
@@ -63,6 +72,7 @@ class Archiver:
         while len(events) < FLUSH_EVENTS and time.monotonic() < deadline and not stop.is_set():
             events += reader.poll(0.25)
         if (after := reader.offsets()) != before:
+            self._require_intact()
             self._archive.append(events, after)
         for counts, metric in (
             (reader.read, self._metrics.archive_records),
@@ -72,6 +82,34 @@ class Archiver:
                 metric.labels(topic).inc(count)
             counts.clear()
         return len(events)
+
+    def _require_intact(self) -> None:
+        """Writing on would leave offsets that claim the deleted rows were archived."""
+        if not all(path.exists() for path in self._seen):
+            raise OSError(f"{self._archive.folder} has been deleted, or a table in it has")
+        self._seen |= {path for path in self._archive.folder.iterdir() if path.is_dir()}
+
+    def _reset_if_deleted(self) -> None:
+        """Has the topics read again from their start. Rows that are still there count once."""
+        folder = self._archive.folder
+        if not all(path.exists() for path in self._seen):
+            text = f"files were deleted from {folder}, and it was refilled with what the topics still held"
+            self._archive.append([], {})
+            self._note_gaps([Gap(time.time(), "archive", text)])
+        folder.mkdir(parents=True, exist_ok=True)
+        # A write makes the other files again, so only this one shows a deletion that came just before it.
+        (marker := folder / ".archiver").touch()
+        self._seen = {marker}
+        self._require_intact()
+
+    def _note_gaps(self, gaps: list[Gap]) -> None:
+        for gap in gaps:
+            log.error("%s", gap.text)
+        if gaps:
+            add_gaps(self._archive.folder, gaps)
+        self._metrics.archive_last_gap.set(
+            max((gap.at for gap in read_gaps(self._archive.folder)), default=0)
+        )
 
     def _tidy(self) -> None:
         """At most a tenth of the time: in a large archive, erasures gather and share one pass."""

@@ -13,6 +13,7 @@ from batch.archive.archive import Offsets
 from models.errors import InputError
 from models.events import wire
 from models.events.types import Activity, Article, Rule
+from models.gaps import Gap
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ class TopicReader:
         # Counts by role, which the caller may clear.
         self.read: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
+        self.gaps: list[Gap] = []  # Between the offsets that it was given and where it could start.
         self._cluster = cluster
         self._roles = {cluster.topic(role): role for role in roles}
         self._ids = cluster.topic_ids()
@@ -53,7 +55,7 @@ class TopicReader:
         self._consumer = KafkaConsumer(
             **cluster.client_options(),
             isolation_level="read_committed",
-            auto_offset_reset="earliest",
+            auto_offset_reset="none",
             enable_auto_commit=False,
             allow_auto_create_topics=False,
             metrics_enabled=False,
@@ -120,15 +122,23 @@ class TopicReader:
 
     def _seek(self, offsets: Offsets) -> None:
         self._consumer.assign(self._partitions)
+        ends, expired = self._ends(), Counter[str]()
         for partition, first in self._consumer.beginning_offsets(self._partitions).items():
-            offset = offsets.get(self._key(partition), {}).get(partition.partition, first)
-            if offset < first:
-                log.error(
-                    "%s partition %d: %d records expired from Kafka before they were archived",
-                    *partition,
-                    first - offset,
+            offset = offsets.get(self._key(partition), {}).get(partition.partition, 0)
+            expired[partition.topic] += max(first - offset, 0)
+            # Past the end, the brokers have dropped records and will use their offsets again.
+            self._consumer.seek(partition, offset if first <= offset <= ends[partition] else first)
+        names = {key.partition(" ")[0] for key in offsets}
+        for topic, role in self._roles.items():
+            if topic in names and self._key(TopicPartition(topic, 0)) not in offsets:
+                self._note_gap(role, f"{topic} was deleted and made again, with any unarchived records")
+            if expired[topic] and role != "rules":  # Compaction drops only repeats.
+                self._note_gap(
+                    role, f"{expired[topic]:,} records of {topic} expired before they were archived"
                 )
-            self._consumer.seek(partition, max(offset, first))
+
+    def _note_gap(self, role: str, text: str) -> None:
+        self.gaps.append(Gap(time.time(), role, text))
 
     def _key(self, partition: TopicPartition) -> str:
         """A topic that was made again has a new id, so it is read from its start."""

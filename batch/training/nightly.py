@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from batch.archive.archive import Archive
+from batch.archive.stored import with_stored_rules
 from batch.settings import BatchSettings
 from batch.training.gate import Gate
 from batch.training.recipe import Recipe
@@ -77,10 +78,8 @@ class NightlyJob:
             )
         if not master.funds and (earlier := _same_market(live, master)):
             master = master.with_funds(earlier.master.funds)
-        archive = Archive(self.home / "archive")
-        events = self.events or archive.events(self.settings.training_days)
-        # The archive's rules hold for files too: an old export must not bring back an erased user.
-        return master, events, Controls([*events.rules, *archive.rules(), *self.rules])
+        events = self.events or Archive(self.home / "archive").events(self.settings.training_days)
+        return master, events, Controls(with_stored_rules(events, self.home, self.rules).rules)
 
     def _build(
         self, master: Master, events: Events, controls: Controls, live: Model | None

@@ -106,3 +106,43 @@ groups:
         annotations:
           summary: Nothing is being archived.
           runbook: docs/runbook.md#tickerfeedarchivestalled
+
+      - alert: TickerfeedTopicUnwritable
+        expr: min by (topic) (tickerfeed_topic_writable) == 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.topic }} is missing, or has too few in-sync replicas to take writes."
+          runbook: docs/runbook.md#tickerfeedtopicunwritable
+
+      - alert: TickerfeedRecordsMissed
+        expr: time() - max by (topic) (tickerfeed_last_gap_timestamp_seconds > 0) < 6 * 3600
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.topic }} was made again, or its records expired before the workers read them."
+          runbook: docs/runbook.md#tickerfeedrecordsmissed
+
+      - alert: TickerfeedRulesRestored
+        # A starting worker restores them before it is first scraped, which shows no increase.
+        expr: |
+          sum(increase(tickerfeed_rules_restored_total[1h])) > 0
+          or sum(tickerfeed_rules_restored_total unless tickerfeed_rules_restored_total offset 1h) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: The rules topic had lost controls, and a worker has put them back.
+          runbook: docs/runbook.md#tickerfeedrulesrestored
+
+      - alert: TickerfeedModelFolderUnreadable
+        expr: tickerfeed_model_folder_readable == 0
+        for: 5m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $labels.instance }} cannot read the model folder, and serves the model that it has."
+          runbook: docs/runbook.md#tickerfeedmodelfolderunreadable
+
+      - alert: TickerfeedArchiveIncomplete
+        expr: time() - max(tickerfeed_archive_last_gap_timestamp_seconds > 0) < 24 * 3600
+        labels: { severity: ticket }
+        annotations:
+          summary: Records expired before they were archived, or files were deleted from the archive.
+          runbook: docs/runbook.md#tickerfeedarchiveincomplete

@@ -169,3 +169,58 @@ tests:
       - expr: count(ALERTS{alertname="TickerfeedArchiveStalled", alertstate="firing"})
         eval_time: 40m
         exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: a topic loses its replicas
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_topic_writable{topic="activity"}', values: 1x5 0x5 }
+    alert_rule_test:
+      - { alertname: TickerfeedTopicUnwritable, eval_time: 5m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedTopicUnwritable", alertstate="firing"})
+        eval_time: 8m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: records expire unread, and the alert ends six hours later
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_last_gap_timestamp_seconds{topic="trades"}', values: 60x400 }
+    alert_rule_test:
+      - { alertname: TickerfeedRecordsMissed, eval_time: 6h30m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedRecordsMissed", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: a starting worker restores rules
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_rules_restored_total', values: 7x120 }
+    alert_rule_test:
+      - { alertname: TickerfeedRulesRestored, eval_time: 100m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedRulesRestored", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: the model folder stalls
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_model_folder_readable', values: 1x5 0x10 }
+    alert_rule_test:
+      - { alertname: TickerfeedModelFolderUnreadable, eval_time: 8m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedModelFolderUnreadable", alertstate="firing"})
+        eval_time: 13m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: the archive is deleted
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_archive_last_gap_timestamp_seconds', values: 0x5 360x5 }
+    alert_rule_test:
+      - { alertname: TickerfeedArchiveIncomplete, eval_time: 5m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedArchiveIncomplete", alertstate="firing"})
+        eval_time: 8m
+        exp_samples: [{ labels: "{}", value: 1 }]

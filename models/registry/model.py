@@ -1,5 +1,6 @@
 """Everything that one training run learned."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,13 +36,13 @@ class Model:
                     raise OSError(f"cannot write the model's {name} in {folder.parent}: {error}") from error
 
     @classmethod
-    def load(cls, folder: Path, version: str) -> "Model":
+    def load(cls, folder: Path, version: str, pause: Callable[[], None] = lambda: None) -> "Model":
+        """`pause` is called between the parts, so that a busy worker can spread the work out."""
         graph = CoreGraph.load(folder / "graph")
-        return cls(
-            version,
-            graph,
-            Linker.load(folder / "linker", graph),
-            Space.load(folder / "space"),
-            LearnedRanker.load(folder / RANKER_FOLDER),
-            Reranker.load(folder / "reranker", graph) if (folder / "reranker").exists() else None,
-        )
+        pause()
+        linker = Linker.load(folder / "linker", graph)
+        pause()
+        space, ranker = Space.load(folder / "space"), LearnedRanker.load(folder / RANKER_FOLDER)
+        pause()
+        reranker = Reranker.load(folder / "reranker", graph) if (folder / "reranker").exists() else None
+        return cls(version, graph, linker, space, ranker, reranker)

@@ -6,6 +6,7 @@ So publishing is one rename, and there is no pointer that could disagree with th
 import logging
 import re
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import islice, pairwise
 from pathlib import Path
@@ -34,13 +35,13 @@ class Registry:
         """Cheap enough to poll. The model may yet prove corrupt when it is loaded."""
         return next(iter(self._standing()), None)
 
-    def load(self, version: str) -> "Model":
+    def load(self, version: str, pause: Callable[[], None] = lambda: None) -> "Model":
         # Imported here so that listing versions and polling for one need no numba.
         from models.registry.model import Model
 
         verify(self.folder / version)
         try:
-            return Model.load(self.folder / version, version)
+            return Model.load(self.folder / version, version, pause)
         except (OSError, ValueError, KeyError) as error:
             raise BadModel(f"model {version} cannot be loaded: {error}") from error
 

@@ -10,8 +10,8 @@ from aiokafka import ConsumerRecord
 from models.events import wire
 from models.events.types import Activity
 from streams.clients import Clients
+from streams.kafka.consumer import decoded
 from streams.runtime import metrics
-from streams.serving.broadcast import decoded
 from streams.serving.popularity import PopularitySync
 from streams.serving.profiles import ProfileLoader
 from streams.serving.state import ServingState

@@ -1,6 +1,5 @@
 """Producers' records come in here: each becomes an event or a dead letter."""
 
-import asyncio
 import logging
 import time
 from collections import Counter
@@ -54,27 +53,25 @@ class RecordDecoder:
         self._roles = {clients.cluster.topic(kind.name): kind.name for kind in EVENT_KINDS}
         decoder = Decoder(settings)
         self._decode = {clients.cluster.topic(kind.name): decoder.of(kind) for kind in EVENT_KINDS}
-        self._topic_ids: dict[str, str] = {}
         self._quiet_until = 0.0
 
     async def events(self, batch: Batch) -> tuple[list[Any], list[int]]:
         """The batch's events and their Kafka timestamps, once its dead letters are safe on their topic."""
-        if batch.rewound:
-            cluster = self._clients.cluster
-            self._topic_ids = await self._clients.kafka.retry(lambda: asyncio.to_thread(cluster.topic_ids))
-        events, stamps, refusals = self.decode(batch.records)
+        events, stamps, refusals = self.decode(batch.records, batch.topic_id)
         if refusals:
             await self._refuse(refusals)
         for topic, count in Counter(record.topic for record in batch.records).items():
             metrics.EVENTS.labels(self._roles[topic]).inc(count)
         return events, stamps
 
-    def decode(self, records: Sequence[ConsumerRecord]) -> tuple[list[Any], list[int], list[Refusal]]:
+    def decode(
+        self, records: Sequence[ConsumerRecord], topic_id: str
+    ) -> tuple[list[Any], list[int], list[Refusal]]:
         events, stamps, refusals = [], [], []
         for record in records:
             if record.value is None:
                 continue  # A tombstone.
-            place = f"{self._topic_ids.get(record.topic)}:{record.partition}:{record.offset}"
+            place = f"{topic_id}:{record.partition}:{record.offset}"
             for name, value in record.headers:
                 if name == PLACE_HEADER and value:
                     place = value[:200].decode(errors="replace")

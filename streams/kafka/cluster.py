@@ -1,6 +1,7 @@
 """One description of the cluster, in the words of each client library that connects to it."""
 
 import ssl
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -45,22 +46,22 @@ class Cluster:
             options["sasl_plain_password"] = self.settings.password
         return options
 
-    def admin(self) -> "KafkaAdminClient":
+    def admin(self, **options: Any) -> "KafkaAdminClient":
         """A connected admin client, for a `with` block. Raises ConnectionError if there is none to be had."""
         from streams.kafka.connecting import connect_admin
 
-        return connect_admin(self.client_options())
+        return connect_admin(self.client_options() | options)
 
-    def ensure_topics(self) -> list[str]:
+    def ensure_topics(self, roles: Iterable[str] = ROLES) -> list[str]:
         """Makes the topics that are missing and returns their names. The others are left as they are."""
         from kafka.errors import TopicAlreadyExistsError, for_code
 
         with self.admin() as admin:
             existing = set(admin.list_topics())
-            missing = [role for role in ROLES if self.topic(role) not in existing]
+            missing = [role for role in roles if self.topic(role) not in existing]
             if not missing:
                 return []
-            brokers = len(admin.describe_cluster()["brokers"])
+            brokers = count_brokers(admin)[0]
             plans = {self.topic(role): topic_plan(role, self.topics, brokers) for role in missing}
             for topic in admin.create_topics(plans, raise_errors=False)["topics"]:
                 # Workers that start together race to make the same topics.
@@ -89,3 +90,10 @@ class Cluster:
                 f"[kafka_client]: cannot load ca_file, cert_file or key_file: {error}"
             ) from error
         return context
+
+
+def count_brokers(admin: "KafkaAdminClient") -> tuple[int, int]:
+    """How many are up, and how many are down. A cluster goes on listing a dead broker, as fenced."""
+    brokers = admin.describe_cluster()["brokers"]
+    down = sum(bool(broker.get("is_fenced")) for broker in brokers)
+    return len(brokers) - down, down

@@ -1,15 +1,21 @@
 """Consumers that read committed records only, from the start, and commit nothing by themselves."""
 
-from collections.abc import AsyncIterator
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
+from models.errors import InputError
+from models.events import wire
 from streams.kafka.cluster import Cluster
 from streams.runtime.outages import Dependency
 
-Offsets = dict[TopicPartition, int]
+log = logging.getLogger(__name__)
+
+Payload = TypeVar("Payload")
 
 
 async def connect(cluster: Cluster, kafka: Dependency, **options: Any) -> AIOKafkaConsumer:
@@ -28,6 +34,8 @@ async def connect(cluster: Cluster, kafka: Dependency, **options: Any) -> AIOKaf
         except Exception:
             await consumer.stop()
             raise
+        # aiokafka's tasks must have begun before `stop`, or it raises CancelledError in the caller.
+        await asyncio.sleep(0)
         return consumer
 
     return await kafka.retry(attempt)
@@ -42,8 +50,10 @@ async def reader(cluster: Cluster, kafka: Dependency, **options: Any) -> AsyncIt
         await consumer.stop()
 
 
-async def records_until(consumer: AIOKafkaConsumer, ends: Offsets) -> AsyncIterator[ConsumerRecord]:
-    """Reads each partition at least to its offset in `ends`, which the caller may lower. Skips tombstones."""
+async def records_until(
+    consumer: AIOKafkaConsumer, ends: dict[TopicPartition, int]
+) -> AsyncIterator[ConsumerRecord]:
+    """Reads at least to the offsets in `ends`, which the caller may lower. Skips tombstones."""
     while behind := [
         partition for partition, end in ends.items() if await consumer.position(partition) < end
     ]:
@@ -52,3 +62,20 @@ async def records_until(consumer: AIOKafkaConsumer, ends: Offsets) -> AsyncItera
             for record in records:
                 if record.value is not None:
                     yield record
+
+
+def decoded(decode: Callable[[bytes], Payload], records: Iterable[ConsumerRecord]) -> list[Payload]:
+    """For internal topics. Skips tombstones and what another program wrote, and refuses a newer release's."""
+    payloads, skipped = [], ""
+    for record in records:
+        try:
+            if record.value is not None:
+                payloads.append(decode(record.value))
+        except InputError as error:
+            place = f"{record.topic}[{record.partition}] at offset {record.offset}"
+            if not isinstance(error, wire.Foreign):
+                raise InputError(f"{place} {error}") from None
+            skipped = place
+    if skipped:
+        log.warning("%s is not a Tickerfeed record, and is skipped", skipped)
+    return payloads

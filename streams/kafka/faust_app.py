@@ -25,6 +25,8 @@ from mode.utils.futures import maybe_async, notify
 
 from streams.kafka.cluster import Cluster
 from streams.kafka.consumer import connect
+from streams.kafka.monitor import TopicMonitor
+from streams.kafka.positions import ReadPositions
 from streams.runtime.outages import Dependency
 from streams.settings import WorkerSettings
 
@@ -38,11 +40,14 @@ Work = Callable[[Any], Awaitable[None]]
 
 @dataclass(eq=False)
 class Batch:
+    topic_id: str  # With a record's partition and offset, it is the identity of an event that has no id.
     records: list[ConsumerRecord] = field(default_factory=list)
     ends: dict[TopicPartition, int] = field(default_factory=dict)  # The offsets to commit once it is done.
-    rewound: bool = False  # A partition starts here or went back, as it does when a topic is made again.
-    taken: bool = False
-    weight: int = 0  # In bytes.
+    taken: bool = False  # By its agent, after which it may not grow.
+    size_bytes: int = 0
+
+    def has_room(self, most_records: int) -> bool:
+        return not self.taken and len(self.records) < most_records and self.size_bytes < BATCH_BYTES
 
 
 async def batches(stream: Stream[Any]) -> AsyncIterator[Batch]:
@@ -68,8 +73,11 @@ class _WithoutTables(TableManager):
 class BatchingApp(faust.App):
     BootStrategy = _WithoutProducer
 
-    def __init__(self, cluster: Cluster, kafka: Dependency, settings: WorkerSettings) -> None:
+    def __init__(
+        self, cluster: Cluster, kafka: Dependency, topics: TopicMonitor, settings: WorkerSettings
+    ) -> None:
         self.cluster, self.kafka, self.settings = cluster, kafka, settings
+        self.positions = ReadPositions(topics)
         super().__init__(
             cluster.group("workers"),
             broker_commit_interval=1.0,
@@ -98,7 +106,7 @@ class BatchingApp(faust.App):
 
         async def on_assigned(*arguments: Any, **_: Any) -> None:
             _app, partitions = arguments
-            count = len(self.batcher.kafka.partitions_for_topic(topic))
+            count = len(self.batcher.kafka.partitions_for_topic(topic) or [0])  # It may have been deleted.
             await assigned({one.partition for one in partitions if one.topic == topic}, count)
 
         async def on_revoked(*_: Any, **__: Any) -> None:
@@ -153,7 +161,7 @@ class _SameThread(driver.AIOKafkaConsumerThread):
             heartbeat_interval_ms=session_ms // 12,
             rebalance_timeout_ms=30_000,  # To finish the batches in hand. A death is noticed sooner.
             max_poll_interval_ms=2**31 - 1,
-            metadata_max_age_ms=3000,  # How soon a topic that was made again, or has grown, is noticed.
+            metadata_max_age_ms=3000,  # How soon added partitions are noticed.
             fetch_max_wait_ms=100,  # A resumed partition is not fetched until the open request returns.
             max_partition_fetch_bytes=256 << 10,
         )
@@ -176,8 +184,7 @@ class BatchingConsumer(driver.Consumer):
     def _forget_assignment(self) -> None:
         self._newest: dict[TopicT, Batch] = {}
         self._waiting: Counter[str] = Counter()  # Records fetched and not yet acked, by topic.
-        self._fetched: dict[TopicPartition, int] = {}
-        self._done: dict[TopicPartition, int] = {}
+        self._done: dict[TopicPartition, tuple[int, str]] = {}  # Offsets to commit, with their topic's id.
         self._paused: set[str] = set()
 
     def _new_consumer_thread(self) -> _SameThread:
@@ -193,43 +200,52 @@ class BatchingConsumer(driver.Consumer):
     def lags(self, ends: dict[TopicPartition, int]) -> Counter[str]:
         """By topic: the records that are waiting here, and those up to `ends` that are not fetched yet."""
         lags = self._waiting.copy()
-        for partition in self.assigned() & ends.keys():
-            # Not `position`, which waits during a rebalance. This one has moved past transaction markers too.
-            state = self.kafka._subscription.subscription.assignment.state_value(partition)
-            if state.has_valid_position:
-                lags[partition.topic] += max(ends[partition] - state.position, 0)
+        for partition, position in self.app.positions.next.items():
+            lags[partition.topic] += max(ends.get(partition, 0) - position, 0)
         return lags
+
+    def handled(self) -> dict[TopicPartition, int]:
+        """For each partition, an offset before which nothing is waiting for an agent."""
+        positions = self.app.positions.next
+        return {one: max(position - self._waiting[one.topic], 0) for one, position in positions.items()}
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self._forget_assignment()
+        self.app.positions.reassigned()
         await super().on_partitions_assigned(assigned, generation_id)
 
     async def _drain_messages(self, fetcher: Any) -> None:
+        positions = self.app.positions
         while not fetcher.should_stop:
+            await positions.sync(self.kafka)
             fetched = await self.kafka.getmany(timeout_ms=200)
             rebalances = self.app.rebalancing_count
             if not self.flow_active:
                 await fetcher.wait(self.can_resume_flow)
-            # After a rebalance aiokafka fetches again from the committed offsets.
-            if self.flow_active and rebalances == self.app.rebalancing_count:
+            if self._still_assigned(rebalances):
+                fetched = await positions.check(self.kafka, fetched)
+            if self._still_assigned(rebalances):
                 for partition, records in fetched.items():
                     self._hand_over(partition, records)
 
+    def _still_assigned(self, rebalances: int) -> bool:
+        """If not, a fetch is dropped: after a rebalance aiokafka starts again from the committed offsets."""
+        return self.flow_active and rebalances == self.app.rebalancing_count
+
     def _hand_over(self, partition: TopicPartition, records: list[ConsumerRecord]) -> None:
         channel = next(channel for channel in self.app.topics if partition.topic in channel.topics)
-        size = self.app.settings.batch_size
+        size, topic_id = self.app.settings.batch_size, self.app.positions.topic_ids[partition.topic]
         self._waiting[partition.topic] += len(records)
         while records:
             batch = self._newest.get(channel)
-            if batch is None or batch.taken or len(batch.records) == size or batch.weight >= BATCH_BYTES:
-                batch = self._newest[channel] = Batch()
+            if batch is None or batch.topic_id != topic_id or not batch.has_room(size):
+                batch = self._newest[channel] = Batch(topic_id)
                 channel.queue.put_nowait(self._event(batch, records[0]))
             room = size - len(batch.records)
             part, records = records[:room], records[room:]
             batch.records += part
-            batch.weight += sum([record.serialized_value_size for record in part])
-            batch.rewound |= part[0].offset < self._fetched.get(partition, 2**63)
-            batch.ends[partition] = self._fetched[partition] = part[-1].offset + 1
+            batch.size_bytes += sum([record.serialized_value_size for record in part])
+            batch.ends[partition] = part[-1].offset + 1
         self._throttle()
 
     def _event(self, batch: Batch, first: ConsumerRecord) -> faust.Event:
@@ -251,7 +267,7 @@ class BatchingConsumer(driver.Consumer):
         message.acked = True
         self._unacked_messages.discard(message)
         notify(self._waiting_for_ack)
-        self._done |= batch.ends
+        self._done |= {partition: (end, batch.topic_id) for partition, end in batch.ends.items()}
         self._waiting.subtract(Counter(record.topic for record in batch.records))
         self._throttle()
         return True

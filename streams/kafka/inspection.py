@@ -1,9 +1,10 @@
-"""Finds where topics that somebody else made, or changed, will not do."""
+"""The state of the topics, and the settings and failures by which they would lose or refuse records."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from aiokafka import TopicPartition
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource
 
@@ -21,28 +22,61 @@ IRREPLACEABLE = ("rules", "activity", "overflow")  # Without them, controls laps
 @dataclass(frozen=True)
 class Topic:
     name: str
+    id: str  # A topic that is made again has its old name, but a new id.
     partitions: int
     replicas: int
+    in_sync: int  # The fewest in-sync replicas of any partition, and 0 if one has no leader.
     configs: dict[str, str]
 
+    def all_partitions(self) -> list[TopicPartition]:
+        return [TopicPartition(self.name, number) for number in range(self.partitions)]
 
-def describe_topics(admin: KafkaAdminClient, cluster: Cluster) -> dict[str, Topic]:
-    """The topics that exist, by role."""
+    @property
+    def write_fault(self) -> str | None:
+        """Why the brokers refuse writes to some partition, if they do."""
+        needed = min(int(self.configs.get("min.insync.replicas", 1)), self.replicas)
+        if self.in_sync >= needed:
+            return None
+        return f"{self.name} has {self.in_sync} in-sync replica(s) and needs {needed}: bring its brokers back"
+
+
+def describe_topics(
+    admin: KafkaAdminClient, cluster: Cluster, *, all_configs: bool = True
+) -> dict[str, Topic]:
+    """The topics that exist, by role. Without `all_configs`, only those short of replicas have configs."""
     roles = {cluster.topic(role): role for role in ROLES}
-    found = {topic["name"]: topic["partitions"] for topic in admin.describe_topics(list(roles))}
-    found = {name: partitions for name, partitions in found.items() if partitions}
-    if not found:
-        return {}
-    resources = [ConfigResource("topic", name) for name in found]
-    configs = admin.describe_configs(resources, config_filter="all")["topic"]
-    return {
-        roles[name]: Topic(
-            name,
-            len(partitions),
-            len(partitions[0]["replica_nodes"]),
-            {key: config["value"] for key, config in configs.get(name, {}).items()},
+    topics = [
+        Topic(
+            topic["name"],
+            str(topic.get("topic_id", "")),
+            len(parts),
+            len(parts[0]["replica_nodes"]),
+            min(len(part["isr_nodes"]) if part["leader_id"] >= 0 else 0 for part in parts),
+            {},
         )
-        for name, partitions in found.items()
+        for topic in admin.describe_topics(list(roles))
+        if (parts := topic["partitions"])
+    ]
+    if wanted := [topic for topic in topics if all_configs or topic.in_sync < topic.replicas]:
+        resources = [ConfigResource("topic", topic.name) for topic in wanted]
+        configs = admin.describe_configs(resources, config_filter="all")["topic"]
+        for topic in wanted:
+            topic.configs.update({key: one["value"] for key, one in configs.get(topic.name, {}).items()})
+    return {roles[topic.name]: topic for topic in topics}
+
+
+def committed_offsets(
+    admin: KafkaAdminClient, cluster: Cluster, ids: Mapping[str, str]
+) -> dict[tuple[str, int], int]:
+    """The workers' offsets by topic name and partition, but for those made in an earlier topic of the name.
+
+    A worker commits the topic's id with each offset. Release 0.1.0 and Kafka's own tools commit none.
+    """
+    group = cluster.group("workers")
+    return {
+        partition: commit.offset
+        for partition, commit in admin.list_group_offsets(group)[group].items()
+        if commit.offset >= 0 and (not commit.metadata or commit.metadata == ids.get(partition.topic))
     }
 
 
@@ -77,6 +111,9 @@ def require_sound_topics(cluster: Cluster, window_hours: float) -> None:
 
 
 def weaknesses(topics: dict[str, Topic], brokers: int) -> Iterator[str]:
+    """What works now, but leaves no margin."""
+    if short := [one.name for one in topics.values() if one.in_sync < one.replicas and not one.write_fault]:
+        yield f"some replicas of {', '.join(short)} are out of sync: check the brokers"
     if brokers > 1 and (alone := [topic.name for topic in topics.values() if topic.replicas == 1]):
         yield f"one broker's disk holds the only copy of {', '.join(alone)}: add replicas"
     if "activity" in topics and topics["activity"].partitions == 1:

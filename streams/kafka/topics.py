@@ -31,7 +31,7 @@ def topic_plan(role: str, settings: TopicSettings, brokers: int) -> dict[str, An
         "min.insync.replicas": max(1, replicas - 1),
         # Kafka deletes and compacts closed segments only, and a quiet topic would seldom close one.
         "segment.ms": DAY_MS,
-        **_cleanup(role, settings),
+        **cleanup_configs(role, settings),
     }
     return {
         "num_partitions": 1 if role in SINGLE_PARTITION else settings.partitions,
@@ -40,7 +40,7 @@ def topic_plan(role: str, settings: TopicSettings, brokers: int) -> dict[str, An
     }
 
 
-def _cleanup(role: str, settings: TopicSettings) -> dict[str, str | int]:
+def cleanup_configs(role: str, settings: TopicSettings) -> dict[str, str | int]:
     if role in COMPACTED:
         # The lag bounds how long an erased user's old feeds outlive their tombstone.
         return {"cleanup.policy": "compact", "max.compaction.lag.ms": DAY_MS}

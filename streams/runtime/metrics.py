@@ -8,7 +8,7 @@ from prometheus_client import REGISTRY, Counter, Gauge, Histogram
 from prometheus_client.core import HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from streams.kafka.settings import INPUTS, SHARED
+from streams.kafka.settings import INPUTS, ROLES, SHARED
 
 
 class ArrayHistogram(Collector):
@@ -43,7 +43,13 @@ RERANK_SKIPS = Counter("tickerfeed_rerank_skips", "Feeds that went without the r
 MODEL_SWAPS = Counter("tickerfeed_model_swaps", "Models swapped in while running.")
 MODELS_REFUSED = Counter("tickerfeed_models_refused", "Published models that could not be loaded.")
 OUTAGES = Counter("tickerfeed_outages", "Times that a server stopped answering.", ["service"])
+RULES_RESTORED = Counter("tickerfeed_rules_restored", "Rules sent to `rules` again after it lost them.")
 
+TOPIC_WRITABLE = Gauge("tickerfeed_topic_writable", "0 while it is missing or short of replicas.", ["topic"])
+LAST_GAP = Gauge(
+    "tickerfeed_last_gap_timestamp_seconds", "When records were last found to be deleted unread.", ["topic"]
+)
+MODEL_FOLDER_READABLE = Gauge("tickerfeed_model_folder_readable", "0 while it is stalled, stale or empty.")
 READY = Gauge("tickerfeed_ready", "1 while /readyz answers 200.")
 LAG = Gauge("tickerfeed_lag", "Records not yet handled, on this worker's partitions.", ["topic"])
 NEWS_AGE = Gauge("tickerfeed_news_age_seconds", "Since the newest story was published.")
@@ -67,6 +73,8 @@ REGISTRY.register(EVENT_TO_FEED)
 for role in INPUTS:
     EVENTS.labels(role)
     DEAD_LETTERS.labels(role)
+for role in ROLES:
+    LAST_GAP.labels(role)
 for role in SHARED:
     LAG.labels(role)
 for cause in ("activity", "refresh"):

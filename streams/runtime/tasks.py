@@ -2,8 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from typing import Any
+from concurrent.futures import Future
+from threading import Thread
+from typing import Any, TypeVar
 
+Result = TypeVar("Result")
 Work = Coroutine[Any, Any, object]
 
 
@@ -34,3 +37,18 @@ class BackgroundTasks:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()) and not self._failure.done():
             self._failure.set_exception(error)
+
+
+def start_thread(work: Callable[[], Result]) -> Future[Result]:
+    """For file access that may never return, as on a stalled NFS mount. It holds up no pool, and no exit."""
+    future: Future[Result] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future

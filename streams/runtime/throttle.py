@@ -4,7 +4,6 @@ A thread alone would not help: it takes the GIL each time the loop makes a syste
 """
 
 import asyncio
-import sys
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -13,15 +12,17 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-BUSY_SECONDS = 1.0
+BUSY_SECONDS = 1.0  # Background work is throttled for this long after a trade or click.
 LONGEST_REST = 0.5
-MOST_CREDIT = 0.05
+MOST_CREDIT = 0.05  # Seconds of unused time that later turns may claim.
 LOW_PRIORITY_SHARE = 0.1
-THREAD_TURN, THREAD_REST = 0.002, 0.008
+THREAD_SHARE = 0.25
 
 
 @dataclass
 class TimeShare:
+    """Spaces out turns of work so that they take `share` of the time."""
+
     share: float
     due: float = 0.0  # When the next turn may begin.
 
@@ -63,29 +64,22 @@ class BackgroundThrottle:
         yield
         await self._rest(self._low_priority, began)
 
-    async def in_thread(self, work: Callable[[], Item], hurry_at: float) -> Item:
-        """For work that cannot be cut into turns. While busy, and until `hurry_at`, it rests between calls.
+    def pause_for_thread(self, hurry_at: float) -> Callable[[], None]:
+        """What a thread calls between the steps of its work. While busy, and until `hurry_at`, it sleeps.
 
-        Left alone, the thread would hold the GIL half the time, and the loop would fall behind.
+        A running thread holds the GIL half the time. The pauses let the loop catch up after each step.
         """
-        due = 0.0
+        allowance, began = TimeShare(THREAD_SHARE), time.monotonic()
 
-        def rest(*_: object) -> None:
-            nonlocal due
-            if (now := time.monotonic()) > min(self._busy_until, hurry_at):
-                sys.setprofile(None)
-            elif now > due:
-                time.sleep(THREAD_REST)
-                due = time.monotonic() + THREAD_TURN
+        def pause() -> None:
+            nonlocal began
+            now = time.monotonic()
+            rest = min(allowance.rest_after(began, now), hurry_at - now)
+            if rest > 0 and now < self._busy_until:
+                time.sleep(rest)
+            began = time.monotonic()
 
-        def paced() -> Item:
-            sys.setprofile(rest)  # The one hook that Python calls often, in this thread only.
-            try:
-                return work()
-            finally:
-                sys.setprofile(None)
-
-        return await asyncio.to_thread(paced)
+        return pause
 
     async def _rest(self, allowance: TimeShare, began: float) -> None:
         rest = allowance.rest_after(began, now := time.monotonic())

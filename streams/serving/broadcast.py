@@ -1,27 +1,23 @@
 """`articles` and `rules`, which every worker reads in full, outside the consumer group."""
 
-import logging
+import asyncio
+import math
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer
 
-from models.errors import InputError
 from models.events import wire
 from models.events.keys import key_of
-from models.events.types import Article, Control, Retraction
-from models.users.controls import Rule, rule_of
+from models.events.types import Article, Rule
 from streams.clients import Clients
 from streams.ingest.decoding import RecordDecoder
-from streams.kafka.cluster import Cluster
-from streams.kafka.consumer import reader
+from streams.kafka.consumer import decoded, reader, records_until
+from streams.kafka.inspection import Topic
+from streams.serving.rule_recovery import RuleBackup, recover_rules, rules_from_inputs
 from streams.serving.state import ServingState
 
-log = logging.getLogger(__name__)
-
-Payload = TypeVar("Payload")
-Offsets = dict[TopicPartition, int]
+Offsets = dict[tuple[str, int], int]  # By topic id and partition, so a topic that is made again starts at 0.
 
 ARTICLE_TURN = 32
 PRUNE_EVERY = 10_000
@@ -38,24 +34,30 @@ class Backlog(NamedTuple):
 
 async def read_past(clients: Clients, decoder: RecordDecoder, window_seconds: float) -> Backlog:
     """Reads the rules, and the articles that may be in the window, up to where the topics end now."""
-    cluster = clients.cluster
     # First, so that a control which is copied to `rules` meanwhile is found in one place or the other.
-    rules = await _unrouted_rules(clients, decoder)
+    unrouted = await rules_from_inputs(clients, decoder, routed=False)
+    rules_topic, articles_topic = await clients.topics.existing("rules", "articles")
+    rules: list[tuple[Rule, float]] = []
     articles: list[tuple[Article, float]] = []
     prune_at = PRUNE_EVERY
-    async with reader(cluster, clients.kafka, fetch_max_wait_ms=20) as consumer:
-        partitions = await _partitions(consumer, cluster, "articles", "rules")
-        consumer.assign(partitions)
-        async for record in _records_until(consumer, await consumer.end_offsets(partitions)):
+    async with reader(clients.cluster, clients.kafka, fetch_max_wait_ms=20) as consumer:
+        consumer.assign(partitions := rules_topic.all_partitions() + articles_topic.all_partitions())
+        async for record in records_until(consumer, await consumer.end_offsets(partitions)):
             written = record.timestamp / 1000
-            if record.topic == cluster.topic("rules"):
+            if record.topic == rules_topic.name:
                 rules += [(rule, written) for rule in decoded(wire.decode_rule, [record])]
             else:
                 articles += [(article, written) for article in decoded(wire.decode_article, [record])]
             if len(articles) == prune_at:
                 articles = _recent(articles, window_seconds)
                 prune_at = 2 * len(articles) + PRUNE_EVERY
-        ends = {partition: await consumer.position(partition) for partition in partitions}
+        ends = {
+            (topic.id, partition.partition): await consumer.position(partition)
+            for topic in (rules_topic, articles_topic)
+            for partition in topic.all_partitions()
+        }
+    recovered = await recover_rules(clients, decoder, rules_topic.id, {rule for rule, _ in rules})
+    rules += [(rule, math.inf) for rule in unrouted | recovered]
     return Backlog(_recent(articles, window_seconds), rules, ends)
 
 
@@ -78,69 +80,49 @@ def recall(serving: ServingState, past: Backlog) -> None:
 
 
 async def follow(clients: Clients, serving: ServingState, offsets: Offsets) -> None:
-    """Keeps the engine up to date from `offsets` on."""
-    rules_topic = clients.cluster.topic("rules")
-    async with reader(clients.cluster, clients.kafka) as consumer:
-        consumer.assign(list(offsets))
-        for partition, offset in offsets.items():
-            consumer.seek(partition, offset)
-        while True:
-            fetched = await consumer.getmany(timeout_ms=60_000)
-            for partition in sorted(fetched, key=lambda partition: partition.topic != rules_topic):
+    """Keeps the engine up to date from `offsets` on, also when a topic grows or is made again."""
+    await _Follower(clients, serving, offsets).run()
+
+
+class _Follower:
+    def __init__(self, clients: Clients, serving: ServingState, offsets: Offsets) -> None:
+        self._clients, self._serving, self._offsets = clients, serving, offsets
+        self._backup = RuleBackup(clients, serving)
+
+    async def run(self) -> None:
+        await asyncio.gather(self._follow(), self._backup.run())
+
+    async def _follow(self) -> None:
+        async with reader(self._clients.cluster, self._clients.kafka) as consumer:
+            topics: dict[str, Topic] = {}
+            while True:
+                described = self._clients.topics.topics
+                latest = topics | {
+                    role: described[role] for role in ("rules", "articles") if role in described
+                }
+                if _layout(latest) != _layout(topics):
+                    self._assign(consumer, topics := latest)
+                await self._read(consumer, topics)
+
+    def _assign(self, consumer: AIOKafkaConsumer, topics: dict[str, Topic]) -> None:
+        ids = {partition: topic.id for topic in topics.values() for partition in topic.all_partitions()}
+        consumer.assign(list(ids))
+        for partition, topic_id in ids.items():
+            consumer.seek(partition, self._offsets.get((topic_id, partition.partition), 0))
+
+    async def _read(self, consumer: AIOKafkaConsumer, topics: dict[str, Topic]) -> None:
+        fetched = await consumer.getmany(timeout_ms=500)
+        for role in ("rules", "articles"):  # A retraction is in force before its story arrives.
+            for partition in fetched.keys() & (topics[role].all_partitions() if role in topics else ()):
                 records = fetched[partition]
-                if partition.topic == rules_topic:
-                    serving.add_rules(decoded(wire.decode_rule, records))
+                if role == "rules":
+                    self._serving.add_rules(rules := decoded(wire.decode_rule, records))
+                    self._backup.note(rules)
                 else:
-                    async for turn in clients.throttle.slices(records, ARTICLE_TURN):
-                        serving.add_articles(decoded(wire.decode_article, turn))
+                    async for turn in self._clients.throttle.slices(records, ARTICLE_TURN):
+                        self._serving.add_articles(decoded(wire.decode_article, turn))
+                self._offsets[topics[role].id, partition.partition] = records[-1].offset + 1
 
 
-async def _unrouted_rules(clients: Clients, decoder: RecordDecoder) -> list[tuple[Rule, float]]:
-    """Controls and retractions that no agent has handled yet, such as those sent while all were down."""
-    rules, cluster = [], clients.cluster
-    async with reader(
-        cluster, clients.kafka, group_id=cluster.group("workers"), fetch_max_wait_ms=20
-    ) as consumer:
-        partitions = await _partitions(consumer, cluster, "controls", "news")
-        consumer.assign(partitions)  # Starts from the group's offsets, without joining it.
-        async for record in _records_until(consumer, await consumer.end_offsets(partitions)):
-            for event in decoder.decode([record])[0]:
-                if isinstance(event, Control | Retraction):
-                    rules.append((rule_of(event), float("inf")))
-    return rules
-
-
-async def _partitions(consumer: AIOKafkaConsumer, cluster: Cluster, *roles: str) -> list[TopicPartition]:
-    return [
-        TopicPartition(topic, number)
-        for topic in map(cluster.topic, roles)
-        for number in await consumer._client._wait_on_metadata(topic)  # The public call does not wait.
-    ]
-
-
-async def _records_until(consumer: AIOKafkaConsumer, ends: Offsets) -> AsyncIterator[ConsumerRecord]:
-    while behind := [
-        partition for partition, end in ends.items() if await consumer.position(partition) < end
-    ]:
-        consumer.pause(*(ends.keys() - set(behind)))
-        for records in (await consumer.getmany(timeout_ms=100)).values():
-            for record in records:
-                if record.value is not None:
-                    yield record
-
-
-def decoded(decode: Callable[[bytes], Payload], records: Iterable[ConsumerRecord]) -> list[Payload]:
-    """Skips tombstones and what another program wrote, and refuses what a newer release did."""
-    payloads, skipped = [], ""
-    for record in records:
-        try:
-            if record.value is not None:
-                payloads.append(decode(record.value))
-        except InputError as error:
-            place = f"{record.topic}[{record.partition}] at offset {record.offset}"
-            if not isinstance(error, wire.Foreign):
-                raise InputError(f"{place} {error}") from None
-            skipped = place
-    if skipped:
-        log.warning("%s is not a Tickerfeed record, and is skipped", skipped)
-    return payloads
+def _layout(topics: dict[str, Topic]) -> set[tuple[str, str, int]]:
+    return {(topic.name, topic.id, topic.partitions) for topic in topics.values()}

@@ -13,14 +13,13 @@ from models.engine import Engine
 from models.errors import InputError
 from models.events.types import Article
 from models.ranking.settings import FeedSettings
-from models.registry.manifest import MANIFEST, read_manifest
 from models.registry.model import Model
 from models.registry.registry import Registry
 from streams.runtime import metrics
 from streams.runtime.tasks import BackgroundTasks
 from streams.runtime.throttle import BackgroundThrottle
+from streams.serving.model_folder import ModelFolder
 from streams.serving.state import ServingState
-from streams.serving.warmup import warmed
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +41,8 @@ class ModelSwapper:
         throttle: BackgroundThrottle,
         tasks: BackgroundTasks,
     ) -> None:
-        self._registry, self._serving, self._settings, self._throttle = registry, serving, settings, throttle
-        self._tasks = tasks
+        self._folder = ModelFolder(registry, settings)
+        self._serving, self._settings, self._throttle, self._tasks = serving, settings, throttle, tasks
         self._relinking: asyncio.Task[object] | None = None
         self._refused: str | None = None
 
@@ -52,12 +51,12 @@ class ModelSwapper:
         told = False
         while True:
             try:
-                return await asyncio.to_thread(lambda: warmed(self._registry.live(), self._settings))
-            except InputError as error:
+                return await self._folder.load_live()
+            except (InputError, OSError) as error:
                 if not told:
                     log.warning("waiting for a model: %s", error)
                 told = True
-            await asyncio.sleep(RETRY_SECONDS if self._registry.live_version() else POLL_SECONDS)
+            await asyncio.sleep(RETRY_SECONDS if await self._folder.live_version() else POLL_SECONDS)
 
     async def install(self, model: Model, articles: Sequence[Article]) -> None:
         """Makes `model` the live one, once it has taken in these articles."""
@@ -72,24 +71,20 @@ class ModelSwapper:
         retry_at = 0.0
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            version = self._registry.live_version()
+            version = await self._folder.live_version()
             if version is None or version == self._serving.engine.model.version:
                 continue
             if version != self._refused or time.monotonic() > retry_at:
                 began = time.monotonic()
                 await self._swap_to(version)
-                retry_at = time.monotonic() + RETRY_SECONDS + 20 * (time.monotonic() - began)
+                retry_at = time.monotonic() + min(RETRY_SECONDS + 20 * (time.monotonic() - began), 600)
 
     async def _swap_to(self, version: str) -> None:
         began, serving = time.monotonic(), self._serving
-
-        def load() -> Engine:
-            return Engine(
-                warmed(self._registry.load(version), self._settings), self._settings, serving.controls
-            )
-
+        pause = self._throttle.pause_for_thread(hurry_at=began + LOAD_SECONDS)
         try:
-            engine = await self._throttle.in_thread(load, hurry_at=began + LOAD_SECONDS)
+            model = await self._folder.load(version, pause)
+            engine = await asyncio.to_thread(Engine, model, self._settings, serving.controls)
         except Exception as error:  # Whatever is wrong with it, the old one works.
             if version != self._refused:
                 current, unexpected = self._serving.engine.model.version, not isinstance(error, InputError)
@@ -97,10 +92,8 @@ class ModelSwapper:
                 metrics.MODELS_REFUSED.inc()
             self._refused = version
             return
-        old, serving.pending_articles = (
-            serving.engine,
-            [],
-        )  # Freeing `old` is a stall, so it is held past the flip.
+        old = serving.engine  # Freeing it stalls the loop, so this name keeps it until after the flip.
+        serving.pending_articles = []
         await self._carry_over(engine, engine.inherit(old))
         await asyncio.wait([self._start_relinking(engine)], timeout=began + FLIP_SECONDS - time.monotonic())
         await self._carry_over(engine, serving.pending_articles)
@@ -137,13 +130,7 @@ class ModelSwapper:
 
     def _activate(self, engine: Engine) -> None:
         self._serving.activate(engine)
-        self._report(engine.model.version)
-
-    def _report(self, version: str) -> None:
-        try:
-            published = read_manifest(self._registry.folder / version / MANIFEST).created_at
-        except InputError:  # Pruned since it was loaded.
-            published = time.time()
+        version, published = engine.model.version, self._folder.published_at
         metrics.MODEL_INFO.clear()
         metrics.MODEL_INFO.labels(version).set(1)
         metrics.MODEL_AGE.set_function(lambda: time.time() - published)

@@ -1,6 +1,7 @@
 """The batch worker and `rebuild`, on real Kafka and Redis."""
 
 import json
+import shutil
 import socket
 import time
 from contextlib import closing
@@ -8,8 +9,11 @@ from http.client import HTTPConnection
 from threading import Event
 
 import pytest
+from kafka import TopicPartition
+from kafka.admin import OffsetSpec
 
 from batch.archive.archive import Archive
+from batch.archive.gaps import lacks_activity
 from batch.archive.reader import TopicReader
 from batch.metrics import Metrics
 from batch.worker import _serving
@@ -19,6 +23,7 @@ from models.events.types import Click, Control
 from models.registry.registry import Registry
 from models.users.controls import Rule, rule_of
 from tests.harness import wait_until
+from tickerfeed.gap_checks import check_gaps
 from tickerfeed.stack.server import free_port
 
 QUICK = "[batch]\nflush_seconds = 0.1\n[embedding]\ndim = 16\nwalks = 2\n[linking]\ntagger = false\n"
@@ -138,3 +143,29 @@ def test_rebuild_joins_the_archive_to_the_topics_and_can_be_repeated(site, model
     assert {wire.decode_rule(record.value) for record in site.records("rules")} == set(rules)
     second = json.loads(site.run("rebuild").stdout)
     assert (second["events"], second["resent"]) == (0, 0)
+
+
+def test_a_deleted_archive_is_refilled_and_expired_records_are_reported(site):
+    site.configure(QUICK)
+    folder, topic = site.home / "archive", site.cluster.topic("activity")
+    send(site, "activity", clicks(range(100)))
+    worker = site.start("batch").ready()
+    for count, doomed in ((110, folder / "clicks"), (120, folder)):
+        worker.wait_until(lambda: len(archived(site).clicks) == count - 10, "the clicks")  # noqa: B023
+        shutil.rmtree(doomed, ignore_errors=True)
+        send(site, "activity", clicks(range(count - 10, count)))
+    worker.wait_until(lambda: archived(site).clicks == clicks(range(120)), "the refill")
+    assert "files were deleted" in worker.log and worker.metric("archive_last_gap_timestamp_seconds")
+    assert worker.stop() == 0
+
+    send(site, "activity", clicks(range(120, 150)))
+    with site.cluster.admin() as admin:
+        latest = {TopicPartition(topic, number): OffsetSpec.LATEST for number in range(3)}
+        admin.delete_records({one: end.offset for one, end in admin.list_partition_offsets(latest).items()})
+    send(site, "activity", clicks(range(150, 160)))
+    lost = f"30 records of {topic} expired before they were archived"
+    assert [one.verdict for one in check_gaps(site.settings) if lost in one.text] == ["FAILED"]
+    worker = site.start("batch").ready()
+    assert archived(site).clicks == clicks([*range(120), *range(150, 160)])
+    assert lost in worker.log and lacks_activity(folder)
+    assert [one.verdict for one in check_gaps(site.settings) if lost in one.text] == ["warning"]

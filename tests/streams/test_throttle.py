@@ -1,6 +1,5 @@
-import asyncio
+import itertools
 import math
-import sys
 import time
 
 import pytest
@@ -25,12 +24,11 @@ def test_idle_time_is_not_saved_up_and_a_long_turn_is_not_paid_for_in_full():
 @pytest.mark.parametrize(
     ("busy", "hurry_at", "rests"), [(True, math.inf, True), (True, 0, False), (False, math.inf, False)]
 )
-def test_a_thread_rests_only_while_events_arrive_and_there_is_time(run, monkeypatch, busy, hurry_at, rests):
-    throttle, slept = BackgroundThrottle(), []
+def test_a_thread_rests_only_while_events_arrive_and_there_is_time(monkeypatch, busy, hurry_at, rests):
+    throttle, slept, clock = BackgroundThrottle(), [], itertools.count(100, 0.1)
     monkeypatch.setattr(time, "sleep", slept.append)
-    monkeypatch.setattr("streams.runtime.throttle.BUSY_SECONDS", math.inf)
+    monkeypatch.setattr(time, "monotonic", lambda: next(clock))
     if busy:
         throttle.busy(behind=False)
-    assert run(throttle.in_thread(lambda: sum(range(4)), hurry_at)) == 6
-    assert bool(slept) == rests
-    assert run(asyncio.to_thread(sys.getprofile)) is None
+    throttle.pause_for_thread(hurry_at)()
+    assert slept == ([pytest.approx(0.25)] if rests else [])

@@ -1,6 +1,7 @@
 """`tickerfeed worker`."""
 
 import os
+from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ def worker() -> None:
 
 
 def worker_config(settings: "Settings") -> "WorkerConfig":
+    from batch.archive.stored import open_archive
     from streams.clients import WorkerConfig
 
     return WorkerConfig(
@@ -29,6 +31,7 @@ def worker_config(settings: "Settings") -> "WorkerConfig":
         http=settings.http,
         token=settings.token.get_secret_value() if settings.token else None,
         models=settings.registry.folder,
+        open_archive=partial(open_archive, settings.home),
         market_time_zone=settings.market_time_zone,
         events=settings.events,
         feed=settings.feed,

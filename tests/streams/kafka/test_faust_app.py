@@ -10,6 +10,7 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 from streams.kafka import faust_app
 from streams.kafka.consumer import reader
 from streams.kafka.faust_app import BUFFERED_BATCHES, BatchingApp, batches
+from streams.kafka.monitor import TopicMonitor
 from streams.runtime.outages import Dependency, kafka_is_down
 from streams.settings import WorkerSettings
 from tests.harness import PATIENCE
@@ -38,6 +39,10 @@ def test_every_override_still_overrides(ours, hooks):
             inspect.signature(theirs).parameters
         )
     assert faust.__version__ == "0.15.3"
+
+
+def new_app(cluster):
+    return BatchingApp(cluster, KAFKA, TopicMonitor(cluster, KAFKA), WorkerSettings(batch_size=SIZE))
 
 
 async def until(condition):
@@ -73,7 +78,7 @@ def test_a_stuck_agent_holds_up_no_other_and_a_stop_commits_what_was_done(site, 
     cluster.ensure_topics()
 
     async def scene():
-        app, unstuck = BatchingApp(cluster, KAFKA, WorkerSettings(batch_size=SIZE)), asyncio.Event()
+        app, unstuck = new_app(cluster), asyncio.Event()
 
         @app.agent_on("news")
         async def slow(stream):
@@ -113,7 +118,7 @@ def test_an_error_ends_the_app_and_nothing_is_committed_past_it(site, run):
     cluster.ensure_topics()
 
     async def scene():
-        app = BatchingApp(cluster, KAFKA, WorkerSettings(batch_size=SIZE))
+        app = new_app(cluster)
 
         @app.agent_on("news")
         async def fragile(stream):
