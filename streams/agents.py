@@ -23,6 +23,7 @@ from faust import Stream
 from models.events.kinds import ACTIVITY_KINDS
 from models.events.settings import EventSettings
 from models.events.types import News, Retraction
+from models.registry.model import Model
 from streams.clients import Clients
 from streams.ingest.decoding import RecordDecoder
 from streams.ingest.routing import EventRouter
@@ -37,10 +38,13 @@ from streams.serving.swap import ModelSwapper
 def add_input_agents(
     app: BatchingApp, clients: Clients, serving: ServingState, events: EventSettings
 ) -> None:
+    def live_model() -> Model:
+        return serving.engine.model
+
     @app.agent_on("news")
     async def link(stream: Stream[Any]) -> None:
         """Finds the stocks, industries and concepts in each story."""
-        decoder, router = RecordDecoder(clients, events), EventRouter(clients, serving)
+        decoder, router = RecordDecoder(clients, events, live_model), EventRouter(clients, serving)
         async for batch in batches(stream):
             news, _ = await decoder.events(batch)
             await router.rules([event for event in news if isinstance(event, Retraction)])
@@ -48,7 +52,7 @@ def add_input_agents(
 
     async def route(stream: Stream[Any]) -> None:
         """Keys trades, clicks and positions by user, so that producers need not."""
-        decoder, router = RecordDecoder(clients, events), EventRouter(clients, serving)
+        decoder, router = RecordDecoder(clients, events, live_model), EventRouter(clients, serving)
         async for batch in batches(stream):
             activity, timestamps = await decoder.events(batch)
             await router.activity(activity, timestamps)
@@ -59,7 +63,7 @@ def add_input_agents(
     @app.agent_on("controls")
     async def control(stream: Stream[Any]) -> None:
         """Turns controls into rules, which are kept for good."""
-        decoder, router = RecordDecoder(clients, events), EventRouter(clients, serving)
+        decoder, router = RecordDecoder(clients, events, live_model), EventRouter(clients, serving)
         async for batch in batches(stream):
             controls, _ = await decoder.events(batch)
             await router.rules(controls)

@@ -93,7 +93,7 @@ class Worker:
         gc.collect()
         gc.freeze()  # Or each full collection would stall the loop to walk all of numba, torch and Faust.
         self._stage = "articles and controls"
-        decoder, window = RecordDecoder(clients, self._config.events), 3600 * hours
+        decoder, window = RecordDecoder(clients, self._config.events, lambda: model), 3600 * hours
         past = await clients.kafka.retry(partial(broadcast.read_past, clients, decoder, window))
         broadcast.recall(serving, past)
         await self._swapper.install(model, [article for article, _ in past.articles])

@@ -6,15 +6,19 @@ from pathlib import Path
 
 from batch.archive.stored import open_archive, with_stored_rules
 from models.events.files import Events, read_folder
+from models.events.listings import Listings
+from models.graph.master import Master
 from models.users.controls import Rule
 from tickerfeed.settings import Settings
 
 log = logging.getLogger(__name__)
 
 
-def read_under_rules(folder: Path, settings: Settings, *, corrected: bool = True) -> Events:
+def read_under_rules(folder: Path, settings: Settings, master: Master, *, corrected: bool = True) -> Events:
     """A folder's events, with the archive's rules beside its own."""
-    return with_stored_rules(read_folder(folder, settings.events, corrected=corrected), settings.home)
+    return with_stored_rules(
+        read_folder(folder, settings.events, Listings(master.securities), corrected=corrected), settings.home
+    )
 
 
 def unarchived_rules(settings: Settings) -> list[Rule]:

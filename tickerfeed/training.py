@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from batch.training.recipe import Recipe
+from models.events.files import Events, read_folder
+from models.events.listings import Listings
 from models.graph.master import Master, load_funds, load_prices, read_master, with_relations
 from models.graph.prices import Prices
 from tickerfeed.settings import Settings
@@ -37,6 +39,13 @@ def prices_from(settings: Settings, prices: Path | None, master: Master | None) 
         return None
     master = master or settings.registry.live().graph.master
     return load_prices(prices, master.securities, settings.master)
+
+
+def events_from(settings: Settings, folder: Path, master: Master | None) -> Events:
+    """Without a `master`, symbols are the live model's, if there is one."""
+    if master is None and settings.registry.live_version():
+        master = settings.registry.live().graph.master
+    return read_folder(folder, settings.events, Listings(master.securities if master else ()))
 
 
 def _path(name: str | None) -> Path | None:

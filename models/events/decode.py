@@ -3,25 +3,26 @@
 Errors name the field and the cause but never the value, since they reach the logs.
 """
 
-import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from decimal import Decimal
-from functools import reduce
-from math import copysign, fsum
 from typing import Any, cast, get_args
 from zoneinfo import ZoneInfo
 
+import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from models.errors import InputError
-from models.events.kinds import EVENT_KINDS, NEWS, EventKind
-from models.events.mapping import record_reader
-from models.events.quantities import EXACT, MAX_QUANTITY, decimal_text, quantity_of, ratio_of
+from models.events.amounts import holdings_of, traded_quantity
+from models.events.fields import flag_of, headline_of, id_of, money_of, tickers_of, word_of
+from models.events.json_text import parse_json
+from models.events.kinds import NEWS, EventKind
+from models.events.listings import Listings
+from models.events.mapping import MAPPED_PREFIX, RecordMapper
+from models.events.quantities import ratio_of
 from models.events.records import (
     ACTION_FIELDS,
-    MAX_ID_LENGTH,
+    MAX_RECORD_BYTES,
     MAX_SECONDS_AHEAD,
     REFUSED_FIELDS,
     ClickRecord,
@@ -32,15 +33,14 @@ from models.events.records import (
     TradeRecord,
 )
 from models.events.rules import CORPORATE_ACTIONS
-from models.events.settings import SIDES, EventSettings
-from models.events.symbols import canonical
+from models.events.settings import EventSettings
+from models.events.sides import SIDES, SKIP, SideWords
 from models.events.times import seconds
 from models.events.types import (
     AccountSnapshot,
     Action,
     Click,
     Control,
-    Holding,
     News,
     Priority,
     Retraction,
@@ -48,102 +48,123 @@ from models.events.types import (
     Trade,
 )
 
-Decode = Callable[[bytes, str, float], Any]
+# Takes a record's bytes, its place in its source, and when Kafka received it. Gives the events in it.
+Decode = Callable[[bytes, str, float], list[Any]]
 
 MAX_SECONDS_ANNOUNCED = 366 * 86400.0  # How far ahead a split, a rename or an erasure may be dated.
 _PRIORITIES: dict[str, Priority] = {word: word for word in get_args(Priority)}
-_MAX_MONEY = 1e30
-_MAX_EXACT_FLOAT = 2.0**53
-_MAX_INTEGER_ID = 10**MAX_ID_LENGTH
-# A space parts two tickers, except in "NASDAQ: AAPL" and "AAPL US Equity".
-_TICKER = re.compile(r"[^\s,;|，；、:]+(?:: ?[^\s,;|，；、]+| [A-Z]{2} Equity\b)?", re.IGNORECASE)
 
 
 class Decoder:
-    """Each method takes a record's bytes, its place in its source, and when Kafka received it.
+    """Has a method for each kind of record. `of` gives the whole way from bytes to events.
 
     The place is the identity of a trade or click that has no id. The time received, in Unix seconds,
     stands in for a missing `updated_at`, or a control's missing `at`.
     """
 
-    def __init__(self, settings: EventSettings, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self,
+        settings: EventSettings,
+        listings: Listings | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.settings = settings
+        self.listings = listings or Listings()  # A worker replaces them with those of each new model.
         self._clock = clock
         self._zone = ZoneInfo(settings.time_zone)
-        self._read: dict[type, Callable[[bytes], Any]] = {
-            kind.record: record_reader(kind.record, settings.paths(kind)) for kind in EVENT_KINDS
-        }
+        self._market = settings.market
+        self._decimal_comma = settings.decimal_mark == ","
         self._news_has_ids = settings.paths(NEWS).get("id") != ""
-        words: dict[str, str] = {**{side: side for side in SIDES}, **settings.sides}
-        self._sides: dict[str | int, Side] = {
-            word.casefold(): cast(Side, side) for word, side in words.items()
-        }
+        self.sides = SideWords(settings.sides)
 
     def of(self, kind: EventKind) -> Decode:
-        decode: Decode = getattr(self, kind.decoder)
+        """A record gives no event if it is skipped, and several if it holds an array."""
+        paths, event_of = self.settings.paths(kind), getattr(self, kind.decoder)
+        mapper, unmapped = RecordMapper(kind, paths, self.sides), RecordMapper(kind, {}, self.sides)
+        in_our_shape = msgspec.json.Decoder(kind.record).decode
+
+        def decode(value: bytes, place: str, received: float) -> list[Any]:
+            if len(value) > MAX_RECORD_BYTES:
+                raise InputError(f"the record is too large: over {MAX_RECORD_BYTES // 1024} KiB")
+            is_ours = not paths or value.startswith(MAPPED_PREFIX)
+            if is_ours and b'"__' not in value:  # Debezium marks a flattened delete with "__deleted".
+                try:
+                    return [event_of(in_our_shape(value), place, received)]
+                except (ValueError, RecursionError):
+                    pass  # The slower way reads other shapes too, or else says what is wrong.
+            records = (unmapped if is_ours else mapper).records(parse_json(value, repair=kind is NEWS))
+            if len(records) == 1:
+                return [event_of(records[0], place, received)]
+            return [
+                event_of(record, f"{index}/{place}", received and received + index * 1e-6)
+                for index, record in enumerate(records)
+            ]
+
         return decode
 
-    def news(self, value: bytes, place: str, received: float) -> News | Retraction:
-        record: NewsRecord = self._read[NewsRecord](value)
-        if record.retracted:
+    def news(self, record: NewsRecord, place: str, received: float) -> News | Retraction:
+        if record.retracted and flag_of(record.retracted, "retracted"):
+            with suppress(InputError):  # A retraction is never refused for its time.
+                received = self._time(record.updated_at, "updated_at") or received
             return Retraction(self._news_id(record), self._time_or(None, received, "updated_at"))
-        if record.title is None:
+        title = record.title
+        if record.body and (not title or title.isspace()):
+            title = headline_of(record.body)
+        if title is None:
             raise InputError("title: missing")
         return News(
             id=self._news_id(record),
             published_at=self._time(record.published_at, "published_at"),
-            title=record.title,
+            title=title,
             body=record.body or "",
-            tickers=_tickers(record.tickers or ()),
+            tickers=tickers_of(record.tickers, self._ticker) if record.tickers else (),
             url=record.url or "",
             source=record.source or "",
             updated_at=self._time_or(record.updated_at, received, "updated_at"),
-            priority=_PRIORITIES.get(_word(record.priority), "normal"),
-            language=_word(record.language).replace("_", "-"),
-            entitlement="" if record.entitlement in (None, "") else _id(record.entitlement, "entitlement"),
+            priority=_PRIORITIES.get(word_of(record.priority), "normal"),
+            language=word_of(record.language).replace("_", "-"),
+            entitlement="" if record.entitlement in (None, "") else id_of(record.entitlement, "entitlement"),
             undated=record.updated_at in (None, ""),
         )
 
-    def trade(self, value: bytes, place: str, received: float) -> Trade:
-        record: TradeRecord = self._read[TradeRecord](value)
-        side = self._sides.get(record.side) or self._sides.get(str(record.side).strip().casefold())
-        if side is None:
+    def trade(self, record: TradeRecord, place: str, received: float) -> Trade:
+        side = self.sides.meaning(record.side)
+        if side is None or side == SKIP:
             raise InputError(f"side: not one of {', '.join(SIDES)}, nor a word listed under [events.sides]")
-        quantity, exact_quantity = _traded(record.quantity, side)
+        quantity, exact_quantity = traded_quantity(record.quantity, side, self._decimal_comma)
         return Trade(
-            _id(record.user_id, "user_id"),
-            _symbol(record.symbol),
-            side,
+            id_of(record.user_id, "user_id"),
+            self._traded_symbol(record),
+            cast(Side, side),
             self._time(record.at, "at"),
-            place if record.id in (None, "") else _id(record.id, "id"),
+            place if record.id in (None, "") else id_of(record.id, "id"),
             quantity,
-            None if record.price is None else _money(record.price),
+            None if record.price is None else money_of(record.price, self._decimal_comma),
             exact_quantity,
         )
 
-    def snapshot(self, value: bytes, place: str, received: float) -> AccountSnapshot:
-        record: PositionsRecord = self._read[PositionsRecord](value)
-        positions, at = _holdings(record.positions), self._time(record.at, "at")
+    def snapshot(self, record: PositionsRecord, place: str, received: float) -> AccountSnapshot:
+        positions = holdings_of(record.positions, self._traded_symbol, self._decimal_comma)
+        at = self._time(record.at, "at")
         said = [(holding.symbol, holding.quantity, holding.value) for holding in positions]
         id_ = xxh3_64_hexdigest(f"{at:.6f}{said}".encode())
-        return AccountSnapshot(_id(record.user_id, "user_id"), positions, at, id_)
+        return AccountSnapshot(id_of(record.user_id, "user_id"), positions, at, id_)
 
-    def click(self, value: bytes, place: str, received: float) -> Click:
-        record: ClickRecord = self._read[ClickRecord](value)
+    def click(self, record: ClickRecord, place: str, received: float) -> Click:
         return Click(
-            _id(record.user_id, "user_id"),
-            _id(record.article_id, "article_id"),
+            id_of(record.user_id, "user_id"),
+            id_of(record.article_id, "article_id"),
             self._time(record.at, "at"),
-            place if record.id in (None, "") else _id(record.id, "id"),
+            place if record.id in (None, "") else id_of(record.id, "id"),
         )
 
-    def control(self, value: bytes, place: str, received: float) -> Control:
-        record: ControlRecord = self._read[ControlRecord](value)
+    def control(self, record: ControlRecord, place: str, received: float) -> Control:
         action = _action(record)
         names_symbol = "symbol" in ACTION_FIELDS[action][0]
-        subject = _symbol(record.symbol) if names_symbol else _id(record.user_id, "user_id")
+        subject = self._symbol(record.symbol) if names_symbol else id_of(record.user_id, "user_id")
         if action in CORPORATE_ACTIONS:
             at = self._time(record.at, "at", MAX_SECONDS_ANNOUNCED)
-            to = _symbol(record.to, "to") if action == "rename" else ""
+            to = self._symbol(record.to, "to") if action == "rename" else ""
             ratio = str(ratio_of(1 if record.ratio in (None, "") else record.ratio))
             return Control(action, subject, at, to, ratio, _sequence(place))
         if record.at not in (None, ""):
@@ -154,9 +175,34 @@ class Decoder:
         at = self._time_or(None, received, "at")
         return Control(action, subject, at, sequence=_sequence(place), undated=True)
 
+    def _traded_symbol(self, record: TradeRecord | PositionRecord) -> str:
+        exchange, isin, currency = record.exchange, record.isin, record.currency
+        if exchange is None and isin is None:
+            return self._symbol(record.symbol)
+        told = [hint[:60] if isinstance(hint, str) else None for hint in (exchange, isin, currency)]
+        return self._symbol(record.symbol, "symbol", *told)
+
+    def _symbol(
+        self,
+        value: str | int | None,
+        field: str = "symbol",
+        exchange: str | None = None,
+        isin: str | None = None,
+        currency: str | None = None,
+    ) -> str:
+        if value is None:
+            raise InputError(f"{field}: missing")
+        try:
+            return self.listings.symbol(str(value), exchange, isin, currency, self._market)
+        except InputError as error:
+            raise InputError(f"{field}: {error}") from None
+
+    def _ticker(self, text: str) -> str:
+        return self.listings.ticker(text, self._market)
+
     def _news_id(self, record: NewsRecord) -> str:
-        if self._news_has_ids:
-            return _id(record.id, "id")
+        if self._news_has_ids or record.id is not None:
+            return id_of(record.id, "id")
         # Made from the story and not its place, so that a wire's repeat of it is the same story.
         published_at = self._time(record.published_at, "published_at")
         return xxh3_64_hexdigest(f"{published_at:.3f}\n{record.title or record.body}".encode())
@@ -165,10 +211,14 @@ class Decoder:
         if value is None:
             raise InputError(f"{field}: missing")
         try:
-            moment = seconds(value, self._zone)
+            moment = seconds(value, self._zone, self.settings.date_order)
         except InputError as error:
             raise InputError(f"{field}: {error}") from None
-        if moment > self._clock() + ahead:
+        if moment > (now := self._clock()) + ahead:
+            if moment > now + 10 * MAX_SECONDS_ANNOUNCED:
+                raise InputError(
+                    f"{field}: many years in the future, so it is a placeholder or no time at all"
+                )
             limit = "5 minutes" if ahead == MAX_SECONDS_AHEAD else "a year"
             raise InputError(
                 f"{field}: over {limit} in the future; check the producer's clock and [events] time_zone"
@@ -181,37 +231,6 @@ class Decoder:
         # Producers set Kafka's timestamps too, and one from the future would outrank every later version.
         now = self._clock()
         return received if 0 <= received <= now + MAX_SECONDS_AHEAD else now
-
-
-def _id(value: str | float | None, field: str) -> str:
-    if isinstance(value, str):
-        if value and not value.isspace():
-            return value
-    elif value is not None:
-        # A table with gaps turns a column of ids into floats, so 7.0 is 7.
-        limit = _MAX_INTEGER_ID if isinstance(value, int) else _MAX_EXACT_FLOAT
-        if abs(value) < limit and value == int(value):
-            return str(int(value))
-        raise InputError(f"{field}: a numeric id must be whole and exact; send it as a string")
-    raise InputError(f"{field}: missing or empty")
-
-
-def _symbol(value: str | int | None, field: str = "symbol") -> str:
-    if value is None:
-        raise InputError(f"{field}: missing")
-    try:
-        return canonical(str(value))
-    except InputError as error:
-        raise InputError(f"{field}: {error}") from None
-
-
-def _tickers(value: Iterable[str | int | None]) -> tuple[str, ...]:
-    symbols = []
-    for ticker in _TICKER.findall(value) if isinstance(value, str) else filter(None, value):
-        # Tickers are only hints to the linker: a story is not lost for one that cannot be read.
-        with suppress(InputError):
-            symbols.append(canonical(str(ticker)))
-    return tuple(dict.fromkeys(symbols))
 
 
 def _action(record: ControlRecord) -> Action:
@@ -231,49 +250,3 @@ def _sequence(place: str) -> int:
     """A place ends in the record's offset or line number."""
     number = place.rpartition(":")[2]
     return int(number) if number.isdecimal() and len(number) < 19 else 0
-
-
-def _word(hint: Any) -> str:
-    return hint.strip().lower()[:35] if isinstance(hint, str) else ""
-
-
-def _money(hint: Any) -> float | None:
-    try:
-        amount = abs(float(hint))
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return amount if 0 < amount < _MAX_MONEY else None
-
-
-def _traded(value: float | str | None, side: Side) -> tuple[float | None, str]:
-    """The quantity, and its digits if a float cannot hold them all."""
-    if isinstance(value, float) and 0 <= value <= MAX_QUANTITY:
-        return value, ""
-    if value is None or value == "":
-        return None, ""
-    signed = quantity_of(value)
-    if signed < 0 and side not in ("sell", "short"):  # Some ledgers sign their sales.
-        raise InputError("quantity: only a sale's may be negative")
-    quantity = signed.copy_abs()
-    return float(quantity), "" if quantity_of(float(quantity)) == quantity else decimal_text(quantity)
-
-
-def _holdings(positions: list[PositionRecord]) -> tuple[Holding, ...]:
-    """Lines of one symbol, such as tax lots, add up."""
-    lines: dict[str, list[tuple[Decimal, float | None]]] = {}
-    for number, position in enumerate(positions):
-        try:
-            line = quantity_of(position.quantity), _money(position.value)
-            lines.setdefault(_symbol(position.symbol), []).append(line)
-        except InputError as error:
-            raise InputError(f"positions[{number}].{error}") from None
-    holdings = []
-    for symbol, lots in sorted(lines.items()):
-        total = reduce(EXACT.add, (quantity for quantity, _ in lots))
-        if abs(total) > MAX_QUANTITY:
-            raise InputError(f"positions: the quantities of one symbol add up to over {MAX_QUANTITY:.0e}")
-        values = [copysign(value, quantity) for quantity, value in lots if value]
-        if total:
-            value = abs(fsum(values)) if len(values) == len(lots) else None
-            holdings.append(Holding(symbol, decimal_text(total), value))
-    return tuple(holdings)

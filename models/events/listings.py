@@ -35,13 +35,9 @@ class _Listing(NamedTuple):
 
 
 class Listings:
-    """The master's stocks by their codes. Without a master, only what the record says decides.
+    """The master's stocks by their codes. Without a master, only what the record says decides."""
 
-    `market` is that of every code that does not name its own.
-    """
-
-    def __init__(self, securities: Iterable[ListedSecurity] = (), market: str | None = None) -> None:
-        self._default_markets = (market.upper(),) if market else ()
+    def __init__(self, securities: Iterable[ListedSecurity] = ()) -> None:
         self._by_symbol: dict[str, _Listing] = {}
         self._by_code: dict[str, list[_Listing]] = defaultdict(list)
         self._by_identifier: dict[str, list[_Listing]] = defaultdict(list)
@@ -50,6 +46,7 @@ class Listings:
                 self._add(security)
         self._markets = {listing.market for listing in self._by_symbol.values()}
         self.symbol = lru_cache(maxsize=1 << 17)(self._symbol)
+        self.ticker = lru_cache(maxsize=1 << 16)(self._ticker)
 
     def _add(self, security: ListedSecurity) -> None:
         symbol = canonical(security.symbol)
@@ -62,26 +59,35 @@ class Listings:
             self._by_identifier[identifier].append(listing)
 
     def _symbol(
-        self, text: str, exchange: str | None = None, isin: str | None = None, currency: str | None = None
+        self,
+        text: str,
+        exchange: str | None = None,
+        isin: str | None = None,
+        currency: str | None = None,
+        market: str | None = None,
     ) -> str:
-        """The canonical symbol, whether the master lists it or not. `currency` is that of its price."""
+        """The canonical symbol, whether the master lists it or not.
+
+        `market` is for a code that nothing else places, and `currency` is that of its price.
+        """
+        default = (market.upper(),) if market else ()
         isin = isin.strip().upper() if isin else ""
         markets = markets_of_exchange(exchange) if exchange else ()
         if listings := self._identified(text.strip().upper()) or self._identified(isin):
-            return self._among(listings, text, markets)
+            return self._among(listings, text, markets + default)
         told = on_markets(text, markets)
         if not told and ISIN.fullmatch(isin):
             told = self._by_country(text, isin, currency)
-        told = told or on_markets(text, self._default_markets)
+        told = told or on_markets(text, default)
         if told or parse_symbol(text).market:
             return self._as_listed(told or canonical(text))
         return self._from_bare_code(text)
 
-    def ticker(self, text: str) -> str:
+    def _ticker(self, text: str, market: str | None = None) -> str:
         """For a story's tag. A wire covers stocks that the master lacks, so ALV is not taken for ALV.DE."""
-        if "US" in self._markets and text.isalpha() and not self._default_markets:
+        if "US" in self._markets and text.isalpha() and not market:
             return self._as_listed(canonical(text))
-        return self.symbol(text)
+        return self._symbol(text, market=market)
 
     def _identified(self, identifier: str) -> list[_Listing] | None:
         cusip = identifier[2:11] if len(identifier) == 12 and identifier.startswith(("US", "CA")) else ""
@@ -90,7 +96,7 @@ class Listings:
     def _among(self, listings: list[_Listing], text: str, markets: tuple[str, ...]) -> str:
         """One security may be listed on several markets, and any of them is news of the same company."""
         with suppress(InputError):
-            written = on_markets(text, markets + self._default_markets) or canonical(text)
+            written = on_markets(text, markets) or canonical(text)
             if self._by_symbol.get(written) in listings:
                 return self._by_symbol[written].symbol
         return max(listings, key=lambda listing: listing.market in markets).symbol
@@ -129,7 +135,7 @@ class Listings:
         return next((self._by_symbol[other].symbol for other in others if other in self._by_symbol), symbol)
 
     def _from_bare_code(self, text: str) -> str:
-        usual, code = canonical(text), parse_symbol(text).code
+        usual, code = canonical(text), parse_symbol(text).code  # Raises if it is no symbol.
         if not code[0].isdecimal():
             listed = [] if usual in self._by_symbol else self._by_code.get(re.sub("[./ ]", "-", code), [])
         else:

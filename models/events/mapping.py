@@ -1,73 +1,111 @@
-"""From a record's bytes to its fields, wherever the producer keeps them."""
+"""From a producer's record to our fields, wherever it keeps them."""
 
-import re
-from codecs import BOM_UTF8
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import msgspec
 
 from models.errors import InputError
-from models.events.records import MAX_RECORD_BYTES
+from models.events.conventions import conventions_for
+from models.events.debezium import row_change
+from models.events.expressions import Document, getter, keys_read
+from models.events.kinds import NEWS, EventKind
+from models.events.sides import SideWords
+from models.tables.numbers import number
 
-Record = TypeVar("Record", bound=msgspec.Struct)
-
-_NOT_FINITE = re.compile(rb'": ?-?(NaN|Infinity)')
-
-
-def record_reader(kind: type[Record], paths: Mapping[str, str]) -> Callable[[bytes], Record]:
-    """`paths` maps our field names to the producer's dotted paths. Other fields keep their names."""
-    decode = _mapped(kind, paths) if paths else msgspec.json.Decoder(kind).decode
-
-    def read(value: bytes) -> Record:
-        if len(value) > MAX_RECORD_BYTES:
-            raise InputError(f"the record is too large: over {MAX_RECORD_BYTES // 1024} KiB")
-        try:
-            return decode(value.removeprefix(BOM_UTF8))
-        except msgspec.ValidationError as error:
-            is_list = value.lstrip().startswith(b"[")
-            raise InputError(
-                "a JSON array; send one object to a record or line" if is_list else str(error)
-            ) from None
-        except msgspec.DecodeError as error:
-            cause = str(error).removeprefix("JSON is malformed: ")
-            hint = "; JSON has no NaN or Infinity, so send null" if _NOT_FINITE.search(value) else ""
-            raise InputError(f"not valid JSON: {cause}{hint}") from None
-        except UnicodeError:
-            raise InputError("not valid JSON: the text is not UTF-8") from None
-        except RecursionError:
-            raise InputError("the JSON is nested too deeply") from None
-
-    return read
+# Starts a record that Tickerfeed itself wrote to an input topic, to which no mapping applies.
+MAPPED_PREFIX = b'{"tickerfeed":1,'
+_TIME_FIELDS = ("at", "published_at", "updated_at", "until")
+_ENVELOPE_KEYS = {"payload", "after", "before"}
 
 
-def _mapped(kind: type[Record], paths: Mapping[str, str]) -> Callable[[bytes], Record]:
-    decode_object = msgspec.json.Decoder(dict[str, Any]).decode
-    fields = msgspec.structs.fields(kind)
-    steps = {field.name: path.split(".") for field in fields if (path := paths.get(field.name, field.name))}
-    required = [field.name for field in fields if field.required]
+def mapped_record(ours: Document) -> bytes:
+    return msgspec.json.encode(
+        {"tickerfeed": 1} | {name: ours[name] for name in ours if ours[name] is not None}
+    )
 
-    def decode(value: bytes) -> Record:
-        theirs = decode_object(value)
-        ours = {name: _follow(theirs, path) for name, path in steps.items()}
-        for name in required:
+
+class RecordMapper:
+    """`paths` is a kind's table under [events]. A field that it leaves out keeps its own name."""
+
+    def __init__(self, kind: EventKind, paths: Mapping[str, str], sides: SideWords) -> None:
+        self._kind, self._paths = kind, paths
+        names = [name for name in dict.fromkeys((*kind.fields, *paths)) if name not in ("each", "where")]
+        self._getters = [(name, getter(path)) for name in names if (path := paths.get(name, name))]
+        self._each, self._where = (
+            getter(paths[key]) if paths.get(key) else None for key in ("each", "where")
+        )
+        self._conventions = conventions_for(kind.name, paths, sides)
+        self._required = [field.name for field in msgspec.structs.fields(kind.record) if field.required]
+        self._times = [name for name in _TIME_FIELDS if name in paths]
+        keys = {key for path in paths.values() for key in keys_read(path)}
+        self._reads_envelope, self._reads_operation = bool(keys & _ENVELOPE_KEYS), "op" in keys
+
+    def records(self, document: Any) -> list[Any]:
+        """The kind's records: several from an array, and none from what is skipped."""
+        return [self.record(ours) for item in self.items(document) if (ours := self.fields(item)) is not None]
+
+    def items(self, document: Any) -> Iterator[Document]:
+        """The objects in an array, or at `each`. The latter inherit their parent's keys, but its id."""
+        if isinstance(document, list) and not document:
+            raise InputError("an empty array")
+        for parent in document if isinstance(document, list) else (document,):
+            if not isinstance(parent, dict):
+                raise InputError("not a JSON object, nor an array of them")
+            children = self._each and self._each(parent)
+            if not isinstance(children, list):
+                yield parent
+                continue
+            inherited = {key: value for key, value in parent.items() if key != "id"}
+            for child in children:
+                if not isinstance(child, dict):
+                    raise InputError(f"each: `{self._paths['each']}` holds something that is not an object")
+                yield inherited | child
+
+    def fields(self, theirs: Document) -> Document | None:
+        """Our fields, not yet checked. None if the record is skipped."""
+        change = row_change(theirs)
+        if change:
+            # Databases purge old rows, so a deleted trade, click or control is not taken to be undone.
+            if change.row is None or (
+                change.is_delete and self._kind is not NEWS and not self._reads_operation
+            ):
+                return None
+            theirs = change.row | change.envelope if self._reads_envelope else change.row
+        if self._where and self._where(theirs) in (None, False, "", [], {}):
+            return None
+        ours = {name: get(theirs) for name, get in self._getters}
+        for name in self._times:
+            if isinstance(parts := ours.get(name), list):
+                ours[name] = (
+                    None if None in parts[:1] else " ".join(str(part) for part in parts if part is not None)
+                )
+        for convention in self._conventions:
+            if not convention(theirs, ours):
+                return None
+        if change and change.is_delete and self._kind is NEWS:
+            ours["retracted"] = True
+        if change and isinstance(ours.get("quantity"), str):
+            _require_decoded(ours["quantity"])
+        return ours
+
+    def record(self, ours: Document) -> Any:
+        for name in self._required:
             if ours.get(name) is None:
-                raise InputError(f"{name}: the record has nothing at `{paths.get(name, name)}`")
-        return msgspec.convert(ours, kind)
+                path = self._paths.get(name)
+                raise InputError(
+                    f"{name}: the record has nothing at `{path}`" if path else f"{name}: missing"
+                )
+        try:
+            return msgspec.convert(ours, self._kind.record)
+        except msgspec.ValidationError as error:
+            raise InputError(str(error)) from None
 
-    return decode
 
-
-def _follow(value: Any, path: Sequence[str]) -> Any:
-    """What lies at the path, or None. A number picks from a list, and a name from each object in it."""
-    if not path:
-        return value
-    step, rest = path[0], path[1:]
-    if isinstance(value, dict):
-        # Flattened records have the dots in their keys.
-        return _follow(value[step], rest) if step in value else value.get(".".join(path))
-    if not isinstance(value, list):
-        return None
-    if step.isdecimal():
-        return _follow(value[int(step)], rest) if int(step) < len(value) else None
-    return [_follow(item, path) for item in value]
+def _require_decoded(quantity: str) -> None:
+    try:
+        number(quantity or "0")
+    except InputError:
+        raise InputError(
+            "quantity: a decimal in base64 needs its schema; set decimal.handling.mode to string"
+        ) from None

@@ -1,23 +1,28 @@
 """Numbers of shares and the ratios of splits, read exactly."""
 
+import re
 from decimal import Context, Decimal, InvalidOperation
 from fractions import Fraction
 
 from models.errors import InputError
+from models.tables.numbers import number
 
 MAX_QUANTITY = 1e15
 DECIMALS = 18
 MAX_RATIO_TERM = 4 * 10**9  # A ratio's numerator and denominator, so that scaling fits in 64-bit integers.
 MAX_RATIO = 10**6
 EXACT = Context(prec=60)  # The default context rounds to 28 digits.
+_PLAIN = re.compile(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
 _SMALLEST = Decimal(10) ** -DECIMALS
 
 
-def quantity_of(value: float | str) -> Decimal:
+def quantity_of(value: float | str, decimal_comma: bool = False) -> Decimal:
     """A float stands for the shortest decimal that gives it, which is what its producer wrote."""
     try:
+        if isinstance(value, str) and (decimal_comma or not _PLAIN.fullmatch(value)):
+            value = number(value, decimal_comma)
         quantity = Decimal(str(value))
-    except InvalidOperation:
+    except (InvalidOperation, InputError):
         raise InputError("quantity: not a number") from None
     if not quantity.is_finite() or not -MAX_QUANTITY <= float(quantity) <= MAX_QUANTITY:
         raise InputError(f"quantity: not a number up to {MAX_QUANTITY:.0e}")

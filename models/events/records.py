@@ -11,7 +11,7 @@ MAX_SECONDS_AHEAD = 300.0
 MAX_ID_LENGTH = 512
 
 Id = Annotated[str, Meta(max_length=MAX_ID_LENGTH)] | int | float
-Time = Annotated[str | int | float, Meta(description="RFC 3339, RFC 2822, or Unix seconds or milliseconds")]
+Time = Annotated[str | int | float, Meta(description="RFC 3339, Unix time, or a form in docs/events.md")]
 Symbol = Annotated[str | int, Meta(examples=["AAPL", "600519.SH", "0700.HK"])]
 # Plain strings to the decoder: msgspec's message for a wrong choice would repeat the value.
 SideWord = Annotated[str | int, Meta(extra_json_schema={"enum": list(get_args(Side))})]
@@ -19,6 +19,7 @@ ActionWord = Annotated[str, Meta(extra_json_schema={"enum": list(get_args(Action
 # Hints are of any type to the decoder: an event is not lost for one that cannot be read.
 PriorityHint = Annotated[Any, Meta(extra_json_schema={"enum": [*get_args(Priority), None]})]
 TextHint = Annotated[Any, Meta(extra_json_schema={"type": ["string", "null"]})]
+Ticker = Annotated[Any, Meta(extra_json_schema={"type": ["string", "number", "null"]})]
 MoneyHint = Annotated[Any, Meta(extra_json_schema={"type": ["number", "string", "null"]})]
 
 
@@ -29,11 +30,11 @@ class NewsRecord(Struct, gc=False):
     published_at: Time | None = None
     title: str | None = None
     body: str | None = None
-    tickers: list[Symbol | None] | str | None = None
+    tickers: list[Ticker] | str | float | None = None
     url: str | None = None
     source: str | None = None
     updated_at: Time | None = None
-    retracted: bool | None = None
+    retracted: bool | int | str | None = None
     priority: PriorityHint = None
     language: TextHint = None
     entitlement: Id | None = None
@@ -55,6 +56,9 @@ class TradeRecord(Struct, gc=False):
     quantity: float | str | None = None
     id: Id | None = None
     price: MoneyHint = None
+    exchange: TextHint = None
+    isin: TextHint = None
+    currency: TextHint = None
 
 
 class PositionRecord(Struct, gc=False):
@@ -63,6 +67,9 @@ class PositionRecord(Struct, gc=False):
     symbol: Symbol
     quantity: float | str
     value: MoneyHint = None
+    exchange: TextHint = None
+    isin: TextHint = None
+    currency: TextHint = None
 
 
 class PositionsRecord(Struct, gc=False):

@@ -11,6 +11,7 @@ import numpy as np
 
 from models.arrays import Floats, Indices
 from models.errors import InputError
+from models.events.listings import Listings
 from models.graph.companies import SAME_COMPANY, listings_by_company
 from models.graph.master import Master, Relation
 from models.graph.names import is_chinese
@@ -92,6 +93,11 @@ class CoreGraph:
     @cached_property
     def index(self) -> dict[str, int]:
         return {entity: number for number, entity in enumerate(self.ids)}
+
+    @cached_property
+    def master_listings(self) -> Listings:
+        """Tells which stock a record's symbol means."""
+        return Listings(self.master.securities)
 
     @cached_property
     def names(self) -> list[str]:

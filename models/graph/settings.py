@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from models.events.settings import check_market_and_encoding
+
 COLUMNS = ("symbol", "name", "company", "aliases", "industry", "concepts", "exchange", "isin", "cusip")
 
 
@@ -22,9 +24,4 @@ class MasterSettings:
         for name in self.columns:
             if name not in COLUMNS:
                 raise ValueError(f"columns has no {name!r}; the choices are {', '.join(COLUMNS)}")
-        if self.market is not None and not (self.market.isascii() and self.market.isalpha()):
-            raise ValueError('market must be "CN" or the suffix of an exchange, such as "HK"')
-        try:
-            "".encode(self.encoding or "utf-8")
-        except LookupError:
-            raise ValueError(f"encoding {self.encoding!r} is not one such as 'gbk' or 'big5'") from None
+        check_market_and_encoding(self.market, self.encoding)

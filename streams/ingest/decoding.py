@@ -1,9 +1,9 @@
-"""Producers' records come in here: each becomes an event or a dead letter."""
+"""Producers' records come in here: each becomes events or a dead letter."""
 
 import logging
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +14,7 @@ from models.errors import InputError
 from models.events.decode import Decoder
 from models.events.kinds import EVENT_KINDS, NEWS
 from models.events.settings import EventSettings
+from models.registry.model import Model
 from streams.clients import Clients
 from streams.kafka.faust_app import Batch
 from streams.kafka.topics import MAX_INPUT_BYTES, PLACE_HEADER
@@ -45,13 +46,14 @@ class Refusal(NamedTuple):
 
 
 class RecordDecoder:
-    """One to an agent."""
+    """Each agent has its own. `model` gives the live model, whose master tells a bare code's market."""
 
-    def __init__(self, clients: Clients, settings: EventSettings) -> None:
+    def __init__(self, clients: Clients, settings: EventSettings, model: Callable[[], Model]) -> None:
+        self._model = model
         self._clients = clients
         self._producer = clients.producer()
         self._roles = {clients.cluster.topic(kind.name): kind.name for kind in EVENT_KINDS}
-        decoder = Decoder(settings)
+        self._decoder = decoder = Decoder(settings)
         self._decode = {clients.cluster.topic(kind.name): decoder.of(kind) for kind in EVENT_KINDS}
         self._quiet_until = 0.0
 
@@ -68,6 +70,7 @@ class RecordDecoder:
         self, records: Sequence[ConsumerRecord], topic_id: str
     ) -> tuple[list[Any], list[int], list[Refusal]]:
         events, stamps, refusals = [], [], []
+        self._decoder.listings = self._model().graph.master_listings
         for record in records:
             if record.value is None:
                 continue  # A tombstone.
@@ -80,8 +83,9 @@ class RecordDecoder:
                 # A correction often shares its original's millisecond, and then the later offset wins.
                 received += record.offset % 1000 * 1e-6
             try:
-                events.append(self._decode[record.topic](record.value, place, received))
-                stamps.append(record.timestamp)
+                for event in self._decode[record.topic](record.value, place, received):
+                    events.append(event)
+                    stamps.append(record.timestamp)
             except InputError as error:
                 refusals.append(Refusal(record, place, str(error)))
         return events, stamps, refusals

@@ -23,6 +23,7 @@ def warmed(model: Model, settings: FeedSettings) -> Model:
     """It uses an engine of its own, so any thread may call it. It also proves that the model works."""
     engine, now = Engine(model, settings, Controls(), fetch=lambda keys: [None] * len(keys)), time.time()
     security = model.graph.master.securities[0]
+    model.graph.master_listings.symbol(security.symbol)
     news = [
         News(id_, now, f"{id_} {security.name}", tickers=(security.symbol,)) for id_ in ("read", "unread")
     ]

@@ -65,7 +65,8 @@ def evaluate(
         raise InputError("give the master with --securities FILE")
 
     recipe = recipe_from(settings, threads)
-    events = read_under_rules(folder, settings, corrected=False)  # A correction is knowledge of the future.
+    # A correction is knowledge of the future.
+    events = read_under_rules(folder, settings, master, corrected=False)
     experiment = Experiment.prepare(master, events, start, recipe)
     found, replayed = evaluation.evaluate(
         experiment, recipe, rankers, retrain_days=retrain_every, tune=search, paper=paper

@@ -9,20 +9,26 @@ import typer
 
 
 def link(
-    news: Annotated[Path, typer.Argument(help="Stories as JSON lines.", exists=True, dir_okay=False)],
+    news: Annotated[
+        Path, typer.Argument(help="Stories, as JSON lines or a table.", exists=True, dir_okay=False)
+    ],
 ) -> None:
     """Print what the live model finds in each story: its mentions, its entities and its importance."""
     from msgspec import json
 
     from models.events.decode import Decoder
+    from models.events.event_file import EventFile
     from models.events.files import decoded
+    from models.events.kinds import NEWS
     from models.events.types import News
     from models.news.linking.linker import BATCH
     from tickerfeed.settings import load_settings
 
     settings = load_settings()
-    linker = settings.registry.live().linker
-    stories = (story for story in decoded(news, Decoder(settings.events).news) if isinstance(story, News))
+    model = settings.registry.live()
+    linker, decoder = model.linker, Decoder(settings.events, model.graph.master_listings)
+    events = decoded(EventFile(news, NEWS, settings.events), decoder)
+    stories = (story for story in events if isinstance(story, News))
     while batch := list(islice(stories, BATCH)):
         for analysis in linker.analyse(batch):
             article = linker.article(analysis)

@@ -31,8 +31,8 @@ def replay(
     from tickerfeed.stored_rules import read_under_rules
 
     settings, read_at = load_settings(), time.time()
-    events = read_under_rules(folder, settings)
     model = settings.registry.live()
+    events = read_under_rules(folder, settings, model.graph.master)
     player = Replay(model, settings.feed, Controls(events.rules))
     log = events.log(model.linker.link(events.news))
     encoder = FeedEncoder()

@@ -29,10 +29,9 @@ def train(
 ) -> None:
     """Run the nightly job once: train, gate and publish. Exits with 3 if the gate refuses."""
     from batch.training.nightly import NightlyJob
-    from models.events.files import read_folder
     from tickerfeed.settings import load_settings
     from tickerfeed.stored_rules import unarchived_rules
-    from tickerfeed.training import master_from, prices_from, recipe_from
+    from tickerfeed.training import events_from, master_from, prices_from, recipe_from
 
     settings = load_settings()
     master = master_from(settings, securities, relations, funds or ())
@@ -41,7 +40,7 @@ def train(
         recipe_from(settings, settings.batch.threads or None),
         settings.batch,
         master,
-        read_folder(data, settings.events) if data else None,
+        events_from(settings, data, master) if data else None,
         labelled,
         force,
         unarchived_rules(settings),

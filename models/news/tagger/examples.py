@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from models.errors import InputError
-from models.events.files import read_lines
+from models.events.json_files import read_lines
 from models.news.mention import Kind, Span, SpanKind
 from models.news.text.plain import Normaliser
 

@@ -26,7 +26,8 @@ GOOD = {
 def decode(kind, value, received=RECEIVED, **options):
     decoder = Decoder(EventSettings(**options), clock=lambda: NOW)
     record = value if isinstance(value, bytes) else json.dumps(value).encode()
-    return getattr(decoder, kind)(record, "place", received)
+    (event,) = decoder.of(KIND_NAMED[TOPICS[kind]])(record, "place", received)
+    return event
 
 
 def changed(kind, **fields):

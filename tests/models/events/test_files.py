@@ -3,7 +3,8 @@ import json
 import pytest
 
 from models.errors import InputError
-from models.events.files import Events, read_folder, read_lines
+from models.events.files import Events, read_folder
+from models.events.json_files import read_lines
 from models.events.records import MAX_RECORD_BYTES
 from models.events.settings import EventSettings
 from models.users.controls import Controls

@@ -61,8 +61,7 @@ def test_the_record_and_the_master_tell_the_stock(record, symbol):
 def test_a_code_of_two_markets_is_refused_unless_a_setting_tells():
     with pytest.raises(InputError, match=r"several markets.*\[events\] market"):
         Listings(MASTER).symbol("700")
-    in_hong_kong = Listings(MASTER, "HK")
-    assert [in_hong_kong.symbol(code) for code in ("700", "AAPL", "600519")] == [
+    assert [Listings(MASTER).symbol(code, market="HK") for code in ("700", "AAPL", "600519")] == [
         "0700.HK",
         "AAPL",
         "600519.SH",

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from models.events.decode import Decoder
 from models.events.keys import key_of
+from models.events.kinds import EVENT_KINDS
 from models.events.rules import rule_of
 from models.events.settings import EventSettings
 from models.events.types import Control
@@ -13,7 +14,7 @@ from models.users.description import describe
 from models.users.profile import compact, fact_of, needs_compacting
 
 START = 1_700_000_000
-DECODER = Decoder(EventSettings())
+DECODE = {kind.name: Decoder(EventSettings()).of(kind) for kind in EVENT_KINDS}
 SYMBOLS = ["AAA", "BBB", "CCC", "DDD"]
 
 
@@ -30,8 +31,8 @@ def record_of(step, user="u"):
 
 
 def event_of(step, number=0):
-    decode = {"controls": DECODER.control, "positions": DECODER.snapshot, "trades": DECODER.trade}
-    return decode[topic_of(step)](json.dumps(record_of(step)).encode(), f"steps:{number}", 0)
+    (event,) = DECODE[topic_of(step)](json.dumps(record_of(step)).encode(), f"steps:{number}", 0)
+    return event
 
 
 def arrive(steps):
