@@ -20,7 +20,7 @@ STORIES, BATCH = 100, 500
 SETTINGS = AlertSettings()
 
 
-class Market:
+class AlertLoad:
     """Simulated users and stories on the real A-share graph. The same stocks are popular with both."""
 
     def __init__(self, data: Path, users: int) -> None:
@@ -50,7 +50,7 @@ class Market:
             )
 
 
-def ours(market: Market) -> tuple[list[tuple[list[str], list[str]]], Cost, float]:
+def ours(market: AlertLoad) -> tuple[list[tuple[list[str], list[str]]], Cost, float]:
     audience, updating = Audience(128, SETTINGS), 0.0
     audience.update(*next(market.batches()))  # Loads the kernels, as does the first match.
     audience.match(*market.stories[0])
@@ -59,7 +59,7 @@ def ours(market: Market) -> tuple[list[tuple[list[str], list[str]]], Cost, float
     return *measure(lambda: [audience.match(*story) for story in market.stories]), updating / market.users
 
 
-def product(market: Market) -> tuple[list[list[str]], Cost]:
+def product(market: AlertLoad) -> tuple[list[list[str]], Cost]:
     """It finds neighbours only, and not holders."""
     ids, vectors = np.empty(market.users, object), np.empty((market.users, 128), np.float32)
     for start, (names, batch, _) in zip(range(0, market.users, BATCH), market.batches(), strict=True):
@@ -70,7 +70,7 @@ def product(market: Market) -> tuple[list[list[str]], Cost]:
 
 
 def run(data: Path, quick: bool) -> None:
-    market = Market(data, 100_000 if quick else 1_000_000)
+    market = AlertLoad(data, 100_000 if quick else 1_000_000)
     (matches, our_cost, updating), (expected, their_cost) = isolated(ours, market), isolated(product, market)
     wanted = found = 0
     for (holders, neighbours), close in zip(matches, expected, strict=True):

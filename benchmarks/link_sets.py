@@ -18,14 +18,14 @@ FRESH_TRAPS = Path(__file__).parent / "link_traps"
 COMPANY_LABELS = {"company", "corporate", "stock", "entity", "organization"}
 
 
-class Market(NamedTuple):
+class LinkingCorpus(NamedTuple):
     graph: CoreGraph
     text: list[Row]  # To train on, without its labels.
     scored: dict[tuple[str, str], list[Row]]  # By the name of the set and of its score.
     labelled: list[Row]
 
 
-def chinese(data: Path) -> Market:
+def chinese(data: Path) -> LinkingCorpus:
     master = read_master(data / "china/securities.csv", data / "china/relations.csv", MasterSettings())
     news, cluener = read_rows(data / "china/news.jsonl"), read_rows(data / "ner/cluener.jsonl")
     scored = {
@@ -34,10 +34,10 @@ def chinese(data: Path) -> Market:
         ("china/news odd rows", "recall"): news[1::2],
         ("cfsc", "precision"): read_rows(data / "ner/cfsc.jsonl"),
     }
-    return Market(CoreGraph.build(master), news[::2] + cluener, scored, cluener)
+    return LinkingCorpus(CoreGraph.build(master), news[::2] + cluener, scored, cluener)
 
 
-def english(data: Path) -> Market:
+def english(data: Path) -> LinkingCorpus:
     master = read_master(data / "us/securities.csv", None, MasterSettings())
     fire, finentity = read_rows(data / "ner/fire.jsonl"), read_rows(data / "ner/finentity.jsonl")
     scored = {
@@ -46,7 +46,9 @@ def english(data: Path) -> Market:
         ("finentity", "recall"): finentity,
         ("finentity", "precision"): finentity,
     }
-    return Market(CoreGraph.build(master), read_rows(data / "stocknet/news.jsonl") + fire, scored, fire)
+    return LinkingCorpus(
+        CoreGraph.build(master), read_rows(data / "stocknet/news.jsonl") + fire, scored, fire
+    )
 
 
 def read_rows(path: Path) -> list[Row]:
