@@ -88,7 +88,9 @@ class Replay:
         def fetch(keys: list[int]) -> list[Article | None]:
             return [self._articles.get(key) for key in keys]
 
-        return Engine(model, settings, self._controls, lambda: self.now, fetch=fetch)
+        engine = Engine(model, settings, self._controls, lambda: self.now, fetch=fetch)
+        self._controls.use_master(engine.lists)
+        return engine
 
     def _warm(self) -> None:
         if self._new_facts:

@@ -20,6 +20,7 @@ from models.ranking.scoring.weights import FeatureWeights, LearnedRanker
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.replay import Replay, before_each_click
+from models.users.traded import trades_as_listed
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def fit(
 
     def with_priors(past: Log) -> Model:
         space = train_space(
-            graph, _for_graph(past), embedding, window=feed.window, threads=threads, seed=seed
+            graph, _for_graph(past, graph), embedding, window=feed.window, threads=threads, seed=seed
         )
         return Model(
             "",
@@ -72,11 +73,12 @@ def fit(
         return replace(model, ranker=replace(model.ranker, weights=weights))
 
 
-def _for_graph(log: Log) -> Log:
+def _for_graph(log: Log, graph: CoreGraph) -> Log:
     """The recent part, but with all the trades of its users: what was bought long ago may still be held."""
     recent = log.last(GRAPH_DAYS * 86400)
-    active = {event.user_id for event in recent.trades + recent.clicks}
-    return replace(recent, trades=[trade for trade in log.trades if trade.user_id in active])
+    active = {event.user_id for event in recent.all_activity()}
+    theirs = log.where(lambda event: event.user_id in active)
+    return replace(recent, trades=trades_as_listed(theirs, lambda symbol: f"stock:{symbol}" in graph.index))
 
 
 def _sample_choices(

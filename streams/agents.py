@@ -65,7 +65,7 @@ def add_input_agents(
         """Turns controls into rules, which are kept for good."""
         decoder, router = RecordDecoder(clients, events, live_model), EventRouter(clients, serving)
         async for batch in batches(stream):
-            controls, _ = await decoder.events(batch)
+            controls, _ = await decoder.events(batch, router.admit)
             await router.rules(controls)
 
 

@@ -21,6 +21,7 @@ from models.disk import atomically, locked, sync
 from models.errors import InputError
 from models.events.files import Events
 from models.events.keys import key_of
+from models.events.rules import Erasures
 from models.events.types import Activity, News, Rule
 from models.events.versions import latest_versions
 
@@ -157,9 +158,9 @@ class Archive:
         """With a column `erased`: whether the row's user asked to be forgotten at or after its time."""
         if self._erased is None:
             rules = self._scan(RULES, self._files(RULES)).filter(pl.col("kind") == "erase")
-            latest = rules.group_by("subject").agg(until=pl.col("at").max()).collect()
-            keys = pl.Series(map(key_of, latest["subject"]), dtype=pl.Int64)
-            self._erased = latest.select("until", user_key=keys)
+            until = Erasures(RULES.rows(rules.collect())).until
+            columns = {"until": list(until.values()), "user_key": list(map(key_of, until))}
+            self._erased = pl.DataFrame(columns, schema={"until": pl.Float64, "user_key": pl.Int64})
         joined = frame.join(self._erased.lazy(), on="user_key", how="left", maintain_order="left")
         return joined.with_columns(erased=(pl.col("at") <= pl.col("until")).fill_null(False))
 

@@ -55,9 +55,9 @@ class Table(Generic[Row]):
         """A column that an older file lacks takes its field's default."""
         frame = pl.scan_parquet(list(paths), glob=False, schema=self.schema, missing_columns="insert")
         return frame.with_columns(
-            pl.col(field.name).fill_null(field.default)
+            pl.col(field.name).fill_null(pl.lit(field.default, self.schema[field.name]))
             for field in self._fields
-            if isinstance(field.default, str | int | float)
+            if isinstance(field.default, str | int | float | tuple)
         )
 
     def rows(self, frame: pl.DataFrame) -> list[Row]:

@@ -1,7 +1,9 @@
 """From controls and retractions to the rules that every worker holds."""
 
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
+from models.errors import InputError
 from models.events.types import Control, Retraction, Rule, RuleKind
 
 RULE_KINDS: dict[str, RuleKind] = {
@@ -26,4 +28,39 @@ def rule_of(event: Control | Retraction) -> Rule:
         return Rule("retract", event.id, event.at)
     kind = RULE_KINDS[event.action]
     subject = user_hash(event.subject) if kind in ABOUT_USERS else event.subject
-    return Rule(kind, subject, event.at, event.action == kind, event.to, event.ratio, event.sequence)
+    active = event.action == kind
+    return Rule(kind, subject, event.at, active, event.to, event.ratio, event.sequence, event.undated)
+
+
+class Erasures:
+    """How far each user's past is erased. The order in which rules are added makes no difference.
+
+    An erasure with no `at` reaches to when it arrived. Sent again, it would also take what a user did after
+    coming back, so of a user's undated erasures only the first counts.
+    """
+
+    def __init__(self, rules: Iterable[Rule] = ()) -> None:
+        self.until: dict[str, float] = {}  # By the hash of the user's id.
+        self._first_undated: dict[str, Rule] = {}
+        self._last_dated: dict[str, Rule] = {}
+        for rule in rules:
+            self.add(rule)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter([*self._first_undated.values(), *self._last_dated.values()])
+
+    def add(self, rule: Rule) -> bool:
+        rules = self._first_undated if rule.undated else self._last_dated
+        known = rules.get(rule.subject)
+        if known and (known.at <= rule.at if rule.undated else known.at >= rule.at):
+            return False
+        rules[rule.subject] = rule
+        both = self._first_undated.get(rule.subject), self._last_dated.get(rule.subject)
+        self.until[rule.subject] = max(each.at for each in both if each)
+        return True
+
+    def refuse_repeat(self, rule: Rule) -> None:
+        """It may be a new request all the same, so its sender has to hear that it did nothing."""
+        first = self._first_undated.get(rule.subject) if rule.kind == "erase" and rule.undated else None
+        if first and first.at < rule.at:
+            raise InputError("at: missing, and this user was erased before; to erase them again, give a time")

@@ -58,6 +58,8 @@ class Article(News, frozen=True, gc=False, omit_defaults=True):
     linker: str = ""  # The version of the linker that found them.
     importance: float = 0.0  # To a holder of its subjects: see `models.news.importance.scale`.
     event: str = ""  # The kind of news, such as "results" or "deal".
+    # Stocks that it names and `entities` lacks, mostly because the master does. Restrictions apply to them.
+    other_symbols: tuple[str, ...] = ()
 
     @property
     def subjects(self) -> list[str]:
@@ -139,9 +141,11 @@ class Rule(Struct, frozen=True, gc=False, omit_defaults=True):
     subject: str  # An article id, a symbol, or the hash of a user id.
     at: float
     active: bool = True
-    to: str = ""  # These three are as in `Control`.
+    to: str = ""  # These four are as in `Control`.
     ratio: str = ""
     sequence: int = 0
+    undated: bool = False
+    names: tuple[str, ...] = ()  # Of a restricted stock, for the sake of any model whose master lacks it.
 
 
 # What goes into one user's profile. Each has `user_id`, `at`, `id` and `symbols`.

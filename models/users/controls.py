@@ -1,68 +1,75 @@
 """Compliance controls: what may not be shown, and whose past may not be used."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from models.events.rules import CORPORATE_ACTIONS
+from models.events.rules import CORPORATE_ACTIONS, Erasures
 from models.events.rules import rule_of as rule_of
 from models.events.rules import user_hash as user_hash
 from models.events.types import Activity, Article, Log, RuleKind
 from models.events.types import Rule as Rule
 from models.users.corporate_actions import CorporateActions
+from models.users.restrictions import Restrictions
 
 
 class Controls:
     """The rules in force. The order in which they are added makes no difference."""
 
     def __init__(self, rules: Iterable[Rule] = ()) -> None:
-        self._latest: dict[tuple[RuleKind, str], Rule] = {}
         self.corporate_actions = CorporateActions()
+        self.erasures = Erasures()
         self.retracted: set[str] = set()
-        self.restricted: set[str] = set()
+        self._restrictions = Restrictions(self.corporate_actions)
         self._opted_out: set[str] = set()
-        self._erased: set[str] = set()
+        self._latest: dict[tuple[RuleKind, str], Rule] = {}
         for rule in rules:
             self.add(rule)
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter([*self._latest.values(), *self.corporate_actions])
+        return iter([*self._latest.values(), *self.erasures, *self.corporate_actions])
 
     def add(self, rule: Rule) -> bool:
-        """Put a rule in force unless a later one stands. A tie goes to the restrictive one."""
+        """Put a rule in force unless a later one stands. False if nothing changes.
+
+        Of two with one Kafka timestamp the later offset wins, and of two with one `at` the restrictive one.
+        """
         if rule.kind in CORPORATE_ACTIONS:
             return self.corporate_actions.add(rule)
+        if rule.kind == "erase":
+            return self.erasures.add(rule)
+        learnt = bool(rule.names) and self._restrictions.learn_names(rule)
         known = self._latest.get((rule.kind, rule.subject))
         if known and (known.at, known.sequence, known.active) >= (rule.at, rule.sequence, rule.active):
-            return False
+            return learnt
         self._latest[rule.kind, rule.subject] = rule
-        subjects = {
-            "retract": self.retracted,
-            "restrict": self.restricted,
-            "opt_out": self._opted_out,
-            "erase": self._erased,
-        }[rule.kind]
-        (subjects.add if rule.active else subjects.discard)(rule.subject)
+        if rule.kind == "restrict":
+            self._restrictions.put(rule)
+        else:
+            subjects = self.retracted if rule.kind == "retract" else self._opted_out
+            (subjects.add if rule.active else subjects.discard)(rule.subject)
         return True
 
+    @property
+    def restricted(self) -> set[str]:
+        return self._restrictions.symbols
+
+    def use_master(self, listed: Callable[[str], bool]) -> None:
+        """Says which symbols the live model can link. A restricted one that it cannot is found by name."""
+        self._restrictions.use_master(listed)
+
     def bars(self, article: Article) -> bool:
-        """A provider's ticker counts even where the linker doubted it, or the graph lacks the symbol."""
-        if article.id in self.retracted:
-            return True
-        return bool(self.restricted) and any(
-            name.removeprefix("stock:") in self.restricted for name in (*article.entities, *article.tickers)
-        )
+        return article.id in self.retracted or self._restrictions.cover(article)
 
     @property
     def limits_users(self) -> bool:
         """False in the common case that lets a batch skip looking at each user."""
-        return bool(self._opted_out or self._erased)
+        return bool(self._opted_out or self.erasures.until)
 
     def opted_out(self, user_id: str) -> bool:
         return bool(self._opted_out) and user_hash(user_id) in self._opted_out
 
     def erased_at(self, user_id: str) -> float | None:
         """Everything that the user did up to this moment is to be forgotten."""
-        rule = self._latest.get(("erase", user_hash(user_id))) if self._erased else None
-        return rule.at if rule else None
+        return self.erasures.until.get(user_hash(user_id)) if self.erasures.until else None
 
     def suppresses(self, event: Activity) -> bool:
         erased_at = self.erased_at(event.user_id)

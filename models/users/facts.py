@@ -24,6 +24,7 @@ OPEN_LONG, OPEN_SHORT = range(3, 5)  # Without a quantity.
 BUY, SHORT, COVER, SELL = range(5, 9)
 AT_LEAST, AT_MOST = range(9, 11)  # What merged trades left, if a sale or a cover among them stopped at zero.
 CLOSE, WATCH, UNWATCH, SNAPSHOT, HOLDING = range(11, 16)
+OPTION_TERMS = 16  # `whole` is the key of the underlying, and `fraction` the second at which it has expired.
 
 
 def facts_of(profiles: Sequence[bytes]) -> tuple[Records, Indices]:

@@ -49,8 +49,8 @@ class HistoryReader:
             self._version, self._last = version, None
         if self._last is None or profiles != self._last[0]:
             self._last = profiles, histories_of(profiles, self._actions, now)
-            if len(self._keys):
-                keys = self._last[1].positions["key"]
+            for name in ("key", "underlying") if len(self._keys) else ():
+                keys = self._last[1].positions[name]
                 rows = np.searchsorted(self._keys, keys) % len(self._keys)
                 keys[:] = np.where(self._keys[rows] == keys, self._stand_ins[rows], keys)
         return self._last[1]

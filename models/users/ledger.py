@@ -5,13 +5,23 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Indices, Records, kernel, leaf
-from models.users.facts import HOLDING, MERGED, READ_TALLY, SNAPSHOT, TRADE_TALLY, UNWATCH, WATCH
+from models.users.facts import (
+    HOLDING,
+    MERGED,
+    OPTION_TERMS,
+    READ_TALLY,
+    SNAPSHOT,
+    TRADE_TALLY,
+    UNWATCH,
+    WATCH,
+)
 from models.users.position import RUNNING_POSITION, begin, enter_merged, get, move, reset, split, trade
 from models.users.shares import ZERO, as_float, sign
 
 POSITION = np.dtype(
     [
         ("key", "i8"),  # Of its symbol now, after any rename.
+        ("underlying", "i8"),  # The same for an option's underlying, and 0 for a stock.
         ("last", "f8"),
         ("events", "i8"),  # Trades and watches.
         ("trades", "i8"),  # The same, but at least 1: a holding from a snapshot was traded once.
@@ -39,7 +49,8 @@ def fold(
 ) -> tuple[Indices, Records]:
     """Each user's positions, and where they start. `tallies` is `facts` viewed as TALLY.
 
-    Corporate actions after both `now` and a user's last fact are left out. `effects` is empty, or has a
+    Corporate actions after both `now` and a user's last fact are left out, and so are options that have
+    expired by `now`. `effects` is empty, or has a
     row for each fact, to be filled in.
     """
     longest = 0
@@ -55,8 +66,10 @@ def fold(
         order = _in_time_order(facts, starts[user], starts[user + 1], scratch)
         used = _fold_user(facts, tallies, order, steps, now, effects, running, rows, base)
         for row in range(used):
-            if running[row]["traded"] or running[row]["watched"]:
-                _finish(running[row], positions[found])
+            own = running[row]
+            if (own["traded"] or own["watched"]) and not 0 < own["expired_at"] <= now:
+                _finish(own, positions[found])
+                positions[found]["underlying"] = _renamed(steps, own["underlying"], own["last"], now)
                 found += 1
         base, position_starts[user + 1] = base + used, found
     return position_starts, positions[:found]
@@ -73,7 +86,7 @@ def _in_time_order(facts: Records, start: int, end: int, scratch: Records) -> Re
     for place in range(start, end):
         fact = facts[place]
         if fact["kind"] <= READ_TALLY or (
-            fact["kind"] >= SNAPSHOT and latest != (fact["at"], int(fact["identity"]))
+            SNAPSHOT <= fact["kind"] <= HOLDING and latest != (fact["at"], int(fact["identity"]))
         ):
             continue
         # Facts mostly arrive in order, which suits an insertion sort.
@@ -143,6 +156,9 @@ def _fold_user(
 @leaf
 def _apply(position: Any, fact: Any, tally: Any, whole_account_known: bool) -> bool:
     kind = fact["kind"]
+    if kind == OPTION_TERMS:
+        position["underlying"], position["expired_at"] = get(fact)
+        return False
     position["last"] = max(position["last"], tally["last"] if kind == TRADE_TALLY else fact["at"])
     position["events"] += (
         tally["count"] if kind == TRADE_TALLY else fact["identity"] != MERGED and kind != HOLDING
@@ -183,6 +199,15 @@ def _take_steps(
             used = max(used, row + 1)
             move(running[first], running[row])
         running[row]["next_step"] = _next_step(steps, step["to"], step["at"], step["rank"])
+
+
+@leaf
+def _renamed(steps: Records, key: int, since: float, now: float) -> int:
+    row = _next_step(steps, key, since, len(steps)) if key else -1
+    while row >= 0 and steps[row]["at"] <= now:
+        key = steps[row]["to"]
+        row = _next_step(steps, key, steps[row]["at"], steps[row]["rank"])
+    return key
 
 
 @leaf

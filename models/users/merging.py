@@ -38,8 +38,8 @@ MAX_TRADE_FACTS = 20_000
 DAYS_KEPT_APART = 2  # A late snapshot or split mostly falls between the latest days of trading.
 
 
-def merge_old_trades(facts: Records, actions: CorporateActions) -> Records:
-    """`facts` are in time order, with no reads, no repeats and at most one snapshot."""
+def merge_old_trades(facts: Records, option_terms: Records, actions: CorporateActions) -> Records:
+    """`facts` are trades in time order, without repeats, and at most one snapshot."""
     is_trade = facts["kind"] < SNAPSHOT
     unmerged = is_trade & (facts["identity"] != MERGED)
     if unmerged.sum() <= MAX_TRADES and len(facts) <= MAX_TRADE_FACTS:
@@ -47,7 +47,8 @@ def merge_old_trades(facts: Records, actions: CorporateActions) -> Records:
     effects, (readable, starts) = np.zeros(len(facts), EFFECT), facts_of([facts.tobytes()])
     _, positions = fold(readable, readable.view(TALLY), starts, actions.steps, 0.0, effects)
 
-    old = is_trade & (facts["at"] <= max(facts["at"][unmerged][:-MAX_TRADES], default=-np.inf))
+    cut = max(facts["at"][unmerged][:-MAX_TRADES], default=-np.inf)
+    old = is_trade & (facts["at"] <= cut)
     old &= np.isin(facts["key"], facts["key"][old & unmerged])
     days = np.unique(facts["at"][old] // DAY)[-DAYS_KEPT_APART:] * DAY
     breaks = np.concatenate((days, np.nextafter(facts["at"][facts["kind"] == SNAPSHOT], np.inf)))
@@ -63,6 +64,7 @@ def merge_old_trades(facts: Records, actions: CorporateActions) -> Records:
         for run in np.split(own, sorted(cut for cut in cuts if reach[cut - 1] < facts["at"][own[cut]])):
             merged.append(_merged(facts[run], effects[run]))
     facts = np.concatenate((np.frombuffer(b"".join(merged), FACT), facts[~old]))
+    facts = _only_counted(facts, option_terms["key"][option_terms["fraction"] <= cut])
     held = np.concatenate((positions["key"][positions["held"]], actions.steps["key"]))
     return facts if len(facts) <= MAX_TRADE_FACTS else _without_stale_symbols(facts, held)
 
@@ -106,7 +108,14 @@ def _without_stale_symbols(facts: Records, held: Records) -> Records:
     np.maximum.at(latest, symbol_of, facts["at"])
     best_first = np.lexsort((latest, np.isin(keys, held)))[::-1]
     stale = keys[best_first[sizes[best_first].cumsum() > 0.9 * MAX_TRADE_FACTS]]
-    dropped = (np.isin(facts["key"], stale) | (facts["key"] == 0)) & (facts["kind"] < SNAPSHOT)
+    return _only_counted(facts, stale)
+
+
+def _only_counted(facts: Records, keys: Records) -> Records:
+    """The trades in these symbols join one tally, whose key is 0."""
+    if not len(keys):
+        return facts
+    dropped = np.isin(facts["key"], np.append(keys, 0)) & (facts["kind"] < SNAPSHOT)
     if not dropped.any():
         return facts
     return np.concatenate((tally_of(facts[dropped], TRADE_TALLY), facts[~dropped]))

@@ -29,6 +29,8 @@ RUNNING_POSITION = np.dtype(
         ("last", "f8"),
         ("price", "f8"),
         ("events", "i8"),
+        ("underlying", "i8"),  # These two are 0 unless it is an option.
+        ("expired_at", "i8"),
         ("next_step", "i8"),  # The row of the next corporate action on this symbol, or -1.
         # What was bought and shorted at the time `instant`, whose trades have no known order.
         ("instant", "f8"),
@@ -62,6 +64,7 @@ def put(field: Any, shares: Shares) -> None:
 def begin(position: Any, key: int) -> None:
     position["key"], position["next_step"], position["events"], position["price"] = key, -1, 0, 0.0
     position["last"] = position["instant"] = position["merged_until"] = -np.inf
+    position["underlying"] = position["expired_at"] = 0
     position["ever_short"] = position["traded"] = position["watched"] = False
     reset(position, ZERO, 0)
 
@@ -151,6 +154,8 @@ def move(old: Any, new: Any) -> None:
     if old["price"] and (old["last"] > new["last"] or not new["price"]):
         new["price"] = old["price"]
     new["last"] = max(new["last"], old["last"])
+    if old["underlying"] and not new["underlying"]:
+        new["underlying"], new["expired_at"] = old["underlying"], old["expired_at"]
     new["rounded"] |= old["rounded"]
     new["ever_short"] |= old["ever_short"]
     new["traded"] |= old["traded"]

@@ -5,6 +5,7 @@ makes no difference, and a store needs to know nothing of their meaning.
 """
 
 import struct
+from calendar import timegm
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
@@ -14,12 +15,23 @@ from xxhash import xxh3_64_digest, xxh32_intdigest
 
 from models.arrays import Records
 from models.events.keys import key_of
-from models.events.kinds import repeat_key
+from models.events.kinds import DAY, repeat_key
+from models.events.options import option_of
 from models.events.quantities import DECIMALS, EXACT
 from models.events.types import AccountSnapshot, Activity, Click, Trade
 from models.users import facts as kinds
 from models.users.corporate_actions import CorporateActions
-from models.users.facts import FACT, MERGED, READ, READ_TALLY, SNAPSHOT, TALLY, TRADE_TALLY, tally_of
+from models.users.facts import (
+    FACT,
+    MERGED,
+    OPTION_TERMS,
+    READ,
+    READ_TALLY,
+    SNAPSHOT,
+    TALLY,
+    TRADE_TALLY,
+    tally_of,
+)
 from models.users.merging import merge_old_trades
 from models.users.shares import ONE, Shares
 
@@ -46,6 +58,14 @@ def _shares(quantity: float | str) -> Shares:
     return divmod(round(Decimal(str(quantity)).scaleb(DECIMALS, EXACT)), ONE)
 
 
+def _option_terms(symbol: str, at: float) -> bytes:
+    """Nothing for a stock."""
+    if not (option := option_of(symbol)):
+        return b""
+    expired_at = timegm(option.expiry.timetuple()) + DAY
+    return _pack(key_of(symbol), at, key_of(option.underlying), expired_at, 0, MERGED, OPTION_TERMS)
+
+
 def _click_fact(click: Click, identity: int) -> bytes:
     return _pack(key_of(click.article_id), click.at, 0, 0, 0, identity, READ)
 
@@ -53,7 +73,8 @@ def _click_fact(click: Click, identity: int) -> bytes:
 def _trade_fact(trade: Trade, identity: int) -> bytes:
     whole, fraction = _shares(trade.exact_quantity or trade.quantity or 0)
     kind = _SIDES[trade.side][trade.quantity is None]
-    return _pack(key_of(trade.symbol), trade.at, whole, fraction, trade.price or 0, identity, kind)
+    fact = _pack(key_of(trade.symbol), trade.at, whole, fraction, trade.price or 0, identity, kind)
+    return fact + _option_terms(trade.symbol, trade.at)
 
 
 def _snapshot_facts(snapshot: AccountSnapshot, identity: int) -> bytes:
@@ -62,6 +83,7 @@ def _snapshot_facts(snapshot: AccountSnapshot, identity: int) -> bytes:
         price = min(abs(holding.value / float(holding.quantity)), MAX_PRICE) if holding.value else 0
         shares = _shares(holding.quantity)
         facts.append(_pack(key_of(holding.symbol), snapshot.at, *shares, price, identity, kinds.HOLDING))
+        facts.append(_option_terms(holding.symbol, snapshot.at))
     return b"".join(facts)
 
 
@@ -101,11 +123,15 @@ def needs_compacting(profile: bytes, added: int) -> bool:
 def compact(profile: bytes, actions: CorporateActions) -> bytes:
     """In time order, without repeats or outdated snapshots, and with the oldest merged beyond the limits."""
     facts = without_repeats(np.frombuffer(profile, FACT))
+    terms, facts = facts[facts["kind"] == OPTION_TERMS][::-1], facts[facts["kind"] != OPTION_TERMS]
+    terms = terms[np.unique(terms["key"], return_index=True)[1]]  # The latest, which any erasure leaves last.
     if len(snapshots := facts[facts["kind"] == SNAPSHOT]) > 1:
         latest = (facts["at"] == snapshots[-1]["at"]) & (facts["identity"] == snapshots[-1]["identity"])
         facts = facts[(facts["kind"] < SNAPSHOT) | latest]
     clicked = facts["kind"] <= READ_TALLY
-    trades = merge_old_trades(facts[~clicked], actions)
+    trades = merge_old_trades(facts[~clicked], terms, actions)
+    if len(terms):
+        trades = np.concatenate((trades, terms[np.isin(terms["key"], trades["key"])]))
     return _newest_reads(facts[clicked]).tobytes() + _in_time_order(trades).tobytes()
 
 
@@ -134,10 +160,11 @@ def needs_history(profile: bytes, actions: CorporateActions, erased_at: float | 
     if not len(runs):
         return False
     snapshot_at = facts["at"][facts["kind"] == SNAPSHOT].max(initial=-np.inf)
-    for moment in (snapshot_at, -np.inf if erased_at is None else erased_at):
-        if ((runs["at"] <= moment) & (moment < runs["last"])).any():
-            return True
-    runs, steps = runs[runs["last"] > snapshot_at], actions.steps
+    if erased_at is not None and ((runs["at"] <= erased_at) & (erased_at < runs["last"])).any():
+        return True
+    runs, steps = runs[(runs["last"] > snapshot_at) & (runs["key"] != 0)], actions.steps
+    if (runs["at"] <= snapshot_at).any():
+        return True
     for step in steps[np.isin(steps["key"], runs["key"])]:
         if ((runs["key"] == step["key"]) & (runs["at"] < step["at"]) & (step["at"] <= runs["last"])).any():
             return True

@@ -57,9 +57,14 @@ class RecordDecoder:
         self._decode = {clients.cluster.topic(kind.name): decoder.of(kind) for kind in EVENT_KINDS}
         self._quiet_until = 0.0
 
-    async def events(self, batch: Batch) -> tuple[list[Any], list[int]]:
-        """The batch's events and their Kafka timestamps, once its dead letters are safe on their topic."""
-        events, stamps, refusals = self.decode(batch.records, batch.topic_id)
+    async def events(
+        self, batch: Batch, admit: Callable[[Any], None] | None = None
+    ) -> tuple[list[Any], list[int]]:
+        """The batch's events and their Kafka timestamps, once its dead letters are safe on their topic.
+
+        `admit` is shown each event in turn, and refuses it by raising InputError.
+        """
+        events, stamps, refusals = self.decode(batch.records, batch.topic_id, admit)
         if refusals:
             await self._refuse(refusals)
         for topic, count in Counter(record.topic for record in batch.records).items():
@@ -67,7 +72,7 @@ class RecordDecoder:
         return events, stamps
 
     def decode(
-        self, records: Sequence[ConsumerRecord], topic_id: str
+        self, records: Sequence[ConsumerRecord], topic_id: str, admit: Callable[[Any], None] | None = None
     ) -> tuple[list[Any], list[int], list[Refusal]]:
         events, stamps, refusals = [], [], []
         self._decoder.listings = self._model().graph.master_listings
@@ -84,6 +89,8 @@ class RecordDecoder:
                 received += record.offset % 1000 * 1e-6
             try:
                 for event in self._decode[record.topic](record.value, place, received):
+                    if admit:
+                        admit(event)
                     events.append(event)
                     stamps.append(record.timestamp)
             except InputError as error:

@@ -5,10 +5,13 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from models.events import wire
 from models.events.kinds import KIND_OF
 from models.events.rules import ABOUT_USERS, rule_of
-from models.events.types import Activity, Control, News, Retraction
+from models.events.types import Activity, Control, News, Retraction, Rule
+from models.news.linking.other_symbols import plain_names
 from streams.clients import Clients
 from streams.runtime import metrics
 from streams.serving.state import ServingState
@@ -53,6 +56,7 @@ class EventRouter:
     async def articles(self, news: Sequence[News]) -> None:
         """Links the stories. Each is in Redis before it can be shown, so that any click finds it."""
         clients = self._clients
+        news = [story for story in news if not self._serving.versions.is_resend(story)]
         async for turn in clients.throttle.slices(news, LINK_TURN):
             articles = self._serving.engine.model.linker.link(turn)
             await clients.redis.retry(partial(clients.stories.keep, articles))
@@ -63,7 +67,7 @@ class EventRouter:
 
     async def rules(self, events: Sequence[Control | Retraction]) -> None:
         """A rule about a user also goes to their owner, since `rules` does not say who they are."""
-        rules = [rule_of(event) for event in events]
+        rules = self._with_names([rule_of(event) for event in events])
         await self._producer.send("rules", list(map(wire.rule_key, rules)), list(map(wire.encode, rules)))
         refreshes = [
             [wire.Refresh(event.subject, rule)]
@@ -71,3 +75,19 @@ class EventRouter:
             if isinstance(event, Control) and rule.kind in ABOUT_USERS
         ]
         await self._producer.send("activity", *wire.keyed(refreshes))
+
+    def admit(self, control: Control) -> None:
+        """Refuses an erasure that would do nothing. Any other holds at once: its resend may be next."""
+        if control.action == "erase":
+            self._serving.controls.erasures.refuse_repeat(rule := rule_of(control))
+            self._serving.add_rules([rule])
+
+    def _with_names(self, rules: list[Rule]) -> list[Rule]:
+        """A restriction must outlast a rollback to a model that cannot link its stock."""
+        if not (symbols := {rule.subject for rule in rules if rule.kind == "restrict" and rule.active}):
+            return rules
+        names = plain_names(self._serving.engine.model.linker.name_index, symbols)
+        return [
+            replace(rule, names=names.get(rule.subject, ())) if rule.kind == "restrict" else rule
+            for rule in rules
+        ]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from models.engine import Engine
 from models.events.types import Article
+from models.events.versions import StoryVersions
 from models.users.controls import Controls, Rule
 from streams.serving.withdrawals import Withdrawals
 
@@ -15,6 +16,7 @@ class ServingState:
 
     def __init__(self) -> None:
         self.controls = Controls()
+        self.versions = StoryVersions()
         self.withdrawals = Withdrawals()
         self.withdrawal_count = 0  # Rises whenever a story may have become one that cannot be shown.
         # During a swap, the articles that the next engine has yet to take in.
@@ -31,6 +33,7 @@ class ServingState:
         return self._engine
 
     def activate(self, engine: Engine) -> None:
+        self.controls.use_master(engine.lists)
         engine.enforce()
         if self._engine is not None:
             engine.adopt_popularity(self._engine)
@@ -39,6 +42,7 @@ class ServingState:
         self.backfill_due.set()
 
     def add_articles(self, articles: Sequence[Article]) -> None:
+        articles = self.versions.resolve(articles, self.engine.newest, self.engine.settings.window)
         if self.pending_articles is not None:
             self.pending_articles += articles
         changes = self.engine.add_articles(articles)
@@ -56,7 +60,7 @@ class ServingState:
 
     def add_rule(self, rule: Rule, learnt_by: float) -> bool:
         """True if it changes which stories may be shown. By `learnt_by`, every worker knew of it."""
-        restricted = set(self.controls.restricted) if rule.kind == "rename" else None
+        restricted = self.controls.restricted if rule.kind == "rename" else None
         if not self.controls.add(rule) or rule.kind not in ("retract", "restrict", "rename"):
             return False
         if rule.kind == "rename":

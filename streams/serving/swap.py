@@ -61,6 +61,7 @@ class ModelSwapper:
     async def install(self, model: Model, articles: Sequence[Article]) -> None:
         """Makes `model` the live one, once it has taken in these articles."""
         engine = Engine(model, self._settings, self._serving.controls)
+        articles = self._serving.versions.resolve(articles, engine.newest, self._settings.window)
         async for turn in self._throttle.slices(
             sorted(articles, key=lambda one: one.published_at), START_TURN
         ):

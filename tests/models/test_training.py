@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from models.events.types import Click, Log, Trade
+from models.events.types import AccountSnapshot, Click, Holding, Log, Rule, Trade
 from models.ranking.features.groups import FEATURES
 from models.ranking.scoring.weights import LearnedRanker
 from models.replay import before_each_click
@@ -60,3 +60,13 @@ def test_saved_parts_load_the_same_and_name_no_user(tmp_path):
     assert type(fitted.space).load(tmp_path).find_users(["ann@example.com", "bo"]).tolist() == [0, -1]
     assert (LearnedRanker.load(tmp_path).terms.idf == fitted.ranker.terms.idf).all()
     assert not any(b"ann@" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_training_reads_snapshots_and_follows_renames():
+    snapshot = AccountSnapshot("bo", (Holding("OILA", "5"), Holding("OLD", "1")), NOON, "s")
+    rename = Rule("rename", "OLD", NOON + 1, to="BANKA", ratio="1")
+    log = Log(
+        trades=[Trade("ann", "OLD", "buy", NOON, "1")], positions=[snapshot], corporate_actions=(rename,)
+    )
+    space = trained(log).space
+    assert space.user_activity[space.find_users(["ann", "bo"])].tolist() == [1, 2]

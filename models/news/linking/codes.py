@@ -1,7 +1,7 @@
 """Symbols in running text: $AAPL, NYSE:XOM, AAPL.O, 600519.SH, (600519) and bare tickers."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from models.errors import InputError
 from models.events.symbols import canonical, market_named
@@ -27,6 +27,15 @@ _INITIAL = re.compile(r"(?<![\w'])(?!of |and |the |for )\w")
 
 def find_codes(text: str, tickers: Mapping[str, Name]) -> Iterator[Candidate]:
     """`tickers` has each symbol of the master, as the name that it is when it stands bare."""
+    return _codes(text, tickers.get)
+
+
+def find_any_codes(text: str) -> Iterator[Candidate]:
+    """Whether or not the master has them. Each has its symbol in the place of an entity."""
+    return _codes(text, lambda symbol: Name(symbol, (symbol,), "ticker", 0.0))
+
+
+def _codes(text: str, ticker_of: Callable[[str], Name | None]) -> Iterator[Candidate]:
     for match in _SYMBOL.finditer(text):
         start, end = match.span()
         written = match[0]
@@ -35,7 +44,7 @@ def find_codes(text: str, tickers: Mapping[str, Name]) -> Iterator[Candidate]:
         )
         market = label and market_named(label[1] or label[2])
         try:
-            ticker = tickers.get(canonical(f"{market}:{written}" if market else written))
+            ticker = ticker_of(canonical(f"{market}:{written}" if market else written))
         except InputError:
             continue
         if ticker is None:

@@ -16,6 +16,7 @@ from models.news.linking.analysis import StoryAnalysis
 from models.news.linking.candidates import CandidateFinder
 from models.news.linking.disambiguation import Disambiguator
 from models.news.linking.name_index import NameIndex
+from models.news.linking.other_symbols import other_symbols
 from models.news.linking.rules_digest import rules_digest
 from models.news.linking.training_record import TrainingRecord
 from models.news.mention import Mention, Span
@@ -110,7 +111,15 @@ class Linker:
         entities = self._with_listings(entities | self._topics.saliences(analysis.plain, companies))
         fields = {field: getattr(analysis.story, field) for field in News.__struct_fields__}
         importance, event = self.importance.assess(analysis.passages())
-        return Article(**fields, entities=entities, linker=self.version, importance=importance, event=event)
+        others = other_symbols(analysis.story, analysis.plain.text, entities, self.name_index.tickers)
+        return Article(
+            **fields,
+            other_symbols=others,
+            entities=entities,
+            linker=self.version,
+            importance=importance,
+            event=event,
+        )
 
     def mentions_in(self, analysis: StoryAnalysis) -> list[Mention]:
         # Only people's labels teach where a name ends better than the master does.

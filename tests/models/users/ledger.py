@@ -11,7 +11,7 @@ from models.events.settings import EventSettings
 from models.events.types import Control
 from models.users.corporate_actions import CorporateActions
 from models.users.description import describe
-from models.users.profile import compact, fact_of, needs_compacting
+from models.users.profile import FACT_SIZE, compact, fact_of, needs_compacting
 
 START = 1_700_000_000
 DECODE = {kind.name: Decoder(EventSettings()).of(kind) for kind in EVENT_KINDS}
@@ -44,8 +44,8 @@ def arrive(steps):
             actions.add(rule_of(event))
             continue
         symbols |= {key_of(symbol): symbol for symbol in event.symbols}
-        profile += fact_of(event)
-        if needs_compacting(profile, 1 + len(step.get("positions", ()))):
+        profile += (facts := fact_of(event))
+        if needs_compacting(profile, len(facts) // FACT_SIZE):
             profile = compact(profile, actions)
     return profile, symbols, actions
 

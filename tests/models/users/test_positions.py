@@ -1,5 +1,6 @@
 import json
 import time
+from datetime import UTC, datetime
 from fractions import Fraction
 from itertools import permutations
 from pathlib import Path
@@ -8,9 +9,10 @@ from random import Random
 import numpy as np
 import pytest
 
+from models.events.keys import key_of
 from models.users import merging
 from models.users.history import histories_of, open_positions
-from models.users.profile import FACT_SIZE, needs_history
+from models.users.profile import FACT_SIZE, compact, needs_history
 from models.users.shares import ONE, scale
 from tests.models.users.ledger import START, SYMBOLS, arrive, expected, random_steps, shown, timed
 
@@ -203,3 +205,24 @@ def test_of_too_many_symbols_the_flat_ones_go_first(few_trades_kept, monkeypatch
     steps = steps_of(",".join(["buy A 5", *(f"buy S{n} 1, sell S{n} 1" for n in range(500))]))
     assert len(arrive(steps)[0]) < 170 * FACT_SIZE
     assert_as_the_ledger(steps, steps)
+
+
+def test_an_option_names_its_underlying_until_it_expires():
+    call, put = "AAA231215C00150000", "AAA240119P00150000"
+    profile, _, actions = arrive(steps_of(f"has {call} 2, short {put} 1, buy CCC 1, rename AAA BBB"))
+    expiry = datetime(2023, 12, 16, tzinfo=UTC).timestamp()
+    for stored in (profile, compact(profile, actions)):
+        before, after = (histories_of([stored], actions, now).positions for now in (expiry - 1, expiry))
+        assert before[["underlying", "quantity"]].tolist() == [
+            (key_of("BBB"), 2),
+            (key_of("BBB"), -1),
+            (0, 1),
+        ]
+        assert after["quantity"].tolist() == [-1, 1]
+    assert shown(steps_of(f"buy {call} 2"))["positions"] == {}
+
+
+def test_expired_options_do_not_pile_up(few_trades_kept):
+    steps = steps_of(",".join(f"buy AAA231001C{strike:08} 1" for strike in range(1000)))
+    assert len(arrive(steps)[0]) < 100 * FACT_SIZE
+    assert shown(steps)["events"]["trades"] == 1000
