@@ -73,7 +73,8 @@ def test_retention_spares_trades_and_rules(archive):
     )
     backdate(archive, "2001-01-01")
     archive.tidy(keep_days=400)
-    assert [len(each) for each in vars(archive.events(days=1)).values()] == [0, 1, 0, 1, 0]
+    kept = archive.events(days=1)
+    assert list(map(len, (kept.news, kept.trades, kept.clicks, kept.rules))) == [0, 1, 0, 1]
 
 
 def test_erased_rows_leave_the_disk_and_are_never_written_again(archive):
