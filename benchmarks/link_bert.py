@@ -24,7 +24,7 @@ class BertTagger:
         self._tokeniser = AutoTokenizer.from_pretrained(MODEL)
         self._model = AutoModelForTokenClassification.from_pretrained(MODEL).eval()
 
-    def tag(self, texts: Sequence[str]) -> list[list[Span]]:
+    def tag(self, texts: Sequence[str], places: object = None) -> list[list[Span]]:
         # A text past the model's 512 tokens goes on in further windows, with no overlap to pay for.
         windows = self._tokeniser(
             list(texts), truncation=True, max_length=512, return_overflowing_tokens=True

@@ -20,6 +20,7 @@ IN_BOILERPLATE = -50.0  # A score that no evidence overcomes.
 
 _KEPT = np.ones(129, np.bool_)  # By code point; the last stands for all beyond ASCII.
 _KEPT[list(SEPARATORS.encode())] = False
+_ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(129)])
 _DROP_SEPARATORS = re.compile(f"[{re.escape(SEPARATORS)}]+")
 _CHINESE_BREAK = re.compile(r"[,.\n]")
 _SENTENCE_BREAK = re.compile(r"[a-z]{3}\. | - |\n\n")
@@ -61,13 +62,16 @@ class CandidateFinder:
 
     def _names(self, plain: PlainText) -> Iterator[Candidate]:
         text = plain.text
-        places = (
-            _KEPT.take(np.frombuffer(text.encode("utf-32-le"), np.uint32), mode="clip").nonzero()[0].tolist()
-        )
+        codes = np.frombuffer(f" {text} ".encode("utf-32-le", "surrogatepass"), np.uint32)
+        places = _KEPT.take(codes[1:-1], mode="clip").nonzero()[0].tolist()
+        in_word = _ALPHANUMERIC.take(codes, mode="clip")
+        mid_word = (in_word[:-1] & in_word[1:]).tobytes()  # By offset. Most matches are inside longer words.
         squeezed = _DROP_SEPARATORS.sub("", text).lower()
         japanese = not text.isascii() and len(_KANA.findall(text)) > len(text) / 10
         for index, first, last in self._matcher.find_matches_as_indexes(squeezed, overlapping=True):
             start, end = places[first], places[last - 1] + 1
+            if mid_word[start] or mid_word[end]:
+                continue
             if splits_a_word(text, start, end) or start < plain.title_end < end:
                 continue
             for name in self._rivals[index]:

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from models.graph.core import CoreGraph
 from models.news.linking.candidates import IN_BOILERPLATE
 from models.news.mention import Span, by_place
-from models.news.names import LIST_GAP, SURE, Candidate, Name
+from models.news.names import LIST_GAP, RULED_OUT, SURE, Candidate, Name
 from models.news.text.plain import has_han
 
 # What each kind of evidence adds to a score.
@@ -47,9 +47,10 @@ class Disambiguator:
         self, text: str, candidates: list[Candidate], tagged: Sequence[Span], tickers: Sequence[str]
     ) -> list[Candidate]:
         """Those that are linked, in order and without overlaps. Scores are updated in place."""
+        in_question = in_doubt(candidates) if tagged else []
         candidates = _join_codes_to_names(text, candidates)
         companies = [candidate for candidate in candidates if candidate.is_company]
-        _add_tagger(companies, tagged)
+        _add_tagger(in_question, tagged)
         _add_other_bearers(companies, tickers)
         if any(candidate.score < SURE for candidate in companies):
             self._add_story(candidates, {f"stock:{symbol}" for symbol in tickers})
@@ -88,6 +89,13 @@ class Disambiguator:
                 if id(candidate) not in helped and voucher.score > (-2.5 if peers else 0):
                     helped.add(id(candidate))
                     candidate.score += IN_A_LIST + RELATED * peers
+
+
+def in_doubt(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Those on which the tagger has a say: not ruled out, and of a company that is nowhere named for sure."""
+    companies = [candidate for candidate in candidates if candidate.is_company]
+    sure = {candidate.entities for candidate in companies if candidate.score >= SURE}
+    return [c for c in companies if c.score > RULED_OUT - NAMED_ELSEWHERE and c.entities not in sure]
 
 
 def _named_elsewhere(name: Name) -> float:

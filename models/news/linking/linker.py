@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import xxhash
@@ -14,21 +14,20 @@ from models.graph.core import CoreGraph
 from models.news.importance.model import ImportanceModel
 from models.news.linking.analysis import StoryAnalysis
 from models.news.linking.candidates import CandidateFinder
-from models.news.linking.disambiguation import Disambiguator
+from models.news.linking.disambiguation import Disambiguator, in_doubt
 from models.news.linking.name_index import NameIndex
 from models.news.linking.other_symbols import other_symbols
 from models.news.linking.rules_digest import rules_digest
 from models.news.linking.training_record import TrainingRecord
 from models.news.mention import Mention, Span
+from models.news.names import Candidate
 from models.news.subjects.salience import Salience
+from models.news.tagger.model import Tagger
 from models.news.tagger.overrides import LabelOverrides
 from models.news.text.boilerplate import boilerplate, lead_start
 from models.news.text.lexicon import Lexicon
 from models.news.text.plain import Normaliser, PlainText
 from models.news.topics import TopicMatcher
-
-if TYPE_CHECKING:
-    from models.news.tagger.model import Tagger
 
 FORMAT = 1
 BATCH = 512  # Stories read at once, which bounds memory.
@@ -52,7 +51,7 @@ class Linker:
         name_index: NameIndex,
         lexicon: Lexicon,
         record: TrainingRecord,
-        tagger: "Tagger | None" = None,
+        tagger: Tagger | None = None,
     ) -> None:
         self.graph = graph
         self.name_index = name_index
@@ -90,20 +89,24 @@ class Linker:
         }
 
     def link(self, news: Sequence[News]) -> list[Article]:
-        return [self.article(analysis) for analysis in self.analyse(news)]
+        return [self.article(analysis) for analysis in self.analyse(news, tag_all=False)]
 
     def mentions(self, news: Sequence[News]) -> list[list[Mention]]:
         return [self.mentions_in(analysis) for analysis in self.analyse(news)]
 
-    def analyse(self, news: Sequence[News]) -> Iterator[StoryAnalysis]:
+    def analyse(self, news: Sequence[News], *, tag_all: bool = True) -> Iterator[StoryAnalysis]:
+        """Without `tag_all` the articles are the same, but the mentions lack most unlinked names."""
         for first in range(0, len(news), BATCH):
             stories = news[first : first + BATCH]
             plains = [self.normaliser.plain(story.title, story.body) for story in stories]
-            for story, plain, tagged in zip(stories, plains, self._tag(plains), strict=True):
-                skipped = boilerplate(plain, story.source, self._templates)
-                candidates = self._finder.candidates(plain, skipped)
+            skips = [boilerplate(p, s.source, self._templates) for s, p in zip(stories, plains, strict=True)]
+            found = list(map(self._finder.candidates, plains, skips))
+            tags = self._tag(plains, None if tag_all else found)
+            for story, plain, skip, candidates, tagged in zip(
+                stories, plains, skips, found, tags, strict=True
+            ):
                 links = self._disambiguator.links(plain.text, candidates, tagged, story.tickers)
-                yield StoryAnalysis(story, plain, candidates, links, tagged, lead_start(plain, skipped))
+                yield StoryAnalysis(story, plain, candidates, links, tagged, lead_start(plain, skip))
 
     def article(self, analysis: StoryAnalysis) -> Article:
         entities = self.salience.of(analysis.layout(), analysis.credible_tickers(), analysis.story.source)
@@ -133,9 +136,15 @@ class Linker:
                 complete.setdefault(each, salience)
         return complete
 
-    def _tag(self, plains: Sequence[PlainText]) -> list[list[Span]]:
+    def _tag(
+        self, plains: Sequence[PlainText], candidates: Sequence[list[Candidate]] | None
+    ) -> list[list[Span]]:
+        """Given the candidates, only the headline and the sentences where one is in doubt."""
+        if not self.tagger:
+            return [[] for _ in plains]
         texts = [plain.text for plain in plains]
-        tagged = self.tagger.tag(texts) if self.tagger else [[] for _ in texts]
+        places = candidates and [[0, *(c.start for c in in_doubt(found))] for found in candidates]
+        tagged = self.tagger.tag(texts, places)
         return list(map(self._overrides.correct, texts, tagged)) if self._overrides else tagged
 
     def save(self, folder: Path) -> None:
@@ -143,7 +152,7 @@ class Linker:
         stored = _StoredLinker(FORMAT, self._data_digest, self.name_index, self.lexicon, self.record)
         (folder / "linker.json").write_bytes(msgspec.json.encode(stored))
         if self.tagger:
-            self.tagger.save(folder / "tagger.safetensors")
+            self.tagger.save(folder / "tagger.msgpack")
 
     @classmethod
     def load(cls, folder: Path, graph: CoreGraph) -> "Linker":
@@ -154,10 +163,12 @@ class Linker:
             )
         stored = msgspec.json.decode(data, type=_StoredLinker)
         tagger = None
-        if (folder / "tagger.safetensors").exists():
-            from models.news.tagger.model import Tagger  # torch takes seconds to import.
+        if (folder / "tagger.msgpack").exists():
+            tagger = Tagger.load(folder / "tagger.msgpack", stored.lexicon)
+        elif (folder / "tagger.safetensors").exists():
+            from models.news.tagger.export import convert_weights  # torch takes seconds to import.
 
-            tagger = Tagger.load(folder / "tagger.safetensors", stored.lexicon)
+            tagger = convert_weights(folder / "tagger.safetensors", stored.lexicon)
         linker = cls(graph, stored.name_index, stored.lexicon, stored.record, tagger)
         linker._data_digest = stored.data_digest
         return linker

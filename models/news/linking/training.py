@@ -4,7 +4,6 @@ import logging
 import random
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from models.events.types import News
 from models.graph.core import CoreGraph
@@ -19,12 +18,10 @@ from models.news.linking.usage_training import learn_usage
 from models.news.subjects.salience import SubjectStatistics
 from models.news.subjects.training import fit_weights, learn_records
 from models.news.tagger.examples import Example, read_labelled
+from models.news.tagger.model import Tagger
 from models.news.text.boilerplate import learn_templates
 from models.news.text.frequencies import build_lexicon, rare_chinese_words
 from models.news.text.plain import Normaliser, has_han
-
-if TYPE_CHECKING:
-    from models.news.tagger.model import Tagger
 
 SAMPLED_CHARACTERS = 2_000_000  # Of more news than this, a random sample is read.
 FEWEST_SENTENCES = 300  # With fewer that name a company, a tagger would learn them by heart.
@@ -95,7 +92,7 @@ def _maybe_train_tagger(
     settings: LinkingSettings,
     threads: int | None,
     seed: int,
-) -> tuple["Tagger | None", str]:
+) -> tuple[Tagger | None, str]:
     if not settings.tagger:
         return None, "no tagger, as linking.tagger is off"
     if not analyses and not labelled:

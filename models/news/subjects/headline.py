@@ -11,6 +11,7 @@ from models.news.text.plain import HAN
 
 FEW = 4  # A headline is about each of so many companies, however it names them.
 MANY = 8  # It is about none of more than this.
+SURELY_TAGGED = 200  # Characters. The tagger always reads its first sentence, which has room for these.
 
 _DIRECTION = rf"(?:{english.MOVES}|higher|lower|mixed|steady|flat)"
 _COUNT = r"(?:\d\d?|two|three|four|five|six|seven|eight|nine|ten)"
@@ -85,7 +86,8 @@ def names_an_unlisted_company(story: StoryLayout) -> bool:
     def unlinked(start: int, end: int) -> bool:
         return not any(link.start < end and start < link.end for link in story.companies)
 
-    if any(s.kind == "company" and s.end <= story.headline_end and unlinked(*s[:2]) for s in story.tagged):
+    first_end = min(story.headline_end, SURELY_TAGGED)
+    if any(s.kind == "company" and s.end <= first_end and unlinked(*s[:2]) for s in story.tagged):
         return True
     for word in _CAPITALISED.finditer(story.headline, 0, 200):
         start = story.text.find(name := word[0].removesuffix("'s"), story.lead_start, story.lead_end)

@@ -1,1 +1,1 @@
-"""The BiLSTM-CRF tagger. Only its `network`, `model` and `training` import torch."""
+"""The BiLSTM-CRF tagger. It is trained with torch, and runs on ONNX Runtime."""

@@ -1,4 +1,4 @@
-"""Turns examples into batches, with their names disguised afresh each time that they come up."""
+"""Turns examples into batches, with their names swapped or masked afresh each time that they come up."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -9,11 +9,11 @@ import torch
 
 from models.arrays import Flags, Keys
 from models.news.mention import Span
+from models.news.tagger.decoding import padded
 from models.news.tagger.examples import Example
 from models.news.tagger.gazetteer import FROM_NEWS, LISTS, in_list
 from models.news.tagger.gazetteer_lists import LabelledNames
-from models.news.tagger.model import Tagger
-from models.news.tagger.network import padded
+from models.news.tagger.model import TaggerInputs
 from models.news.tagger.tags import allowed_tags, covered
 from models.news.tagger.tokens import HINT, UNIT, UNKNOWN, WORD
 from models.news.text.plain import has_han
@@ -34,13 +34,13 @@ _EACH_LIST = np.array([7 * in_list(number) for number in range(LISTS)])
 class TrainingBatches:
     def __init__(
         self,
-        tagger: Tagger,
+        inputs: TaggerInputs,
         names: Sequence[str],
         labelled: Sequence[Example],
         graded: LabelledNames,
         chance: random.Random,
     ) -> None:
-        self._tagger = tagger
+        self._inputs = inputs
         self._chance = chance
         self._generator = np.random.default_rng(chance.getrandbits(32))
         self._names = {
@@ -50,7 +50,7 @@ class TrainingBatches:
         @cache
         def unmasked(number: int) -> tuple[Keys, Flags]:
             example = labelled[number]
-            tokens = tagger.tokens(example.text, graded.left_out(example))
+            tokens = inputs.tokens(example.text, graded.left_out(example))
             return tokens.features, allowed_tags(example, tokens)
 
         self._unmasked = unmasked
@@ -58,32 +58,33 @@ class TrainingBatches:
     def of(self, samples: Sequence[Example | int]) -> Iterator[tuple[torch.Tensor, ...]]:
         """Features, lengths and allowed tags, with sentences of like length together.
 
-        A lesson is a sentence of news, or the number of a labelled one.
+        A sample is a sentence of news, or the number of a labelled one.
         """
         for first in range(0, len(samples), 50 * BATCH):
             rows = [
-                self._labelled_row(lesson) if isinstance(lesson, int) else self._news_row(lesson)
-                for lesson in samples[first : first + 50 * BATCH]
+                self._labelled_row(sample) if isinstance(sample, int) else self._news_row(sample)
+                for sample in samples[first : first + 50 * BATCH]
             ]
             rows.sort(key=lambda row: len(row[0]))
             batches = [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
             self._chance.shuffle(batches)
             for batch in batches:
                 features, allowed = zip(*batch, strict=True)
-                yield padded(features), torch.tensor([len(row) for row in features]), padded(allowed)
+                lengths = torch.tensor([len(row) for row in features])
+                yield torch.from_numpy(padded(features)), lengths, torch.from_numpy(padded(allowed))
 
     def _news_row(self, example: Example) -> tuple[Keys, Flags]:
         names = self._names[bool(has_han(example.text))]
         for number, span in enumerate(example.spans):
             if names and span.kind == "company" and self._chance.random() < SWAPPED_NAMES:
                 example = swapped(example, number, self._chance.choice(names))
-        tokens = self._tagger.tokens(example.text)
+        tokens = self._inputs.tokens(example.text)
         hidden = self._generator.random(len(tokens.starts)) < DROPPED_IN_NEWS
         for span in example.spans:
             if span.kind == "company" and self._chance.random() < MASKED_NAMES:
                 hidden[covered(tokens, span.start, span.end)] = True
         tokens.features[hidden, UNIT : WORD + 1] = UNKNOWN
-        if self._tagger.gazetteer:
+        if self._inputs.gazetteer:
             tokens.features[hidden, HINT] = 0
             # The dictionary ends names elsewhere than people do, and labels no people or places.
             tokens.features[:, HINT] |= FROM_NEWS

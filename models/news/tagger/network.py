@@ -1,11 +1,6 @@
 """The BiLSTM-CRF. Batches are (sentences, tokens, ...), padded on the right."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from models.news.tagger.gazetteer import HINTS
@@ -15,6 +10,8 @@ from models.news.tagger.tokens import HINT, RARITIES, RARITY, SHAPE, SHAPES, UNI
 WORD_WIDTH = 48
 HINT_WIDTH = 32
 NEVER = -1e4
+
+_POWERS_OF_TWO = 2 ** torch.arange(HINTS)
 
 
 class BiLstmCrf(nn.Module):
@@ -44,10 +41,10 @@ class BiLstmCrf(nn.Module):
             parts.append(self.hints(_bits(features[..., HINT])))
         inputs = self.dropout(torch.cat(parts, 2))
         mirror = (lengths[:, None] - 1 - torch.arange(features.shape[1])) % features.shape[1]
-        mirror = (mirror + features.shape[1] * torch.arange(len(lengths))[:, None]).flatten()
+        mirror = (mirror + features.shape[1] * torch.arange(features.shape[0])[:, None]).flatten()
 
         def mirrored(states: Tensor) -> Tensor:
-            return states.flatten(0, 1).index_select(0, mirror).view(states.shape)
+            return states.flatten(0, 1).index_select(0, mirror).view_as(states)
 
         states = torch.cat((self.ahead(inputs)[0], mirrored(self.back(mirrored(inputs))[0])), 2)
         scores: Tensor = self.scores(self.dropout(states))
@@ -78,27 +75,5 @@ class BiLstmCrf(nn.Module):
         return self.transitions.masked_fill(self._forbidden, NEVER)
 
 
-def viterbi(emissions: Tensor, transitions: Tensor, lengths: Tensor) -> list[list[int]]:
-    """Viterbi for a whole batch at once, in numpy, whose small steps cost less than torch's."""
-    scores = emissions.detach().numpy().transpose(1, 2, 0).copy()  # (tokens, tags, sentences)
-    moves = transitions.detach().numpy()
-    scores[0] += moves[OUTSIDE, :, None]
-    for step in range(1, len(scores)):
-        scores[step] += (scores[step - 1, :, None] + moves[..., None]).max(0)
-    last = lengths.numpy() - 1
-    tags = np.zeros((len(scores) + 1, len(last)), np.int64)
-    for step in reversed(range(len(scores))):
-        tags[step] = (scores[step] + moves[:, tags[step + 1]] * (step < last)).argmax(0)
-    return [row[: end + 1] for row, end in zip(tags.T.tolist(), last.tolist(), strict=True)]
-
-
 def _bits(hints: Tensor) -> Tensor:
-    octets = hints.numpy().astype("<i8")[..., None].view(np.uint8)
-    return torch.from_numpy(np.unpackbits(octets, axis=-1, count=HINTS, bitorder="little")).float()
-
-
-def padded(rows: Sequence[NDArray[Any]]) -> Tensor:
-    batch = np.zeros((len(rows), max(map(len, rows)), *rows[0].shape[1:]), rows[0].dtype)
-    for target, row in zip(batch, rows, strict=True):
-        target[: len(row)] = row
-    return torch.from_numpy(batch)
+    return (hints[..., None] // _POWERS_OF_TWO % 2).float()

@@ -1,15 +1,17 @@
 """The tagger's tokens: a Chinese character, or a word, number or mark of any other script."""
 
 import re
+from array import array
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models.news.text.lexicon import Lexicon, WordClass
-from models.news.text.plain import HAN
+from models.news.text.plain import HAN, has_han
 
 # The columns of a token's features.
 UNIT = 0  # The token itself, in the vocabulary.
@@ -23,7 +25,8 @@ SHAPES = 10 * len(WordClass)
 RARITIES = 2 * 18
 
 _PIECE = re.compile(rf"([{HAN}]+)|[^\W\d_{HAN}]+|\d+|\S")
-FeatureRow = tuple[int, int, int, int]
+_SPACED_PIECE = re.compile(r"\s*+(?:[^\W\d_]+|\d+|\S)")
+_SHAPES = (str.islower, str.istitle, str.isupper, str.isalpha, str.isdigit)
 
 
 class Tokens(NamedTuple):
@@ -53,51 +56,35 @@ class Tokeniser:
     def __init__(self, vocabulary: Mapping[str, int], lexicon: Lexicon) -> None:
         self._vocabulary = vocabulary
         self._lexicon = lexicon
-        self._rows = lru_cache(maxsize=1 << 16)(self._describe)
+        self._rows = lru_cache(maxsize=1 << 16)(self._packed_rows)
 
     def __call__(self, text: str) -> Tokens:
-        starts: list[int] = []
-        ends: list[int] = []
-        rows: list[FeatureRow] = []
-        for start, word, chinese in words_of(text, self._lexicon):
-            rows += self._rows(word, chinese, text[start - 1 : start] == " ")
-            if chinese:
-                starts += range(start, start + len(word))
-                ends += range(start + 1, start + len(word) + 1)
-            else:
-                starts.append(start)
-                ends.append(start + len(word))
-        return Tokens(starts, ends, np.array(rows, np.int64).reshape(-1, 4))
+        pieces = self._chinese_pieces(text) if has_han(text) else _SPACED_PIECE.findall(text)
+        rows = np.frombuffer(b"".join(map(self._rows, pieces)), np.int64).reshape(-1, 6)
+        ends = rows[:, 4].cumsum()
+        return Tokens((ends - rows[:, 5]).tolist(), ends.tolist(), rows[:, :4].copy())
 
-    def _describe(self, word: str, chinese: bool, spaced: bool) -> list[FeatureRow]:
-        number = self._vocabulary.get
+    def _chinese_pieces(self, text: str) -> list[str]:
+        ends = [start + len(word) for start, word, _ in words_of(text, self._lexicon)]
+        return [text[start:end] for start, end in pairwise((0, *ends))]
+
+    def _packed_rows(self, piece: str) -> bytes:
+        """For each token of a word with the space before it: its features, its advance and its length."""
+        word = piece.lstrip()
+        gap = len(piece) - len(word)
         unit = unit_of(word)
+        number = self._vocabulary.get
         word_class = self._lexicon.word_class(unit)
-        rarity = 2 * int(2 * self._lexicon.zipf(unit)) + spaced
-        if not chinese:
-            shape = (
-                0
-                if word.islower()
-                else 1
-                if word.istitle()
-                else 2
-                if word.isupper()
-                else 3
-                if word.isalpha()
-                else 4
-                if word.isdigit()
-                else 5
-            )
-            return [
-                (
-                    number(unit, UNKNOWN),
-                    number(unit[-3:], UNKNOWN),
-                    shape * len(WordClass) + word_class,
-                    rarity,
-                )
-            ]
-        places = [6] if len(word) == 1 else [7, *[8] * (len(word) - 2), 9]  # Alone, first, within, last.
-        return [
-            (number(character, UNKNOWN), number(word, UNKNOWN), place * len(WordClass) + word_class, rarity)
-            for character, place in zip(word, places, strict=True)
-        ]
+        rarity = 2 * int(2 * self._lexicon.zipf(unit)) + piece[:gap].endswith(" ")
+        if has_han(word):
+            shapes = [6] if len(word) == 1 else [7, *[8] * (len(word) - 2), 9]  # Alone, first, within, last.
+            tokens = [(character, word, shape, 1) for character, shape in zip(word, shapes, strict=True)]
+        else:
+            shape = next((shape for shape, fits in enumerate(_SHAPES) if fits(word)), len(_SHAPES))
+            tokens = [(unit, unit[-3:], shape, len(word))]
+        rows = array("q")
+        for token, within, shape, length in tokens:
+            features = number(token, UNKNOWN), number(within, UNKNOWN), shape * len(WordClass) + word_class
+            rows.extend((*features, rarity, gap + length, length))
+            gap = 0
+        return rows.tobytes()

@@ -10,8 +10,9 @@ from models.arrays import Floats
 from models.news.names import Name
 from models.news.tagger.batches import BATCH, TrainingBatches
 from models.news.tagger.examples import Example
+from models.news.tagger.export import export_tagger
 from models.news.tagger.gazetteer_lists import LabelledNames, build_gazetteer
-from models.news.tagger.model import Tagger
+from models.news.tagger.model import Tagger, TaggerInputs
 from models.news.tagger.network import WORD_WIDTH, BiLstmCrf
 from models.news.tagger.tokens import unit_of, words_of
 from models.news.text.lexicon import Lexicon
@@ -55,19 +56,19 @@ def train_tagger(
         torch.manual_seed(seed)
         widths = LABELLED_WIDTHS if labelled else NEWS_WIDTHS
         networks = [BiLstmCrf(len(vocabulary), width, hinted=bool(labelled)) for width in widths]
-        tagger = Tagger(networks, vocabulary, lexicon, gazetteer)
+        inputs = TaggerInputs(vocabulary, lexicon, gazetteer)
         listed = [name.spelling for name in names if name.form == "listed"]
-        batches = TrainingBatches(tagger, listed, labelled, graded, chance)
+        batches = TrainingBatches(inputs, listed, labelled, graded, chance)
         share = budget // len(networks)
         for network in networks:
             network.words.weight.data[1:] = torch.from_numpy(vectors)
             samples: list[Example | int] = [
-                *(news[number] for number in _schedule(news, NEWS_EPOCHS, share, tagger, chance)),
-                *_schedule(labelled, LABELLED_EPOCHS, LABELLED_TOKENS, tagger, chance),
+                *(news[number] for number in _schedule(news, NEWS_EPOCHS, share, inputs, chance)),
+                *_schedule(labelled, LABELLED_EPOCHS, LABELLED_TOKENS, inputs, chance),
             ]
             chance.shuffle(samples)
             _fit(network, batches.of(samples), -(-len(samples) // BATCH))
-    return tagger
+    return export_tagger(networks, inputs)
 
 
 def _word_vectors(
@@ -98,13 +99,13 @@ def _word_vectors(
 
 
 def _schedule(
-    examples: Sequence[Example], epochs: int, budget: int, tagger: Tagger, chance: random.Random
+    examples: Sequence[Example], epochs: int, budget: int, inputs: TaggerInputs, chance: random.Random
 ) -> list[int]:
     """The numbers of the examples, over and over until the epochs or the tokens run out."""
     if not examples:
         return []
     sample = chance.sample(examples, min(len(examples), 500))
-    tokens_each = sum(len(tagger.tokens(example.text).starts) for example in sample) / len(sample)
+    tokens_each = sum(len(inputs.tokens(example.text).starts) for example in sample) / len(sample)
     shuffled = chance.sample(range(len(examples)), len(examples))
     return (shuffled * epochs)[: int(budget / tokens_each)]
 

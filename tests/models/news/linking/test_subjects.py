@@ -107,7 +107,7 @@ def test_a_line_that_opens_stories_for_days_is_learned_as_boilerplate(graph, lin
 
 def test_a_company_that_the_tagger_finds_in_the_headline_is_the_subject(graph, linker):
     class FirstWord:
-        def tag(self, texts, wanted=None):
+        def tag(self, texts, places=None):
             return [[Span(0, text.index(" "), "company")] for text in texts]
 
         def digest(self):

@@ -4,17 +4,21 @@ from collections import Counter
 from itertools import pairwise, product
 
 import pytest
+import safetensors.torch
 import torch
 
 from models.events.types import News
 from models.news.linking.distant_labels import distant_examples
 from models.news.mention import Span
 from models.news.tagger.batches import swapped
+from models.news.tagger.decoding import viterbi
 from models.news.tagger.examples import Example
+from models.news.tagger.export import convert_weights
 from models.news.tagger.gazetteer import Gazetteer, in_list
 from models.news.tagger.gazetteer_lists import COMPANIES, LabelledNames, build_gazetteer
 from models.news.tagger.marginals import LIKELY, likely_tags
-from models.news.tagger.network import BiLstmCrf, viterbi
+from models.news.tagger.model import TaggerInputs
+from models.news.tagger.network import BiLstmCrf
 from models.news.tagger.overrides import LabelOverrides
 from models.news.tagger.tags import OUTSIDE, TAGS, allowed_tags, may_follow, spans_of
 from models.news.tagger.tokens import Tokeniser, Tokens
@@ -46,7 +50,7 @@ def test_forward_and_viterbi_agree_with_every_path_spelt_out(network):
     scores = [path_scores(network, rows[:length]) for rows, length in zip(emissions, LENGTHS, strict=True)]
     totals = [torch.tensor(list(paths.values())).logsumexp(0).item() for paths in scores]
     assert network.log_partition(emissions, LENGTHS).tolist() == pytest.approx(totals, abs=1e-4)
-    assert viterbi(emissions, network.moves(), LENGTHS) == [
+    assert viterbi(emissions.numpy(), network.moves().numpy(), LENGTHS.numpy()) == [
         list(max(paths, key=paths.get)) for paths in scores
     ]
 
@@ -82,6 +86,28 @@ def test_a_sentence_is_not_hinted_by_its_own_labels(linker):
     acme, bolt, _ = (gazetteer.hints(e.text, tokenise(e.text), graded.left_out(e)).item() for e in examples)
     assert acme == 0
     assert bolt == gazetteer.hints("Acme", tokenise("Acme")).item() == 0b101 * in_list(COMPANIES + 2)
+
+
+@pytest.mark.parametrize("hinted", [False, True])
+def test_the_weights_of_an_older_model_are_exported_and_tag_as_in_torch(linker, tmp_path, hinted):
+    torch.manual_seed(1)
+    vocabulary, entries = ["", "acme", "buys", "bolt", "格", "力"], {"acme": in_list(19), "bolt": in_list(2)}
+    network = BiLstmCrf(len(vocabulary), 8, hinted=hinted).eval().requires_grad_(False)
+    network.scores.weight.normal_(0, 5)
+    tensors = network.state_dict()
+    if hinted:
+        tensors["entries"] = torch.tensor(list(b"acme\nbolt"), dtype=torch.uint8)
+        tensors["lists"] = torch.tensor(list(entries.values()))
+    safetensors.torch.save_file(tensors, tmp_path / "old", {"vocabulary": "\n".join(vocabulary)})
+    inputs = TaggerInputs(vocabulary, linker.lexicon, Gazetteer(entries) if hinted else None)
+    texts, expected = ["Acme buys Bolt", "Bolt  buys 格力, buys Acme", "Acme"], []
+    for tokens in map(inputs.tokens, texts):
+        lengths = torch.tensor([len(tokens.starts)])
+        scores = network.emissions(torch.from_numpy(tokens.features)[None], lengths), network.moves(), lengths
+        [tags] = (likely_tags if hinted else viterbi)(*(each.numpy() for each in scores))
+        expected.append(list(spans_of(tags, tokens, 0)))
+    assert any(expected)
+    assert convert_weights(tmp_path / "old", linker.lexicon).tag(texts) == expected
 
 
 def test_padding_changes_nothing(network):

@@ -1,5 +1,7 @@
 import json
 import random
+import subprocess
+import sys
 
 import pytest
 from msgspec.structs import replace
@@ -78,6 +80,27 @@ def test_a_story_is_tagged_alike_alone_in_a_batch_and_after_loading(graph, tagge
     tagged.save(tmp_path)
     loaded = Linker.load(tmp_path, graph)
     assert (loaded.mentions(stories), loaded.version) == (together, tagged.version)
+
+
+def test_a_worker_tags_without_torch_and_without_telemetry(graph, tagged, tmp_path):
+    tagged.save(tmp_path)
+    graph.save(tmp_path)
+    script = (
+        "import os, sys, pathlib; from models.graph.core import CoreGraph;"
+        "from models.news.linking.linker import Linker;"
+        "folder = pathlib.Path(sys.argv[1]); linker = Linker.load(folder, CoreGraph.load(folder));"
+        "print(len(linker.tagger.tag(['Shares of Zorblax rose'])[0]), 'torch' in sys.modules,"
+        "os.environ['ORT_DISABLE_TELEMETRY'])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "1 False 1\n"
+
+
+def test_linking_tags_fewer_sentences_and_gives_the_same_articles(tagged):
+    body = "Voters met Okafor on day 3\nFunds sold Delta stock in week 2\nRain kept Ford indoors\nSnap rose"
+    stories = [News("n", 0.0, title, body) for title in ("Shares of Zorblax rose 3 percent", "Boeing gains")]
+    assert tagged.link(stories) == list(map(tagged.article, tagged.analyse(stories)))
+    [whole], [part] = (tagged.tagger.tag([body], places) for places in (None, [[0]]))
+    assert whole != part == []
 
 
 def test_one_thread_repeats_exactly(graph, news, tagged):
