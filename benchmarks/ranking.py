@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import combinations
 from pathlib import Path
 from unittest.mock import patch
 
@@ -23,6 +22,7 @@ from models.embedding.space import Space
 from models.embedding.whole_graph import train_space, unit
 from models.events.files import read_folder
 from models.events.types import Log
+from models.graph.co_mentions import NO_CO_MENTIONS
 from models.graph.core import CoreGraph
 from models.graph.master import read_master
 from models.news.linking.settings import LinkingSettings
@@ -105,7 +105,7 @@ def _whole_window(articles: int = 5000):
 
 
 def _core_only(graph: CoreGraph, log: Log, *arguments, **options) -> Space:
-    return train_space(graph, Log(), *arguments, **options)
+    return train_space(replace(graph, co_mentions=NO_CO_MENTIONS), Log(), *arguments, **options)
 
 
 def _no_vectors(*arguments, **options) -> Space:
@@ -114,18 +114,7 @@ def _no_vectors(*arguments, **options) -> Space:
 
 
 def _co_mentions(graph: CoreGraph, log: Log, *arguments, **options) -> Space:
-    """The core, and an edge for each time that two entities are named together."""
-    named = ([graph.index[e] for e in article.entities if e in graph.index] for article in log.articles)
-    pairs = np.array([pair for entities in named for pair in combinations(entities, 2)], np.int32).reshape(
-        -1, 2
-    )
-    joined = replace(
-        graph,
-        sources=np.concatenate((graph.sources, pairs[:, 0])),
-        targets=np.concatenate((graph.targets, pairs[:, 1])),
-        weights=np.concatenate((graph.weights, np.ones(len(pairs), np.float32))),
-    )
-    return _core_only(joined, log, *arguments, **options)
+    return train_space(graph, Log(), *arguments, **options)
 
 
 def _several_interests(_: VectorFeatures, context: Context, candidates: Candidates, out: Floats) -> None:

@@ -11,7 +11,9 @@ from models.arrays import Floats
 from models.embedding.settings import EmbeddingSettings
 from models.embedding.whole_graph import train_space
 from models.events.types import Log
+from models.graph.co_mentions import co_mentions_in
 from models.graph.core import CoreGraph
+from models.graph.learned_topics import with_learned_topics
 from models.news.linking.linker import Linker
 from models.progress import progress
 from models.ranking.features.groups import FEATURES
@@ -41,6 +43,8 @@ def fit(
     seed: int = 0,
 ) -> Model:
     """A model with no version yet. An empty log gives one of the securities alone."""
+    graph = with_learned_topics(graph, log.articles)
+    graph = replace(graph, co_mentions=co_mentions_in(log.articles, graph.index))
 
     def with_priors(past: Log) -> Model:
         space = train_space(

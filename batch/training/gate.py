@@ -10,6 +10,7 @@ import numpy as np
 from batch.evaluation.replaying import replay_clicks
 from batch.evaluation.scores import estimate
 from batch.settings import BatchSettings
+from batch.training.neighbour_check import compare_neighbours
 from batch.training.sanity import lost_stocks, unsound
 from models.embedding.node2vec import Diverged
 from models.events.types import Log
@@ -49,9 +50,15 @@ class Gate:
         try:
             if self.live:
                 verdict = self._compare(self.live, log, train)
-            return verdict if verdict.failed_check else replace(verdict, model=_sound(train(log)))
+            return verdict if verdict.failed_check else self._with_model(verdict, _sound(train(log)))
         except Diverged as error:
             return Verdict(f"refused: {error}", verdict.scores, failed_check="vectors")
+
+    def _with_model(self, verdict: Verdict, model: Model) -> Verdict:
+        scores, fault = compare_neighbours(model, self.live)
+        if fault:
+            return Verdict(f"refused: {fault}", verdict.scores | scores, failed_check="neighbours")
+        return replace(verdict, scores=verdict.scores | scores, model=model)
 
     def _compare(self, live: Model, log: Log, train: Callable[[Log], Model]) -> Verdict:
         live_until = float(live.space.until[0])

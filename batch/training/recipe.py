@@ -9,7 +9,6 @@ from models.embedding.settings import EmbeddingSettings
 from models.errors import InputError
 from models.events.types import Log, News
 from models.graph.core import CoreGraph
-from models.graph.learned_topics import with_learned_topics
 from models.news.linking.linker import Linker
 from models.news.linking.settings import LinkingSettings
 from models.news.linking.training import train_linker
@@ -50,7 +49,6 @@ class Recipe:
 
     def base_model(self, graph: CoreGraph, linker: Linker, log: Log) -> Model:
         """Enough for every ranker but the neural ones."""
-        graph = with_learned_topics(graph, log.articles)
         return fit(graph, linker, log, self.embedding, self.feed, threads=self.threads)
 
     def with_reranker(self, model: Model, log: Log) -> Model:

@@ -1,4 +1,4 @@
-"""An undirected weighted graph as compressed sparse rows."""
+"""A weighted graph whose edges run both ways, as compressed sparse rows."""
 
 from typing import NamedTuple
 
@@ -13,26 +13,33 @@ class Adjacency(NamedTuple):
     starts: Keys  # (nodes + 1,) Node i's edges are those from starts[i] up to starts[i + 1].
     neighbours: Indices  # (edges,) Ascending within a node.
     shares: Floats  # (edges,) The edge's part of its node's total weight.
-    back_shares: Floats  # (edges,) Its part of the neighbour's total weight.
+    back_shares: Floats  # (edges,) The reverse edge's part of the neighbour's total weight.
     alias: Records  # (edges,) For drawing one of a node's edges by weight.
     sieve: Records  # (edges,) bytes. Each edge sets one bit, so a clear bit rules out a pair of nodes.
 
 
-def adjacency(nodes: int, sources: Indices, targets: Indices, weights: Floats) -> Adjacency:
-    """Each edge runs both ways, repeated edges add up, and a weight of zero is no edge."""
-    if not np.all(np.isfinite(weights) & (weights >= 0)):
+def adjacency(
+    nodes: int, sources: Indices, targets: Indices, weights: Floats, back_weights: Floats | None = None
+) -> Adjacency:
+    """Each edge runs both ways, repeated edges add up, and a weight of zero is no edge.
+
+    `back_weights` are those from target to source, if they differ.
+    """
+    back_weights = weights if back_weights is None else back_weights
+    if not np.all(np.isfinite(weights + back_weights) & (weights >= 0) & (back_weights >= 0)):
         raise InputError("edge weights must be finite and not negative")
-    forth = weights > 0
+    forth = (weights > 0) & (back_weights > 0)
     back = forth & (sources != targets)
     tails = np.concatenate([sources[forth], targets[back]]).astype(np.int64)
     heads = np.concatenate([targets[forth], sources[back]])
     pairs, pair_of_edge = np.unique(tails * nodes + heads, return_inverse=True)
-    summed = np.bincount(pair_of_edge, np.concatenate([weights[forth], weights[back]]))
+    summed = np.bincount(pair_of_edge, np.concatenate([weights[forth], back_weights[back]]))
+    summed_back = np.bincount(pair_of_edge, np.concatenate([back_weights[forth], weights[back]]))
     tails, heads = np.divmod(pairs, nodes)
     totals = np.bincount(tails, summed, nodes)
     starts = np.searchsorted(tails, np.arange(nodes + 1))
     shares = (summed / totals[tails]).astype(np.float32)
-    back_shares = (summed / totals[heads]).astype(np.float32)
+    back_shares = (summed_back / totals[heads]).astype(np.float32)
     sieve = np.zeros(len(pairs), np.uint8)
     _fill(sieve, tails, heads)
     return Adjacency(starts, heads.astype(np.int32), shares, back_shares, alias_table(shares, starts), sieve)

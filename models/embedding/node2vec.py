@@ -29,14 +29,15 @@ def node2vec(
     weights: Floats,
     settings: EmbeddingSettings,
     *,
+    back_weights: Floats | None = None,
     threads: int | None = None,
     seed: int = 0,
 ) -> Floats:
-    """Shape (nodes, dim). Edges are undirected, and a node without any gets zeros.
+    """Shape (nodes, dim). Edges run both ways, at `back_weights` if given. A node without any gets zeros.
 
     It runs on all cores unless told how many. With one thread, a seed repeats exactly.
     """
-    graph = adjacency(nodes, sources, targets, weights)
+    graph = adjacency(nodes, sources, targets, weights, back_weights)
     origins = np.flatnonzero(np.diff(graph.starts)).astype(np.int32)
     if not len(origins):
         return np.zeros((nodes, settings.dim), np.float32)

@@ -9,6 +9,7 @@ from models.arrays import Floats
 from models.embedding.node2vec import node2vec
 from models.embedding.settings import EmbeddingSettings
 from models.embedding.space import Space, node_key, salted
+from models.embedding.walk_edges import walk_edges
 from models.events.types import Log
 from models.graph.core import CoreGraph
 
@@ -39,12 +40,14 @@ def train_space(
         if entity in graph.index
     ]
     sources, targets, weights = np.array(edges, np.int32).reshape(-1, 3).T
+    walked = walk_edges(graph, sources, targets, weights.astype(np.float32), first_user)
     vectors = node2vec(
         first_user + len(users),
-        np.concatenate((graph.sources, sources)),
-        np.concatenate((graph.targets, targets)),
-        np.concatenate((graph.weights, weights), dtype=np.float32),
+        walked.sources,
+        walked.targets,
+        walked.weights,
         settings,
+        back_weights=walked.back_weights,
         threads=threads,
         seed=seed,
     )

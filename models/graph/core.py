@@ -8,13 +8,15 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from safetensors.numpy import load_file, save_file
 
 from models.arrays import Floats, Indices
 from models.errors import InputError
 from models.events.listings import Listings
+from models.graph.co_mentions import NO_CO_MENTIONS, CoMentions
 from models.graph.companies import SAME_COMPANY, listings_by_company
 from models.graph.master import Master, Relation
-from models.graph.names import is_chinese
+from models.graph.names import is_chinese, is_fund_name
 from models.graph.prices import Prices
 from models.graph.topics import MOVES, default_ties, default_topics
 
@@ -22,7 +24,7 @@ IN_FUND = "in_fund"  # From a stock to a fund. Its weight is the stock's share o
 FUND_EDGES = 25  # Only a fund's largest constituents get an edge. The master's funds list them all.
 
 _FORMAT = 1
-_FILE, _PRICES_FILE = "graph.json", "prices.safetensors"
+_FILE, _PRICES_FILE, _CO_MENTIONS_FILE = "graph.json", "prices.safetensors", "co_mentions.safetensors"
 
 
 class _Header(msgspec.Struct):
@@ -52,6 +54,7 @@ class CoreGraph:
     weights: Floats
     relations: list[str]
     prices: Prices | None = None
+    co_mentions: CoMentions = NO_CO_MENTIONS  # Training finds them in the news.
 
     @classmethod
     def build(cls, master: Master, prices: Prices | None = None) -> "CoreGraph":
@@ -91,6 +94,13 @@ class CoreGraph:
         return {stock: group for group in listings_by_company(self.master) for stock in group}
 
     @cached_property
+    def fund_entities(self) -> frozenset[int]:
+        """The stocks that are funds, whether their holdings are known or not."""
+        symbols = [fund.symbol for fund in self.master.funds]
+        symbols += [each.symbol for each in self.master.securities if is_fund_name(each.name)]
+        return frozenset(self.index[f"stock:{symbol}"] for symbol in symbols)
+
+    @cached_property
     def index(self) -> dict[str, int]:
         return {entity: number for number, entity in enumerate(self.ids)}
 
@@ -111,6 +121,7 @@ class CoreGraph:
         edges = self.sources.tolist(), self.targets.tolist(), self.weights.tolist(), self.relations
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _FILE).write_bytes(msgspec.json.encode(_Stored(_FORMAT, self.master, self.ids, *edges)))
+        save_file(self.co_mentions._asdict(), folder / _CO_MENTIONS_FILE)
         if self.prices:
             self.prices.save(folder / _PRICES_FILE)
 
@@ -123,7 +134,9 @@ class CoreGraph:
         sources, targets = np.array(stored.sources, np.int32), np.array(stored.targets, np.int32)
         weights = np.array(stored.weights, np.float32)
         prices = Prices.load(folder / _PRICES_FILE) if (folder / _PRICES_FILE).exists() else None
-        return cls(stored.master, stored.ids, sources, targets, weights, stored.relations, prices)
+        path = folder / _CO_MENTIONS_FILE
+        pairs = CoMentions(**load_file(path)) if path.exists() else NO_CO_MENTIONS
+        return cls(stored.master, stored.ids, sources, targets, weights, stored.relations, prices, pairs)
 
 
 def _memberships(master: Master) -> Iterator[Relation]:

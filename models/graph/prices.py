@@ -59,10 +59,7 @@ class Prices:
 
     def excess_returns(self) -> Floats:
         """The returns less each day's median, which stands for the market."""
-        traded = ~np.isnan(self.returns).all(axis=1)
-        excess = self.returns.copy()
-        excess[traded] -= np.nanmedian(excess[traded], axis=1, keepdims=True)
-        return excess
+        return less_daily_median(self.returns)
 
     def save(self, path: Path) -> None:
         symbols = np.frombuffer("\n".join(self.symbols).encode(), np.uint8)
@@ -78,3 +75,11 @@ class Prices:
         stored = load_file(path)
         symbols = stored["symbols"].tobytes().decode().split("\n")
         return cls(stored["days"].astype("datetime64[D]"), symbols, stored["returns"], stored["last_closes"])
+
+
+def less_daily_median(returns: Floats) -> Floats:
+    """`returns` is (days, symbols)."""
+    traded = ~np.isnan(returns).all(axis=1)
+    excess = returns.copy()
+    excess[traded] -= np.nanmedian(excess[traded], axis=1, keepdims=True)
+    return excess
