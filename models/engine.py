@@ -8,7 +8,8 @@ import numpy as np
 
 from models.arrays import Flags, Floats, Indices, Keys
 from models.errors import InputError
-from models.events.types import SUBJECT_SALIENCE, Article
+from models.events.keys import key_of
+from models.events.types import Article
 from models.news.threads.index import Thread
 from models.ranking.explain import why_not_live, why_not_shown
 from models.ranking.feeds import Feeds
@@ -16,6 +17,7 @@ from models.ranking.index.articles import ArticleIndex, WindowChanges
 from models.ranking.index.popularity import Popularity
 from models.ranking.index.snapshot import WindowSnapshot
 from models.ranking.pipeline import Pipeline
+from models.ranking.portfolio import Listings, option_root
 from models.ranking.reasons.codes import reason_codes
 from models.ranking.reasons.wording import Reason, ReasonWriter
 from models.ranking.request import Context, Request
@@ -38,6 +40,7 @@ class Story(NamedTuple):
     importance: float  # The article's own, raised if several sources have reported the event by now.
     vector: Floats
     stocks: Indices  # The entities of the stocks that it is about.
+    symbols: Keys  # Of all that exposes a user to those: the stocks, their options' roots and their funds.
 
 
 class Engine:
@@ -71,7 +74,9 @@ class Engine:
             for variant, own_settings in self._variants.items()
         }
         self._popularity = Popularity()
-        self._reasons = ReasonWriter(model.graph, self.index.neighbours)
+        self._listings = Listings.of(model.graph)
+        self._funds_of = self._listings.funds_of_stocks()
+        self._reasons = ReasonWriter(model.graph, self.index.neighbours, self._listings)
         self._snapshot: WindowSnapshot | None = None
         self._history_reader = HistoryReader(controls.corporate_actions, self.lists)
 
@@ -136,16 +141,19 @@ class Engine:
     def story(self, article_id: str) -> Story | None:
         """None unless the article may be shown."""
         row = self.index.find(article_id)
-        if row < 0 or not (entry := self.index.entries[row])["live"]:
+        if row < 0 or not self.index.entries[row]["live"]:
             return None
-        about = entry["entities"][entry["salience"] >= SUBJECT_SALIENCE]
-        [article] = self.index.articles_at(np.array([row]))
+        [article], graph = self.index.articles_at(np.array([row])), self.model.graph
+        stocks = [graph.index[stock] for stock in article.subjects if stock in graph.index]
+        funds = {fund for stock in stocks for fund in self._funds_of.get(stock, ())}
+        symbols = [graph.ids[entity].removeprefix("stock:") for entity in (*stocks, *funds)]
         thread = self.index.threads.get(article_id) or Thread(article_id)
         return Story(
             thread.id,
             thread.importance(article),
             self.index.vectors[row].copy(),
-            about[self.index.neighbours["is_stock"][about]],
+            np.array(stocks, np.int32),
+            np.array([key_of(symbol) for symbol in {*symbols, *map(option_root, symbols)}], np.int64),
         )
 
     def add_reads(self, reads: bytes) -> None:
@@ -180,7 +188,7 @@ class Engine:
                 usable[i], learned[i] = forget(usable[i], erased_at), -1
         if self._fetch and (keys := self._unindexed_reads(usable)):
             self._add_fetched(keys, self._fetch(keys))
-        return user_batch(user_ids, self.histories(usable), learned, self.index)
+        return user_batch(user_ids, self.histories(usable), learned, self.index, self._listings)
 
     async def prefetch(
         self, profiles: Sequence[bytes], fetch: Callable[[list[int]], Awaitable[StoredArticles]]

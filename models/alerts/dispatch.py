@@ -16,6 +16,7 @@ from models.news.importance.scale import IMPORTANT
 from models.ranking.feeds import LONGEST_TITLE
 
 LONGEST_URL = 2000
+MAIN_POSITION = 0.1  # From this share of a user's largest position, one counts in full.
 
 
 class AlertDispatcher:
@@ -41,7 +42,8 @@ class AlertDispatcher:
         starts, positions, _, _ = engine.histories(list(known.values()))
         followed = np.flatnonzero(positions["held"] | positions["watched"])
         starts = np.searchsorted(followed, starts).astype(np.int32)
-        self.audience.put_holdings(list(known), starts, positions["key"][followed])
+        symbols = np.where(positions["underlying"], positions["underlying"], positions["key"])
+        self.audience.put_holdings(list(known), starts, symbols[followed])
         if self.needs_vectors and known:
             self._follow_model(engine)
             self.audience.put_vectors(list(known), engine.users(known).vectors)
@@ -59,9 +61,7 @@ class AlertDispatcher:
         if (story := engine.story(article.id)) is None:
             return []
         self._follow_model(engine)
-        ids = engine.model.graph.ids
-        symbols = np.array([key_of(ids[stock].removeprefix("stock:")) for stock in story.stocks], np.int64)
-        return self.audience.match(symbols, story.vector, self.policy.settings.min_cosine, since)
+        return self.audience.match(story.symbols, story.vector, self.policy.settings.min_cosine, since)
 
     def decide(
         self,
@@ -125,9 +125,7 @@ class AlertDispatcher:
     def _exposures(self, engine: Engine, story: Story, profiles: Mapping[str, bytes]) -> dict[str, float]:
         """Of the users whom the story concerns."""
         users = engine.users(profiles)
-        exposures = np.full(len(profiles), UNEXPOSED)
-        owners = np.repeat(np.arange(len(profiles)), np.diff(users.held_starts))
-        exposures[owners[np.isin(users.held, story.stocks)]] = 1
+        exposures = np.nan_to_num(np.minimum(users.exposures(story.stocks) / MAIN_POSITION, 1), nan=UNEXPOSED)
         concerned = (exposures != UNEXPOSED) | (
             users.vectors @ story.vector >= self.policy.settings.min_cosine
         )

@@ -68,12 +68,42 @@ def topic_targets(graph: CoreGraph) -> WeightedRows:
     return WeightedRows.of(len(graph.ids), rows)
 
 
-def main_listings(graph: CoreGraph) -> Indices:
-    """(entities,): one stock that stands for all the listings of a company. Any other entity is itself."""
-    main = np.arange(len(graph.ids), dtype=np.int32)
-    for stock, listings in graph.listings.items():
-        main[graph.index[stock]] = graph.index[listings[0]]
-    return main
+class TopicMove(NamedTuple):
+    topic: int
+    strength: float
+    path: tuple[int, ...]  # From a stock up to what the topic moves: itself, an industry or a concept.
+
+    @property
+    def target(self) -> int:
+        return self.path[-1]
+
+
+def topics_of_stocks(graph: CoreGraph) -> dict[int, list[TopicMove]]:
+    """Strongest first, and without the market, which tells no two investors apart."""
+    targets, direct, above = topic_targets(graph), defaultdict(list), defaultdict(list)
+    for topic in np.flatnonzero(np.diff(targets.starts)).tolist():
+        for target, strength in targets.row(topic).items() if graph.ids[topic] != MARKET else ():
+            direct[target].append(TopicMove(topic, strength, (target,)))
+    edges = zip(graph.sources.tolist(), graph.targets.tolist(), graph.relations, strict=True)
+    for source, target, relation in edges if direct else ():
+        if relation in ("in_industry", "part_of", "has_concept"):
+            above[source].append(target)
+    found: dict[int, list[TopicMove]] = {}
+
+    def moves_of(entity: int) -> list[TopicMove]:
+        if entity not in found:
+            found[entity] = []  # In case the user's own relations have a cycle.
+            inherited = [
+                one._replace(path=(entity, *one.path)) for up in above[entity] for one in moves_of(up)
+            ]
+            strongest: dict[int, TopicMove] = {}
+            for move in sorted([*direct[entity], *inherited], key=lambda move: -move.strength):
+                strongest.setdefault(move.topic, move)
+            found[entity] = list(strongest.values())
+        return found[entity]
+
+    stocks = (entity for entity, id_ in enumerate(graph.ids) if id_.startswith("stock:"))
+    return {stock: moves for stock in stocks if (moves := moves_of(stock))}
 
 
 def last_closes(graph: CoreGraph) -> Floats:

@@ -7,18 +7,23 @@ import numpy as np
 
 from models.arrays import Records, leaf
 from models.ranking.index.articles import ArticleIndex
-from models.ranking.index.neighbours import INDUSTRY_LEVELS, MAX_NEIGHBOURS
-from models.ranking.users import FOLLOWS, HOLDS
+from models.ranking.index.neighbours import INDUSTRY_LEVELS, MAX_NEIGHBOURS, MAX_TOPICS
+from models.ranking.users import FOLLOWS, HOLDS, size_weight
 
 AFFINITY = np.dtype(
     [
         ("relation", "i4"),  # The user's own relation to the entity, or 0.
+        ("stance", "i4"),  # These three are those of their interest in it, if they have one.
+        ("fund", "i4"),
+        ("exposure", "f4"),
         ("traded", "f4"),  # Its share of their trades.
         ("read", "f4"),  # Its share of their reading.
         ("tag", "f4"),  # Their interests spread to neighbouring entities, at about unit length.
         ("industry", "f4"),  # How much it is an industry of their stocks.
         ("source", "i4"),  # The interest of theirs whose strongest neighbour it is.
         ("closeness", "f4"),  # The strength of that link, times their relation to the source.
+        ("topic", "f4"),  # How strongly it moves a holding of theirs, which is `moved`.
+        ("moved", "i4"),
     ]
 )
 SPREAD = 32  # Holdings, and this many of the strongest interests, are spread to their neighbours.
@@ -44,15 +49,27 @@ def fill_affinity(affinity: Records, interests: Records, neighbours: Records) ->
         weight = (interest["traded"] + interest["read"]) / np.sqrt(square)
         own["relation"], own["tag"] = relation, own["tag"] + weight
         own["traded"], own["read"] = interest["traded"] / traded, interest["read"] / read
+        own["stance"], own["fund"], own["exposure"] = (
+            interest["stance"],
+            interest["fund"],
+            interest["exposure"],
+        )
         if nth >= SPREAD and relation != HOLDS:
             continue
+        size = size_weight(interest["exposure"]) if relation == HOLDS else 0.5 * weight
+        for j in range(MAX_TOPICS if relation >= FOLLOWS else 0):
+            if near["topics"][j] < 0:
+                break
+            topic = affinity[near["topics"][j]]
+            if size * near["topic_strength"][j] > topic["topic"]:
+                topic["topic"], topic["moved"] = size * near["topic_strength"][j], interest["entity"]
         for j in range(MAX_NEIGHBOURS):
             if near["entities"][j] < 0:
                 continue
             other, strength = affinity[near["entities"][j]], near["strength"][j]
             other["tag"] += weight * strength
             if j < INDUSTRY_LEVELS and relation >= FOLLOWS:
-                other["industry"] = max(other["industry"], 1.0 if relation == HOLDS else 0.5 * weight)
+                other["industry"] = max(other["industry"], size)
             if relation * strength > other["closeness"]:
                 other["source"], other["closeness"] = interest["entity"], relation * strength
 
@@ -64,6 +81,10 @@ def clear_affinity(affinity: Records, interests: Records, neighbours: Records) -
         for other in neighbours[interest["entity"]]["entities"]:
             if other >= 0:
                 _clear(affinity[other])
+        for topic in neighbours[interest["entity"]]["topics"]:
+            if topic < 0:
+                break
+            affinity[topic]["topic"] = 0
 
 
 @leaf

@@ -7,7 +7,7 @@ from models.ranking.features.groups import FEATURES
 from models.ranking.filters import AlreadyReadFilter
 from models.ranking.pipeline import Pipeline
 from models.ranking.retrieval.co_read import CoReadRetriever
-from models.ranking.retrieval.interests import InterestRetriever, LargePortfolioRetriever
+from models.ranking.retrieval.interests import InterestRetriever, LargePortfolioRetriever, TopicRetriever
 from models.ranking.retrieval.postings import PostingsBuilder
 from models.ranking.retrieval.top import NewestRetriever, TopStoriesRetriever
 from models.ranking.retrieval.vectors import CentroidRetriever
@@ -37,6 +37,7 @@ def feed_pipeline(settings: FeedSettings, weights: FeatureWeights, reranker: Rer
             CoReadRetriever(),
             TopStoriesRetriever(postings),
             LargePortfolioRetriever(postings),
+            TopicRetriever(postings),
             InterestRetriever(postings),
             CentroidRetriever(postings),
         ],

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from models.embedding.whole_graph import unit
 from models.ranking.index.articles import ArticleIndex
 from models.ranking.index.entries import ENTITIES
 from models.ranking.index.key_table import row_of
+from models.ranking.portfolio import FORMERLY_TRADED, IN_FUND, Listings, stakes_of
 from models.users.history import Histories
 
 RECENT_READS = 30  # Older reads only keep an article out of the feed.
@@ -26,6 +26,9 @@ INTEREST = np.dtype(
     [
         ("entity", "i4"),
         ("relation", "i4"),  # READ_ABOUT, FOLLOWS or HOLDS
+        ("stance", "i4"),  # These three are as in portfolio.STAKE.
+        ("fund", "i4"),
+        ("exposure", "f4"),
         ("traded", "f4"),
         ("read", "f4"),
         ("untrained", "f4"),  # The part of those two that came after the model was trained.
@@ -40,7 +43,7 @@ class UserInterests(NamedTuple):
 
     totals: Records  # (users,) of USER_TOTALS
     interest_starts: Indices
-    interests: Records  # Holdings first, then the strongest.
+    interests: Records  # Holdings first, from the largest, and then the strongest.
     read_starts: Indices
     reads: Records  # Rows of the index, newest first.
 
@@ -74,28 +77,26 @@ class UserBatch:
         sliced = UserInterests(totals[own], interest_starts[bounds], interests, read_starts[bounds], reads)
         return UserBatch(self.user_ids[own], sliced, self.vectors[own], self.learned[own])
 
-    @cached_property
-    def held(self) -> Indices:
-        """Everyone's holdings, as entities. User i's start at `held_starts[i]`."""
-        interests = self.interests.interests
-        return np.ascontiguousarray(interests["entity"][interests["relation"] == HOLDS])
-
-    @cached_property
-    def held_starts(self) -> Indices:
-        places = np.flatnonzero(self.interests.interests["relation"] == HOLDS)
-        return np.searchsorted(places, self.interests.interest_starts).astype(np.int32)
+    def exposures(self, stocks: Indices) -> Floats:
+        """Each user's largest exposure to any of the stocks: 0 if they only watch one, and NaN if neither."""
+        _, starts, interests, _, _ = self.interests
+        places = np.flatnonzero(
+            np.isin(interests["entity"], stocks) & (interests["stance"] > FORMERLY_TRADED)
+        )
+        exposures = np.full(len(self), np.nan, np.float32)
+        np.fmax.at(exposures, np.searchsorted(starts, places, "right") - 1, interests["exposure"][places])
+        return exposures
 
 
 def user_batch(
-    user_ids: Sequence[str], histories: Histories, learned: Indices, index: ArticleIndex
+    user_ids: Sequence[str], histories: Histories, learned: Indices, index: ArticleIndex, listings: Listings
 ) -> UserBatch:
     space, settings = index.space, index.settings
     known = learned >= 0
     trained_until = np.where(known, space.until[0], -np.inf)
+    stakes = stakes_of(histories, listings)
     batch = UserInterests(
-        *_interests(
-            histories, trained_until, index.entity_of_symbol, index.rows, index.entries, len(space.entities)
-        )
+        *_interests(histories, *stakes, trained_until, index.rows, index.entries, len(space.entities))
     )
     vectors = innr_vectors(space.entities, *_untrained(batch), settings.strategy, settings.trim)
     if known.any():
@@ -121,15 +122,16 @@ def unindexed_reads(histories: Histories, rows: Records) -> list[int]:
 @kernel
 def _interests(
     histories: Histories,
+    stake_starts: Indices,
+    stakes: Records,
     trained_until: Records,
-    stocks: Records,
     rows: Records,
     entries: Records,
     entities: int,
 ) -> tuple[Records, Indices, Records, Indices, Records]:
     users = np.zeros(len(trained_until), USER_TOTALS)
     interest_starts, read_starts = np.zeros(len(users) + 1, np.int32), np.zeros(len(users) + 1, np.int32)
-    room = len(histories.positions) + ENTITIES * min(len(histories.readings), RECENT_READS * len(users))
+    room = len(stakes) + ENTITIES * min(len(histories.readings), RECENT_READS * len(users))
     interests, reads = np.empty(room, INTEREST), np.empty(len(histories.readings), READ)
     place_of = np.zeros(entities, np.int32)  # In `interests`; stale unless the entity is found there.
     found = read = 0
@@ -142,18 +144,20 @@ def _interests(
             user["last"] = max(user["last"], position["last"])
 
         first = found
-        for position in positions:
-            entity = row_of(stocks, position["key"])
-            if entity >= 0:
-                decay = 1.0 if position["held"] else np.exp((position["last"] - user["last"]) / TRADE_DECAY)
-                weight, untrained = (
-                    np.log2(1 + position["trades"]) * decay,
-                    position["last"] > trained_until[i],
-                )
-                _start_interest(interests[found], entity, HOLDS if position["held"] else FOLLOWS)
-                interests[found]["traded"], interests[found]["untrained"] = weight, weight * untrained
-                user["untrained"] += untrained
-                place_of[entity], found = found, found + 1
+        for stake in stakes[stake_starts[i] : stake_starts[i + 1]]:
+            interest, untrained = interests[found], stake["last"] > trained_until[i]
+            _start_interest(interest, stake["entity"], HOLDS if stake["stance"] >= IN_FUND else FOLLOWS)
+            interest["stance"], interest["fund"] = stake["stance"], stake["fund"]
+            interest["exposure"] = stake["exposure"]
+            if stake["stance"] == IN_FUND:
+                weight = stake["exposure"]
+            elif stake["stance"] > IN_FUND:
+                weight = np.log2(1 + stake["trades"]) * size_weight(stake["exposure"])
+            else:
+                weight = np.log2(1 + stake["trades"]) * np.exp((stake["last"] - user["last"]) / TRADE_DECAY)
+            interest["traded"], interest["untrained"] = weight, weight * untrained
+            user["untrained"] += untrained and stake["trades"] > 0
+            place_of[stake["entity"]], found = found, found + 1
 
         for nth, reading in enumerate(readings):
             row = row_of(rows, reading["key"])
@@ -181,9 +185,16 @@ def _interests(
 
 
 @leaf
+def size_weight(exposure: float) -> float:
+    """Far gentler than the exposure itself: a small position still shows what the user cares about."""
+    return float(max(np.sqrt(np.sqrt(exposure)), 0.2))
+
+
+@leaf
 def _start_interest(interest: Records, entity: int, relation: int) -> None:
     interest["entity"], interest["relation"] = entity, relation
-    interest["traded"] = interest["read"] = interest["untrained"] = 0
+    interest["stance"], interest["fund"] = FORMERLY_TRADED, -1
+    interest["exposure"] = interest["traded"] = interest["read"] = interest["untrained"] = 0
 
 
 @kernel
@@ -192,7 +203,8 @@ def _strongest_first(interests: Records) -> int:
     order, held = np.empty(len(interests)), 0
     for i, interest in enumerate(interests):
         held += interest["relation"] == HOLDS
-        order[i] = -(interest["traded"] + interest["read"] + 1e6 * (interest["relation"] == HOLDS))
+        order[i] = -(interest["traded"] + interest["read"] + 1e6 * interest["exposure"])
+        order[i] -= 1e9 * (interest["relation"] == HOLDS)
     interests[:] = interests[np.argsort(order)]
     return min(len(interests), max(held, MOST_INTERESTS))
 

@@ -14,7 +14,7 @@ from models.graph.core import CoreGraph
 from models.news.text.plain import Normaliser
 from models.news.threads.claim import ClaimReader
 from models.news.threads.index import ThreadIndex
-from models.ranking.index.entries import ENTRY, QUANTISED_SCALE, entries_of
+from models.ranking.index.entries import ENTITIES, ENTRY, LINK, QUANTISED_SCALE, entries_of
 from models.ranking.index.key_table import key_table, put, row_of
 from models.ranking.index.neighbours import neighbour_table
 from models.ranking.index.terms import TermStatistics, words_of
@@ -43,14 +43,13 @@ class ArticleIndex:
     ) -> None:
         self.graph, self.space, self.terms, self.settings = graph, space, terms, settings
         self.neighbours = neighbour_table(graph)
-        symbols = np.array([key_of(entity.removeprefix("stock:")) for entity in graph.ids], np.int64)
-        self.entity_of_symbol = key_table(symbols, len(symbols))
         self._controls = controls
         self._scratch: dict[str, Records] = {}
         self._claims = ClaimReader(graph.master.securities, normaliser)
         self.threads = ThreadIndex(settings.window)
         self.articles: list[Article | None] = []  # None: a click named it, but it never came.
         self.entries = np.zeros(1, ENTRY)
+        self.overflow = np.zeros(0, LINK)  # The entities that entries have no room for.
         self.vectors = np.zeros((1, space.entities.shape[1]), np.float32)
         self.quantised = self.vectors.astype(np.int8)
         self.rows = key_table(np.zeros(0, np.int64), 1)
@@ -167,9 +166,12 @@ class ArticleIndex:
     def _entries_of(self, articles: Sequence[Article], start: float) -> tuple[Records, Floats]:
         """Those published after `start` are also put in their threads."""
         titles = [words_of(article.title) for article in articles]
-        entries, vectors = entries_of(
+        entries, vectors, overflow = entries_of(
             articles, titles, self.graph, self.space, self.terms, self.neighbours, self.settings
         )
+        if len(overflow):
+            entries["overflow"] += len(self.overflow)
+            self.overflow = np.concatenate((self.overflow, overflow))
         threads, importance = entries["thread"], entries["importance"]
         for i, article in enumerate(articles):
             if article.published_at > start:
@@ -207,10 +209,19 @@ class ArticleIndex:
         self.entries, self.vectors, self.quantised = (
             _moved(array, kept, capacity) for array in (self.entries, self.vectors, self.quantised)
         )
+        self._compact_overflow()
         self.articles = [self.articles[row] for row in kept.tolist()]
         self.rows = key_table(self.entries["key"][: len(kept)].copy(), capacity)
         self.window = np.arange(len(self.window), dtype=np.int32)
         return True
+
+    def _compact_overflow(self) -> None:
+        counts = np.maximum(self.entries["links"] - ENTITIES, 0)
+        starts = counts.cumsum() - counts
+        self.overflow = self.overflow[
+            np.repeat(self.entries["overflow"] - starts, counts) + np.arange(counts.sum())
+        ]
+        self.entries["overflow"] = starts
 
 
 def _moved(array: Records, kept: Records, capacity: int) -> Records:

@@ -33,6 +33,8 @@ ENTRY = np.dtype(
         ("importance", "f4"),  # With its thread's sources, as they stood when it arrived.
         ("click_prior", "f4"),  # From the terms of its headline.
         ("log_entity_count", "f4"),
+        ("links", "i4"),  # How many entities it has. Read them with `link_at`.
+        ("overflow", "i4"),  # Where those beyond the first ENTITIES start, in the index's array of LINK.
         ("entities", "i4", (ENTITIES,)),
         ("salience", "f4", (ENTITIES,)),
         ("tags", "i4", (TAGS,)),  # The entities and their neighbours in the graph.
@@ -42,6 +44,16 @@ ENTRY = np.dtype(
     ],
     align=True,
 )
+LINK = np.dtype([("entity", "i4"), ("salience", "f4")])
+
+
+@leaf
+def link_at(entry: Records, overflow: Records, nth: int) -> tuple[int, np.float32]:
+    """An article's nth most salient entity, and its salience."""
+    if nth < ENTITIES:
+        return entry["entities"][nth], entry["salience"][nth]
+    link = overflow[entry["overflow"] + nth - ENTITIES]
+    return link["entity"], link["salience"]
 
 
 def entries_of(
@@ -52,21 +64,26 @@ def entries_of(
     statistics: TermStatistics,
     neighbours: Records,
     settings: FeedSettings,
-) -> tuple[Records, Floats]:
-    """Shapes (articles,) and (articles, dim). `titles` holds the words of each title."""
+) -> tuple[Records, Floats, Records]:
+    """Shapes (articles,) and (articles, dim), and the overflow. `titles` has each title's words."""
     index = graph.index
-    known = [
-        [(index[entity], salience) for entity, salience in article.entities.items() if entity in index][
-            :MOST_ENTITIES
-        ]
+    links = [
+        sorted(
+            [(index[entity], salience) for entity, salience in article.entities.items() if entity in index],
+            key=lambda link: -link[1],
+        )
         for article in articles
     ]
+    known = [own[:MOST_ENTITIES] for own in links]
     starts = np.cumsum([0, *map(len, known)], dtype=np.int32)
     entities = np.array([entity for own in known for entity, _ in own], np.int32)
     salience = np.array([salience for own in known for _, salience in own], np.float32)
 
     entries = np.zeros(len(articles), ENTRY)
     entries["key"] = entries["thread"] = [key_of(article.id) for article in articles]
+    entries["links"] = list(map(len, links))
+    extra = np.maximum(entries["links"] - ENTITIES, 0)
+    entries["overflow"] = extra.cumsum() - extra
     entries["published"] = [article.published_at for article in articles]
     entries["log_entity_count"] = np.log1p(
         [max(len(article.entities), len(article.tickers)) for article in articles]
@@ -79,7 +96,7 @@ def entries_of(
     learned = entries["learned"] = rows >= 0
     vectors[learned] = space.articles[rows[learned]]
     entries["centroid"] = np.where(vectors.any(axis=1), (vectors @ space.regions.T).argmax(axis=1), -1)
-    return entries, vectors
+    return entries, vectors, np.array([link for own in links for link in own[ENTITIES:]], LINK)
 
 
 @leaf

@@ -4,15 +4,20 @@ import numpy as np
 
 from models.arrays import Indices, Records
 from models.graph.core import IN_FUND, CoreGraph
+from models.graph.exposure import topics_of_stocks
+from models.graph.topics import MOVES
 
 INDUSTRY_LEVELS = 3
 MAX_NEIGHBOURS = 8
+MAX_TOPICS = 4
 NEIGHBOURS = np.dtype(
     [
         ("is_stock", "?"),
         # The industries above the entity, narrowest first; then concepts and relations. -1: none.
         ("entities", "i4", (MAX_NEIGHBOURS,)),
         ("strength", "f4", (MAX_NEIGHBOURS,)),
+        ("topics", "i4", (MAX_TOPICS,)),  # Those that move a stock, strongest first. -1: no more.
+        ("topic_strength", "f4", (MAX_TOPICS,)),
     ],
     align=True,
 )
@@ -38,8 +43,10 @@ def neighbour_table(graph: CoreGraph) -> Records:
 
     # A stock leads to its concepts, but a concept does not single out a few of its stocks.
     mutual = ~np.isin(relations, ("in_industry", "part_of", "has_concept", "issued_by"))
-    # Being in one fund says little about two stocks, and funds would crowd out a stock's concepts.
-    outward, mutual = ~upward & (relations != IN_FUND), mutual & (relations != IN_FUND)
+    # Sharing a fund or a topic says little about two stocks, and those would crowd out a stock's concepts.
+    is_topic = np.array([entity.startswith("topic:") for entity in graph.ids], bool)
+    close = (relations != IN_FUND) & ~((relations == MOVES) & is_topic[graph.sources])
+    outward, mutual = ~upward & close, mutual & close
     sources = np.concatenate((graph.sources[outward], graph.targets[mutual]))
     targets = np.concatenate((graph.targets[outward], graph.sources[mutual]))
     members = np.bincount(
@@ -52,6 +59,14 @@ def neighbour_table(graph: CoreGraph) -> Records:
         neighbours["entities"] >= 0, 0.6 / (1 + np.log1p(members[neighbours["entities"]] / 10)), 0
     )
     neighbours["strength"][:, 0] *= 1.5
+
+    neighbours["topics"] = -1
+    for stock, moves in topics_of_stocks(graph).items():
+        for nth, move in enumerate(moves[:MAX_TOPICS]):
+            neighbours["topics"][stock, nth], neighbours["topic_strength"][stock, nth] = (
+                move.topic,
+                move.strength,
+            )
     return neighbours
 
 

@@ -8,27 +8,32 @@ from models.arrays import Floats, Indices, Keys, Records, kernel, leaf
 from models.embedding.innr import dot
 from models.events.types import SUBJECT_SALIENCE
 from models.ranking.affinity import affinity_table, clear_affinity, fill_affinity
-from models.ranking.index.entries import ENTITIES
+from models.ranking.index.entries import ENTITIES, link_at
 from models.ranking.index.neighbours import MAX_NEIGHBOURS
 from models.ranking.index.popularity import CO_VISITS, HOURLY, decayed_readers, slot_of
 from models.ranking.index.snapshot import WindowSnapshot
-from models.ranking.users import UserBatch, UserInterests, interests_of, reads_of
+from models.ranking.portfolio import IN_FUND, LONG
+from models.ranking.users import HOLDS, READ_ABOUT, UserBatch, UserInterests, interests_of, reads_of
 
 # Codes that name no entity. Any other code is a packed ReasonPath.
 LATEST, TRENDING, SIMILAR, CO_READ = -1, -2, -3, -4
 SIMILAR_COSINE = 0.6  # The cosine from which an article is said to be close to a user's interests.
 TRENDING_READERS = 1.5  # More than one reader in about the last hour.
 WEAKEST_PATH = 0.35  # A path weaker than this, such as sharing an index of hundreds, explains nothing.
-_BITS = 20
+_BITS = 19
 MOST_ENTITIES = 1 << _BITS
-_IN_PASSING = 1 << 3 * _BITS + 2
+READ_ONLY = 7  # In the place of a stance: the user has only read about the entity.
+_IN_PASSING = 1 << 3 * _BITS + 3
 
 
 class ReasonPath(NamedTuple):
-    """From an interest of the user's, through an entity, to one in the article. Any two may be the same."""
+    """From an interest of the user's, through an entity, to one in the article. Any two may be the same.
+
+    For a story on a stock in one of their funds, `interest` and `through` are the fund, and the stance LONG.
+    """
 
     in_passing: bool  # The article mentions its end of the path, but is about something else.
-    relation: int
+    stance: int
     interest: int
     through: int
     subject: int
@@ -36,13 +41,13 @@ class ReasonPath(NamedTuple):
     @classmethod
     def unpack(cls, code: int) -> "ReasonPath":
         entities = (code >> _BITS * place & MOST_ENTITIES - 1 for place in (2, 1, 0))
-        return cls(bool(code & _IN_PASSING), code >> 3 * _BITS & 3, *entities)
+        return cls(bool(code & _IN_PASSING), code >> 3 * _BITS & 7, *entities)
 
 
 def reason_codes(users: UserBatch, rows: Indices, window: WindowSnapshot) -> Keys:
     """`rows` and the result have shape (users, size)."""
     index = window.index
-    articles = index.entries, index.vectors, window.popularity.table, window.now
+    articles = index.entries, index.overflow, index.vectors, window.popularity.table, window.now
     return _codes(rows, users.interests, users.vectors, *articles, index.neighbours, affinity_table(index))
 
 
@@ -52,6 +57,7 @@ def _codes(
     batch: UserInterests,
     user_vectors: Floats,
     entries: Records,
+    overflow: Records,
     vectors: Floats,
     popularity: Records,
     now: float,
@@ -64,8 +70,8 @@ def _codes(
         for place, row in enumerate(feed):
             if row < 0:
                 break
-            path = _best_path(entries[row], affinity, neighbours)
-            if path:
+            path = _best_path(entries[row], overflow, affinity, neighbours)
+            if path >= 0:
                 codes[user, place] = path
                 continue
             slot = slot_of(popularity, entries[row]["key"])
@@ -80,52 +86,39 @@ def _codes(
 
 
 @leaf
-def _best_path(entry: Records, affinity: Records, neighbours: Records) -> int:
-    """0 if there is none. An interest itself beats its neighbour, which beats a shared neighbour."""
-    best = (WEAKEST_PATH, 0)  # Strength, and code.
-    for i in range(ENTITIES):
-        subject, salience = entry["entities"][i], entry["salience"][i]
-        if subject < 0:
-            break
-        before = best[1]
-        relation, source, closeness = (
-            affinity[subject]["relation"],
-            affinity[subject]["source"],
-            affinity[subject]["closeness"],
-        )
-        best = _stronger(best, 100.0 * relation**4 * salience, relation, subject, subject, subject)
-        best = _stronger(
-            best, 10.0 * closeness * salience, affinity[source]["relation"], source, subject, subject
-        )
-        for j in range(MAX_NEIGHBOURS):
-            through, edge = (
-                neighbours[subject]["entities"][j],
-                5.0 * neighbours[subject]["strength"][j] * salience,
-            )
-            if through < 0:
-                continue
-            relation, source = affinity[through]["relation"], affinity[through]["source"]
-            best = _stronger(best, edge * relation, relation, through, through, subject)
-            best = _stronger(
-                best,
-                edge * affinity[through]["closeness"],
-                affinity[source]["relation"],
-                source,
-                through,
-                subject,
-            )
-        if best[1] != before and salience < SUBJECT_SALIENCE:
-            best = (best[0], best[1] | _IN_PASSING)
-    return best[1]
+def _best_path(entry: Records, overflow: Records, affinity: Records, neighbours: Records) -> int:
+    """-1 if there is none. An interest itself beats its neighbour, which beats a shared neighbour."""
+    best = (WEAKEST_PATH, -1, -1, -1)  # Strength, interest, through and subject.
+    passing = 0
+    for i in range(entry["links"]):
+        subject, salience = link_at(entry, overflow, i)
+        own, before = affinity[subject], best[0]
+        direct = 100.0 * own["relation"] ** 4 * (1 + own["exposure"] / 10 if own["relation"] == HOLDS else 1)
+        best = _stronger(best, direct * salience, subject, subject, subject)
+        best = _stronger(best, 40.0 * own["topic"] * salience, own["moved"], subject, subject)
+        best = _stronger(best, 10.0 * own["closeness"] * salience, own["source"], subject, subject)
+        for j in range(MAX_NEIGHBOURS if i < ENTITIES else 0):
+            through = neighbours[subject]["entities"][j]
+            if through >= 0:
+                edge, shared = 5.0 * neighbours[subject]["strength"][j] * salience, affinity[through]
+                best = _stronger(best, edge * shared["relation"], through, through, subject)
+                best = _stronger(best, edge * shared["closeness"], shared["source"], through, subject)
+        if best[0] != before:
+            passing = _IN_PASSING if salience < SUBJECT_SALIENCE else 0
+    _, interest, through, subject = best
+    if interest < 0:
+        return -1
+    stance = READ_ONLY if affinity[interest]["relation"] == READ_ABOUT else affinity[interest]["stance"]
+    if stance == IN_FUND and interest == subject:
+        stance, interest, through = LONG, affinity[subject]["fund"], affinity[subject]["fund"]
+    return passing | ((int(stance) << _BITS | interest) << _BITS | through) << _BITS | subject
 
 
 @leaf
 def _stronger(
-    best: tuple[float, int], strength: float, relation: int, interest: int, through: int, subject: int
-) -> tuple[float, int]:
-    if strength <= best[0]:
-        return best
-    return strength, ((relation << _BITS | interest) << _BITS | through) << _BITS | subject
+    best: tuple[float, int, int, int], strength: float, interest: int, through: int, subject: int
+) -> tuple[float, int, int, int]:
+    return (strength, int(interest), int(through), int(subject)) if strength > best[0] else best
 
 
 @leaf

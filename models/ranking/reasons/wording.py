@@ -5,9 +5,18 @@ from msgspec import Struct
 from models.arrays import Records
 from models.errors import InputError
 from models.graph.core import CoreGraph
+from models.graph.exposure import topics_of_stocks
 from models.ranking.index.neighbours import INDUSTRY_LEVELS
-from models.ranking.reasons.codes import CO_READ, LATEST, MOST_ENTITIES, SIMILAR, TRENDING, ReasonPath
-from models.ranking.users import FOLLOWS, HOLDS, READ_ABOUT
+from models.ranking.portfolio import FORMERLY_TRADED, IN_FUND, LONG, OPTION, SHORT, WATCHED, Listings
+from models.ranking.reasons.codes import (
+    CO_READ,
+    LATEST,
+    MOST_ENTITIES,
+    READ_ONLY,
+    SIMILAR,
+    TRENDING,
+    ReasonPath,
+)
 
 
 class Reason(Struct, frozen=True, gc=False):
@@ -22,33 +31,46 @@ _PLAIN = {
     SIMILAR: Reason("similar", "Close to what you follow and read", []),
     CO_READ: Reason("co-read", "Others who read what you read also read this", []),
 }
-_RELATIONS = {
-    HOLDS: ("holding", "You hold"),
-    FOLLOWS: ("watching", "You follow"),
-    READ_ABOUT: ("reading", "You read about"),
+_OPENINGS = {
+    LONG: ("holding", "You hold"),
+    SHORT: ("holding", "You are short"),
+    OPTION: ("holding", "You have options on"),
+    IN_FUND: ("holding", "A fund of yours holds"),
+    WATCHED: ("watching", "You follow"),
+    FORMERLY_TRADED: ("watching", "You follow"),
+    READ_ONLY: ("reading", "You read about"),
 }
 
 
 class ReasonWriter:
     """Words the reason codes of one model's graph."""
 
-    def __init__(self, graph: CoreGraph, neighbours: Records) -> None:
+    def __init__(self, graph: CoreGraph, neighbours: Records, listings: Listings) -> None:
         if len(graph.ids) > MOST_ENTITIES:
             raise InputError(f"the graph has {len(graph.ids):,} entities, and the limit is {MOST_ENTITIES:,}")
         self._ids, self._names = graph.ids, graph.names
         self._industries: list[list[int]] = neighbours["entities"][:, :INDUSTRY_LEVELS].tolist()
+        self._constituents, self._topics = listings.constituents, topics_of_stocks(graph)
         edges = zip(graph.sources.tolist(), graph.targets.tolist(), strict=True)
         self._relations = dict(zip(edges, graph.relations, strict=True))
 
     def of(self, code: int) -> Reason:
         if code in _PLAIN:
             return _PLAIN[code]
-        in_passing, relation, interest, through, subject = ReasonPath.unpack(code)
-        kind, opening = _RELATIONS[relation]
-        text = f"{opening} {self._names[interest]}"
+        in_passing, stance, interest, through, subject = ReasonPath.unpack(code)
+        kind, opening = _OPENINGS[stance]
+        text, name = f"{opening} {self._names[interest]}", self._names[subject]
+        concerns = "; this touches on" if in_passing else "; this is about"
+        if interest == through and (weight := self._constituents.row(interest).get(subject)):
+            text += f"; {name}{', which this touches on,' * in_passing} is {weight:.0%} of it"
+            return Reason("fund", text, [self._ids[interest], self._ids[subject]])
+        if move := next((one for one in self._topics.get(interest, ()) if one.topic == subject), None):
+            moved = "it" if move.target == interest else self._names[move.target]
+            steps = [self._ids[step] for step in (*move.path, subject)]
+            return Reason("topic", f"{text}{concerns} {name}, which moves {moved}", steps)
         if interest != subject:
             kind, link = self._link(interest, through, subject)
-            text += f"; this {'touches on' if in_passing else 'is about'} {link}"
+            text += f"{concerns} {link}"
         elif in_passing:
             text += ", which this touches on"
         path = self._steps(interest, through) + self._steps(subject, through)[-2::-1]

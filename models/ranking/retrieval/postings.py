@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Floats, Indices, Records, inlined, kernel
-from models.ranking.index.entries import TAGS
+from models.arrays import Floats, Indices, Records, inlined, kernel, leaf
+from models.ranking.index.entries import TAGS, link_at
 from models.ranking.index.snapshot import WindowSnapshot
 
 TOP_PER_STOCK = 12  # Further articles on a stock go to the end of `top`, so a burst leaves room for others.
@@ -34,7 +34,9 @@ class PostingsBuilder:
 
     def _build(self, window: WindowSnapshot) -> Postings:
         index, ranked = window.index, window.live[np.argsort(-self._score(window))]
-        return Postings(*_invert(index.entries, ranked, len(index.neighbours), len(index.space.regions)))
+        return Postings(
+            *_invert(index.entries, index.overflow, ranked, len(index.neighbours), len(index.space.regions))
+        )
 
 
 @inlined
@@ -44,20 +46,20 @@ def posting_list(postings: Postings, number: int) -> Indices:
 
 @kernel
 def _invert(
-    entries: Records, ranked: Indices, entities: int, centroids: int
+    entries: Records, overflow: Records, ranked: Indices, entities: int, centroids: int
 ) -> tuple[Indices, Indices, Indices]:
     starts = np.zeros(entities + centroids + 2, np.int32)
-    lists = np.full((len(ranked), TAGS + 1), -1, np.int32)  # Those that each article is on.
+    room = 0
+    for row in ranked:
+        room += TAGS + 1 + entries[row]["links"]
+    lists, ends = np.empty(room, np.int32), np.zeros(len(ranked) + 1, np.int32)  # Those that each is on.
     per_stock, repeats = np.zeros(entities + 1, np.int32), np.zeros(len(ranked), np.bool_)
     seen = np.full(1024, -1, np.int64)  # The latest threads in the ranking, by their lowest bits.
     for i, row in enumerate(ranked):
         entry = entries[row]
-        for j in range(TAGS):
-            lists[i, j] = entry["tags"][j]
-        if entry["centroid"] >= 0:
-            lists[i, TAGS] = entities + entry["centroid"]
-        for number in lists[i]:
-            starts[number + 2] += number >= 0
+        ends[i + 1] = _lists_of(entry, overflow, entities, lists, ends[i])
+        for place in range(ends[i], ends[i + 1]):
+            starts[lists[place] + 2] += 1
         stock, thread = entry["subject"], entry["thread"]
         per_stock[stock] += 1
         repeats[i] = seen[thread % len(seen)] == thread or (stock >= 0 and per_stock[stock] > TOP_PER_STOCK)
@@ -66,8 +68,26 @@ def _invert(
     starts = np.cumsum(starts).astype(np.int32)
     rows = np.empty(starts[-1], np.int32)
     for i, row in enumerate(ranked):
-        for number in lists[i]:
-            if number >= 0:
-                rows[starts[number + 1]] = row
-                starts[number + 1] += 1
+        for place in range(ends[i], ends[i + 1]):
+            rows[starts[lists[place] + 1]] = row
+            starts[lists[place] + 1] += 1
     return np.concatenate((ranked[~repeats], ranked[repeats])), starts, rows
+
+
+@leaf
+def _lists_of(entry: Records, overflow: Records, entities: int, lists: Indices, start: int) -> int:
+    """Writes the numbers of an article's lists from `start` on, and gives where they end."""
+    end = start
+    while end - start < TAGS and entry["tags"][end - start] >= 0:
+        lists[end], end = entry["tags"][end - start], end + 1
+    tags = end - start
+    # Only a full row of tags can have left out an entity that the article names.
+    for j in range(entry["links"] if tags == TAGS else 0):
+        entity, listed = link_at(entry, overflow, j)[0], False
+        for nth in range(TAGS):
+            listed |= entry["tags"][nth] == entity
+        if not listed:
+            lists[end], end = entity, end + 1
+    if entry["centroid"] >= 0:
+        lists[end], end = entities + entry["centroid"], end + 1
+    return end

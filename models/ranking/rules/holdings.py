@@ -4,7 +4,7 @@ import numpy as np
 
 from models.arrays import Floats, Indices, Records, kernel
 from models.events.types import SUBJECT_SALIENCE
-from models.ranking.index.entries import ENTITIES
+from models.ranking.index.entries import link_at
 from models.ranking.request import Candidates, Context
 from models.ranking.rules.selection import DEMOTED, DROPPED, PROMOTED, Selection, first_highest
 from models.ranking.users import HOLDS, UserInterests, interests_of
@@ -22,6 +22,7 @@ class HoldingsCoverageRule:
             context.users.interests,
             selection.candidates,
             index.entries,
+            index.overflow,
             numbers,
             places,
             selection.priorities,
@@ -33,6 +34,7 @@ def _promote(
     batch: UserInterests,
     candidates: Candidates,
     entries: Records,
+    overflow: Records,
     numbers: Indices,
     places: int,
     priorities: Floats,
@@ -48,10 +50,11 @@ def _promote(
         best, highest = np.full(held, -1, np.int32), np.full(held, DEMOTED, np.float32)
         for i in range(candidates.starts[user], candidates.starts[user + 1]):
             entry = entries[candidates.rows[i]]
-            for j in range(ENTITIES):
-                if entry["salience"][j] < SUBJECT_SALIENCE:
+            for j in range(entry["links"]):
+                entity, salience = link_at(entry, overflow, j)
+                if salience < SUBJECT_SALIENCE:
                     break
-                nth = numbers[entry["entities"][j]] - 1
+                nth = numbers[entity] - 1
                 if nth >= 0 and priorities[i] > highest[nth]:
                     best[nth], highest[nth] = i, priorities[i]
         for _ in range(min(places, held)):

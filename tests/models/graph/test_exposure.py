@@ -3,7 +3,7 @@ import pytest
 
 from models.events.types import Article
 from models.graph.core import CoreGraph
-from models.graph.exposure import fund_constituents, last_closes, main_listings, topic_targets
+from models.graph.exposure import fund_constituents, last_closes, topic_targets
 from models.graph.learned_topics import with_learned_topics
 from models.graph.master import Fund, Master, Relation, Security, with_relations
 from models.graph.prices import Prices
@@ -89,7 +89,7 @@ def test_listings_of_one_company(a, b, relation, same):
     first, second = f"stock:{a[0]}", f"stock:{b[0]}"
     relations = [Relation(first, relation, second)] if relation else []
     graph = CoreGraph.build(Master([Security(*a), Security(*b)], relations))
-    assert graph.ids[main_listings(graph)[graph.index[second]]] == (first if same else second)
+    assert graph.listings.get(second, [second])[0] == (first if same else second)
 
 
 def test_last_closes():

@@ -5,7 +5,7 @@ from math import exp, log, log1p, sqrt
 
 import pytest
 
-from models.events.types import Click, Log
+from models.events.types import Click, Log, Trade
 from models.ranking.features.groups import FEATURES
 from models.ranking.index.terms import TermStatistics
 from models.ranking.scoring.weights import FeatureWeights
@@ -71,6 +71,21 @@ def a_holding_and_a_watched_stock():
     desk.trade("ann", "CHIPA")
     desk.trade("ann", "OILA", side="watch")
     return desk, {"about": 1, "passing": 0.25, "watched": 0}
+
+
+@scene("impact")
+def a_large_and_a_small_holding():
+    desk = Desk(*(article(symbol, symbol, importance=0.5) for symbol in ("CHIPA", "BANKA", "FOODA")))
+    desk.add(Trade("ann", "CHIPA", "buy", NOON, "1", 100))
+    desk.add(Trade("ann", "BANKA", "buy", NOON, "2", 10))
+    return desk, {"CHIPA": log(2), "BANKA": log(0.2), "FOODA": 0}
+
+
+@scene("topic")
+def oil_and_a_holder_of_an_oil_stock():
+    desk = Desk(article("oil", ("topic:oil", 0.8)), article("gold", ("topic:gold", 0.8)))
+    desk.trade("ann", "OILA")
+    return desk, {"oil": 0.8, "gold": 0}
 
 
 @scene("traded", "known_share")

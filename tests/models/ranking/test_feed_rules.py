@@ -218,3 +218,14 @@ def test_a_bot_does_not_own_the_trending_list():
     items = list(desk.items("cy").values())
     assert items[0].article_id == "FOODA"
     assert sum(item.score > 0.5 for item in items) <= 61
+
+
+def test_a_holding_is_found_among_any_number_of_subjects_also_after_rows_have_moved():
+    wide = [article(f"wide {n}", *SYMBOLS[n : n + 20], at=NOON - 40 * HOUR) for n in (0, 16)]
+    desk = Desk(*wide)
+    desk.trade("ann", SYMBOLS[-1])
+    for batch in range(3):
+        desk.publish(*(article(f"newer {batch} {n}") for n in range(300)))
+        assert desk.ids("ann")[0] == "wide 16"
+    assert desk.items("ann")["wide 16"].reason.path == [f"stock:{SYMBOLS[-1]}"]
+    assert len(desk.engine.story("wide 16").stocks) == 20

@@ -7,7 +7,7 @@ import pytest
 
 from models.ranking.filters import AlreadyReadFilter
 from models.ranking.retrieval.co_read import CoReadRetriever
-from models.ranking.retrieval.interests import InterestRetriever, LargePortfolioRetriever
+from models.ranking.retrieval.interests import InterestRetriever, LargePortfolioRetriever, TopicRetriever
 from models.ranking.retrieval.top import TopStoriesRetriever
 from models.ranking.retrieval.vectors import CentroidRetriever
 from models.ranking.rules.diversity import OnePerThreadRule, ReadThreadRule, StockShareRule
@@ -56,6 +56,13 @@ def interests():
     return desk
 
 
+def topics():
+    desk = Desk(article("target", "topic:oil", at=EARLIER), *crowd(200))
+    desk.trade("ann", "OILA")
+    desk.engine.index.entries["centroid"] = -1
+    return desk
+
+
 def centroid():
     """The story has the user's own vector, and no entity that leads to it."""
     desk = Desk(article("target", "CHIPA", at=EARLIER), *crowd(200))
@@ -92,6 +99,7 @@ RETRIEVERS = {
     CoReadRetriever: co_read,
     TopStoriesRetriever: top_stories,
     LargePortfolioRetriever: large_portfolio,
+    TopicRetriever: topics,
     InterestRetriever: interests,
     CentroidRetriever: centroid,
 }
