@@ -19,6 +19,7 @@ from models.ranking.settings import FeedSettings
 from models.registry.registry import Registry
 from streams.kafka.cluster import Cluster
 from streams.kafka.settings import KafkaSettings, TopicSettings
+from streams.polling.settings import IngestSettings
 from streams.settings import WorkerSettings
 from tickerfeed.settings_reader import read_settings
 
@@ -38,6 +39,7 @@ class Settings(BaseModel):
     market_time_zone: str = "UTC"  # For the nightly schedule, the daily alert cap and quiet hours.
 
     events: EventSettings = EventSettings()
+    ingest: IngestSettings = IngestSettings()
     master: MasterSettings = MasterSettings()
     linking: LinkingSettings = LinkingSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()

@@ -83,7 +83,7 @@ def _with_time_of_day(field: str, path: str) -> Convention | None:
 
     def complete(theirs: Document, ours: Document) -> bool:
         if (found := get_other(theirs)) is not None:
-            ours[field] = joined_time(ours[field], found)
+            ours[field] = joined_time(ours.get(field), found)
         return True
 
     return complete
@@ -130,7 +130,9 @@ def _only_trades(sides: SideWords) -> Convention:
 
 def _only_opens(theirs: Document, ours: Document) -> bool:
     """An analytics stream also has impressions, events about other things, and visitors who are no user."""
-    said = {name: theirs[key] for name, key in reversed(_name_keys(tuple(theirs)))}
+    if not (keys := _name_keys(tuple(theirs))):
+        return True
+    said = {name: theirs[key] for name, key in reversed(keys)}
     if said.get("anonymous") and ours.get("user_id") is None and theirs.get("userId") is None:
         return False
     name = said.get("name") or said.get("type")

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from models.errors import InputError
 from models.events.expressions import Document
 
+CHANGE_KEYS = frozenset(("payload", "op", "__deleted", "__op"))  # A change event has one of these.
+
 _EPOCH = datetime(1970, 1, 1)
 # Microseconds in each type's unit, and how it is written. Such columns hold a clock's reading, with no zone.
 _DAY, _MOMENT, _CLOCK = "%Y-%m-%d", "%Y-%m-%dT%H:%M:%S.%f", "%H:%M:%S.%f"

@@ -176,10 +176,10 @@ class Decoder:
         return Control(action, subject, at, sequence=_sequence(place), undated=True)
 
     def _traded_symbol(self, record: TradeRecord | PositionRecord) -> str:
-        exchange, isin, currency = record.exchange, record.isin, record.currency
-        if exchange is None and isin is None:
+        if record.exchange is None and record.isin is None:
             return self._symbol(record.symbol)
-        told = [hint[:60] if isinstance(hint, str) else None for hint in (exchange, isin, currency)]
+        hints = record.exchange, record.isin, record.currency
+        told = [hint[:60] if isinstance(hint, str) else None for hint in hints]
         return self._symbol(record.symbol, "symbol", *told)
 
     def _symbol(

@@ -5,11 +5,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from xxhash import xxh3_64_hexdigest
-
 from models.errors import InputError
 from models.events.columns import event_columns, is_complete, needed_columns, read_event_table
 from models.events.expressions import Document
+from models.events.fields import story_id
 from models.events.file_kind import kind_of_file
 from models.events.json_files import JSON_SUFFIXES, is_json, json_records
 from models.events.kinds import EVENT_KINDS, NEWS, EventKind
@@ -86,15 +85,15 @@ class EventFile:
         for line, ours in events:
             if user:
                 ours["user_id"] = user
+            if (
+                "quantity" in rows.columns
+                and ours["quantity"] is None
+                and "watch" not in str(ours["side"]).lower()
+            ):
+                self.notes.append((line, "it has no quantity; such a sale closes the position"))
             if self.kind is NEWS and "id" not in rows.columns:
                 ours["id"] = story_id(ours)
             yield line, ours
-
-
-def story_id(ours: Document) -> str:
-    """For a story that has none: from its link, or else from its time and its words."""
-    words = ours.get("title") or ours.get("body")
-    return xxh3_64_hexdigest(str(ours.get("url") or (ours.get("published_at"), words)).encode())
 
 
 def event_files(source: Path, settings: EventSettings, user: str | None = None) -> list[EventFile]:

@@ -45,6 +45,37 @@ def getter(path: str) -> Getter:
     return partial(_follow, path=path.split(".")) if "." in path else methodcaller("get", path)
 
 
+def field_picker(paths: Mapping[str, str]) -> Callable[[Document], Document]:
+    """Gives each name what its path holds. Paths into one object share the way there, for speed."""
+    getters = {name: getter(path) for name, path in paths.items()}
+    computed = [name for name, path in paths.items() if is_expression(path)]
+    by_parent: dict[tuple[str, ...], list[tuple[str, str]]] = {}
+    for name, path in paths.items():
+        if name not in computed:
+            *steps, key = path.split(".")
+            by_parent.setdefault(tuple(steps), []).append((name, key))
+    groups = list(by_parent.items())
+
+    def pick(document: Document) -> Document:
+        picked = {}
+        for steps, keys in groups:
+            parent: Any = document
+            for step in steps:
+                parent = parent.get(step) if type(parent) is dict else None
+            if type(parent) is dict:
+                for name, key in keys:
+                    if key in parent:
+                        picked[name] = parent[key]
+            else:
+                for name, _ in keys:
+                    picked[name] = getters[name](document)
+        for name in computed:
+            picked[name] = getters[name](document)
+        return picked
+
+    return pick
+
+
 def keys_read(path: str) -> set[str]:
     """Every key that the path or expression names, at any depth."""
     if is_expression(path):

@@ -1,11 +1,12 @@
 """The small fields of a record, each as producers write it. Errors never quote a value."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
+from xxhash import xxh3_64_hexdigest
 
 from models.errors import InputError
 from models.events.records import MAX_ID_LENGTH
@@ -23,6 +24,7 @@ _TICKER = re.compile(
 )
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True)
 _FLAGS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "none", ""), False)
+_BLOCK_TAG = re.compile(r"</?(?:p|div|br|li|t[dhr]|h[1-6])\b", re.IGNORECASE)
 _HEADLINE = re.compile(r"【(.{4,}?)】|(.+?)(?:[。！？]|(?<=[a-z]{5})[.!?] (?=[A-Z])|$)")
 
 
@@ -37,6 +39,12 @@ def id_of(value: str | float | None, field: str) -> str:
             return str(int(value))
         raise InputError(f"{field}: a numeric id must be whole and exact; send it as a string")
     raise InputError(f"{field}: missing or empty")
+
+
+def story_id(ours: Mapping[str, Any]) -> str:
+    """For a story that has none: from its link, or else from its time and its words."""
+    words = ours.get("title") or ours.get("body")
+    return xxh3_64_hexdigest(str(ours.get("url") or (ours.get("published_at"), words)).encode())
 
 
 def flag_of(value: bool | float | str | None, field: str) -> bool:
@@ -73,9 +81,16 @@ def tickers_of(value: list[Any] | str | float, symbol_of: Callable[[str], str]) 
     return tuple(dict.fromkeys(symbols))
 
 
+def text_of_html(html: str) -> str:
+    if "<" in html or "&" in html:
+        page = LexborHTMLParser(_BLOCK_TAG.sub(r" \g<0>", html))
+        page.strip_tags(["script", "style"])
+        html = page.text()
+    return " ".join(html.split())
+
+
 def headline_of(body: str) -> str:
     """For a flash with no title: its opening in brackets, or else its first sentence."""
-    text = LexborHTMLParser(body[:5000]).text(separator=" ") if "<" in body else body[:5000]
-    opening = _HEADLINE.match(" ".join(text.split()))
+    opening = _HEADLINE.match(text_of_html(body[:5000]))
     headline = opening[1] or opening[2] if opening else ""
     return headline if len(headline) <= _MAX_HEADLINE else headline[: _MAX_HEADLINE - 1].rstrip() + "…"

@@ -7,8 +7,8 @@ import msgspec
 
 from models.errors import InputError
 from models.events.conventions import conventions_for
-from models.events.debezium import row_change
-from models.events.expressions import Document, getter, keys_read
+from models.events.debezium import CHANGE_KEYS, row_change
+from models.events.expressions import Document, field_picker, getter, is_expression, keys_read
 from models.events.kinds import NEWS, EventKind
 from models.events.sides import SideWords
 from models.tables.numbers import number
@@ -16,6 +16,7 @@ from models.tables.numbers import number
 # Starts a record that Tickerfeed itself wrote to an input topic, to which no mapping applies.
 MAPPED_PREFIX = b'{"tickerfeed":1,'
 _TIME_FIELDS = ("at", "published_at", "updated_at", "until")
+_NEVER_INHERITED = ("id", "title", "description", "url")  # These are about the order or the page itself.
 _ENVELOPE_KEYS = {"payload", "after", "before"}
 
 
@@ -31,22 +32,25 @@ class RecordMapper:
     def __init__(self, kind: EventKind, paths: Mapping[str, str], sides: SideWords) -> None:
         self._kind, self._paths = kind, paths
         names = [name for name in dict.fromkeys((*kind.fields, *paths)) if name not in ("each", "where")]
-        self._getters = [(name, getter(path)) for name in names if (path := paths.get(name, name))]
+        self._pick = field_picker({name: path for name in names if (path := paths.get(name, name))})
         self._each, self._where = (
             getter(paths[key]) if paths.get(key) else None for key in ("each", "where")
         )
         self._conventions = conventions_for(kind.name, paths, sides)
         self._required = [field.name for field in msgspec.structs.fields(kind.record) if field.required]
-        self._times = [name for name in _TIME_FIELDS if name in paths]
+        self._times = [name for name in _TIME_FIELDS if is_expression(paths.get(name, ""))]
         keys = {key for path in paths.values() for key in keys_read(path)}
         self._reads_envelope, self._reads_operation = bool(keys & _ENVELOPE_KEYS), "op" in keys
 
     def records(self, document: Any) -> list[Any]:
         """The kind's records: several from an array, and none from what is skipped."""
+        if type(document) is dict and not self._each:
+            ours = self.fields(document)
+            return [] if ours is None else [self.record(ours)]
         return [self.record(ours) for item in self.items(document) if (ours := self.fields(item)) is not None]
 
     def items(self, document: Any) -> Iterator[Document]:
-        """The objects in an array, or at `each`. The latter inherit their parent's keys, but its id."""
+        """The objects in an array, or at `each`. The latter inherit what their parent says of them all."""
         if isinstance(document, list) and not document:
             raise InputError("an empty array")
         for parent in document if isinstance(document, list) else (document,):
@@ -56,7 +60,7 @@ class RecordMapper:
             if not isinstance(children, list):
                 yield parent
                 continue
-            inherited = {key: value for key, value in parent.items() if key != "id"}
+            inherited = {key: value for key, value in parent.items() if key not in _NEVER_INHERITED}
             for child in children:
                 if not isinstance(child, dict):
                     raise InputError(f"each: `{self._paths['each']}` holds something that is not an object")
@@ -64,7 +68,7 @@ class RecordMapper:
 
     def fields(self, theirs: Document) -> Document | None:
         """Our fields, not yet checked. None if the record is skipped."""
-        change = row_change(theirs)
+        change = None if CHANGE_KEYS.isdisjoint(theirs) else row_change(theirs)
         if change:
             # Databases purge old rows, so a deleted trade, click or control is not taken to be undone.
             if change.row is None or (
@@ -74,7 +78,7 @@ class RecordMapper:
             theirs = change.row | change.envelope if self._reads_envelope else change.row
         if self._where and self._where(theirs) in (None, False, "", [], {}):
             return None
-        ours = {name: get(theirs) for name, get in self._getters}
+        ours = self._pick(theirs)
         for name in self._times:
             if isinstance(parts := ours.get(name), list):
                 ours[name] = (
@@ -90,16 +94,14 @@ class RecordMapper:
         return ours
 
     def record(self, ours: Document) -> Any:
-        for name in self._required:
-            if ours.get(name) is None:
-                path = self._paths.get(name)
-                raise InputError(
-                    f"{name}: the record has nothing at `{path}`" if path else f"{name}: missing"
-                )
         try:
             return msgspec.convert(ours, self._kind.record)
         except msgspec.ValidationError as error:
-            raise InputError(str(error)) from None
+            name = next((name for name in self._required if ours.get(name) is None), None)
+            if name is None:
+                raise InputError(str(error)) from None
+            cause = f"the record has nothing at `{self._paths[name]}`" if self._paths.get(name) else "missing"
+            raise InputError(f"{name}: {cause}") from None
 
 
 def _require_decoded(quantity: str) -> None:

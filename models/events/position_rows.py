@@ -17,7 +17,7 @@ from models.tables.headings import plain
 from models.tables.reader import Row
 
 _DAY = 86400
-_NO_SECURITY = re.compile(r"\bcash\b|\btotal\b|pending|money market|\*\*|现金|资金", re.IGNORECASE)
+_NO_SECURITY = re.compile(r"\bcash\b|\btotal\b|pending|money market|现金|资金", re.IGNORECASE)
 _AS_OF = re.compile(r"as (?:of|at):? (?:(?P<clock>[0-9]{1,2}:[0-9]{2}[^,]*), )?(?P<date>.+)", re.IGNORECASE)
 
 
@@ -51,6 +51,7 @@ def account_records(rows: TableRows, user: str | None, saved_at: float) -> Itera
 def _is_position(rows: TableRows, row: Row, ours: Document) -> bool:
     """Exports also list cash, sweeps and unsettled activity. CASH with a quantity is a stock."""
     symbol, is_sized = ours["symbol"] or "", ours["quantity"] is not None
+    ours["symbol"] = symbol.strip("*")  # Stars point to a footnote.
     is_other = _NO_SECURITY.search(symbol or " ".join(row.cells)) and not (is_sized and symbol == "CASH")
     if is_other or not (is_sized or re.fullmatch(r"[A-Z0-9][-./A-Z0-9]*", symbol)):
         rows.skip(row)

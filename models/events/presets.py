@@ -3,6 +3,7 @@
 PRESETS: dict[str, dict[str, dict[str, str]]] = {
     "news": {
         "benzinga": {  # The News API, and its WebSocket stream, which wraps each story in `data.content`.
+            "each": "removed",  # The page of removed stories, whose items inherit this key.
             "id": "= data.content.id || data.id || id",
             "published_at": "= data.content.created_at || data.content.created || created",
             "updated_at": "= data.content.updated_at || data.content.updated || updated",
@@ -11,7 +12,7 @@ PRESETS: dict[str, dict[str, dict[str, str]]] = {
             "tickers": "= data.content.securities[].symbol || data.content.stocks[].name || stocks[].name",
             "url": "= data.content.url || url",
             "source": "= 'Benzinga'",
-            "retracted": "= contains(['deleted', 'removed'], lower(data.action))",
+            "retracted": "= removed != `null` || contains(['deleted', 'removed'], lower(data.action))",
         },
         "finnhub": {
             "each": "data",
@@ -41,6 +42,12 @@ PRESETS: dict[str, dict[str, dict[str, str]]] = {
             "published_at": "= [time_published, 'UTC']",
             "body": "summary",
             "tickers": "ticker_sentiment.ticker",
+        },
+        "jsonfeed": {
+            "each": "items",
+            "published_at": "date_published",
+            "updated_at": "date_modified",
+            "body": "= content_text || content_html || summary",
         },
         "cls": {
             "each": "data.roll_data",

@@ -1,6 +1,7 @@
 """What a ledger's word for an entry means: a side of a trade, or an entry that is no trade."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import get_args
@@ -36,7 +37,7 @@ class SideWords:
 
     def _meaning(self, word: str | int) -> str | None:
         """A side, SKIP, or None if it is unknown."""
-        text = str(word).strip().casefold()
+        text = unicodedata.normalize("NFKC", str(word)).strip().casefold()
         if text in self._words:
             return self._words[text]
         phrase = _PHRASE.search(" ".join(text[:200].replace("_", " ").split()))

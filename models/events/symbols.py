@@ -71,6 +71,8 @@ def parse_symbol(text: str) -> WrittenSymbol:
     for code, markets in _readings(symbol):
         if markets and (market := _first_fit(code, markets)):
             return WrittenSymbol(code, market)
+    if symbol.endswith(".") and symbol[:-1].isalpha():  # London pads its two-letter codes, as in BP.
+        return WrittenSymbol(symbol[:-1], "L" if len(symbol) == 3 else None)
     return WrittenSymbol(symbol, None)
 
 

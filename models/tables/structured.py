@@ -1,6 +1,7 @@
 """Tables that programs write: Parquet and JSON. Their first row is the names of their fields."""
 
 import io
+import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
@@ -31,7 +32,9 @@ def json_rows(text: str) -> list[Row] | None:
     """Objects in a list or under any keys, or the SEC's `fields` and `data`. None if it is not JSON."""
     try:
         document = msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
+    except (msgspec.DecodeError, RecursionError) as error:
+        if re.match(r'\s*(\[\s*)?\{\s*"', text):
+            raise InputError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
         return None
     match document:
         case {"fields": [*names], "data": [*rows]} if all(isinstance(row, list) for row in rows):

@@ -25,6 +25,7 @@ class Server(ABC):
     """May be stopped and started again, and then has the data it had."""
 
     name: str
+    process_group: int | None = None  # 0 gives it one of its own.
 
     def __init__(self, folder: Path, port: int) -> None:
         self.folder = folder.resolve()
@@ -46,7 +47,12 @@ class Server(ABC):
         command = self.prepare()
         with self.log_file.open("wb") as log:
             self.process = subprocess.Popen(
-                command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                command,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                process_group=self.process_group,
             )
         deadline = time.monotonic() + START_SECONDS
         while not self.answers():

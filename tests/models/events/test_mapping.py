@@ -258,6 +258,8 @@ def test_each_vendors_page(preset, page):
 def test_benzinga_retracts_by_the_storys_id():
     record = {"data": {"action": "Removed", "id": 99, "content": BENZINGA_STREAM}}
     assert events("news", record, {"preset": "benzinga"}) == [Retraction("1", AT + 9)]
+    removed = {"removed": [{"id": 1, "updated": WHEN}]}
+    assert events("news", removed, {"preset": "benzinga"}) == [Retraction("1", AT)]
 
 
 def test_of_a_segment_batch_only_users_opening_stories_count():

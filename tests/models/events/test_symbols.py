@@ -41,7 +41,7 @@ SPELLINGS = {
     "9988.HK": "HK.09988|9988:HK|9988.XHKG|9988-HK|9988 H1 Equity",
     "ALV.DE": "ALV GY Equity|ALV:GR|ALV.XETR|ETR:ALV|ALVd_EQ|ALV.XETRA",
     "BT-A.L": "BT/A LN Equity|BT.A.L|LON:BT.A|BT-A.XLON",
-    "RR.L": "RR/ LN|RR..L|RRl_EQ",
+    "RR.L": "RR.|RR/ LN|RR..L|RRl_EQ",
     "TD.TO": "TD CN Equity|TSE:TD|TSX:TD|TD_CA_EQ",
     "6758.T": "6758 JT Equity|TSE:6758|JP.6758|6758:JP|6758.XTKS",
     "130A.T": "130A JP|130a.t",

@@ -1,0 +1,1 @@
+"""`tickerfeed ingest`: from RSS, Atom and JSON endpoints to the `news` topic."""
