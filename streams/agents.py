@@ -109,6 +109,11 @@ def add_user_agents(app: BatchingApp, tasks: BackgroundTasks, owner: PartitionOw
         await asyncio.gather(owner.refresher.follow_withdrawals(), owner.refresher.follow_news())
 
     @owner.while_assigned
+    async def expire() -> None:
+        """Deletes the profile and the feed of a user who holds nothing and has long been quiet."""
+        await owner.expiry.run(owner.assignment)
+
+    @owner.while_assigned
     async def index_users() -> None:
         """Reads who holds what, for users whom `feed` has not seen since this worker took them over."""
         await alerts.backfill(owner.assignment.published)

@@ -12,11 +12,14 @@ from models.ranking.settings import FeedSettings
 from streams.kafka.cluster import Cluster
 from streams.kafka.monitor import TopicMonitor
 from streams.kafka.producer import BatchProducer
+from streams.repair.estimates import EstimatedProfiles
+from streams.repair.history import HistorySource
 from streams.runtime.outages import Dependency, kafka_is_down, redis_is_down
 from streams.runtime.throttle import BackgroundThrottle
 from streams.settings import WorkerSettings
 from streams.state.alerts import AlertStore
 from streams.state.articles import ArticleStore
+from streams.state.checkpoints import Checkpoints
 from streams.state.connection import RedisConnection
 from streams.state.gaps import GapStore
 from streams.state.profiles import ProfileStore
@@ -39,6 +42,7 @@ class WorkerConfig:
     token: str | None = field(repr=False)
     models: Path
     open_archive: Callable[[], ArchiveReader | None]  # None while there is no archive.
+    history: HistorySource
     market_time_zone: str
     events: EventSettings
     feed: FeedSettings
@@ -50,9 +54,11 @@ class Clients:
     def __init__(self, config: WorkerConfig) -> None:
         self.cluster = config.cluster
         self.kafka = Dependency("kafka", kafka_is_down)
-        self.redis = Dependency("redis", redis_is_down)
         self.connection = RedisConnection(config.redis_url, config.cluster.prefix, config.worker)
-        self.profiles = ProfileStore(self.connection)
+        self.redis = Dependency("redis", redis_is_down, self.connection.reconnect)
+        self.checkpoints = Checkpoints()
+        self.profiles = ProfileStore(self.connection, self.checkpoints)
+        self.estimates = EstimatedProfiles(self.connection)
         self.stories = ArticleStore(self.connection)
         self.alerts = AlertStore(self.connection)
         self.rules = RuleStore(self.connection)

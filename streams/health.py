@@ -1,4 +1,4 @@
-"""Asking Kafka and Redis something every second, so that /readyz is right even when no event comes."""
+"""Asking Kafka something every second, so that /readyz is right even when no event comes."""
 
 import asyncio
 import logging
@@ -10,7 +10,6 @@ from streams.clients import Clients
 from streams.kafka.consumer import reader
 from streams.kafka.faust_app import BatchingApp
 from streams.kafka.settings import INPUTS, ROLES, SHARED
-from streams.owner import PartitionOwner
 from streams.runtime import metrics
 
 log = logging.getLogger(__name__)
@@ -66,14 +65,3 @@ class TopicFaults:
             except InputError as error:
                 log.error("%s", error)
                 self._remake_at |= dict.fromkeys(due, now + 60)
-
-
-async def watch_redis(clients: Clients, owner: PartitionOwner) -> None:
-    """The question is whether there has been a rebuild."""
-    known = await clients.redis.retry(clients.connection.state)
-    while True:
-        await asyncio.sleep(POLL_SECONDS)
-        state = await clients.redis.retry(clients.connection.state)
-        if state.restored and state.restored != known.restored:
-            await owner.reload(state.restored)
-        known = state

@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-import math
 from collections.abc import Callable
 
 from streams.alerts.sender import AlertSender
 from streams.clients import Clients, WorkerConfig
 from streams.feeds.assignment import Assignment
 from streams.feeds.counting import ActivityCounter
+from streams.feeds.expiry import ProfileExpiry
 from streams.feeds.overflow import OverflowCounter
 from streams.feeds.publisher import FeedPublisher
 from streams.feeds.refresh import FeedRefresher
@@ -17,8 +17,6 @@ from streams.serving.popularity import PopularitySync
 from streams.serving.state import ServingState
 
 log = logging.getLogger(__name__)
-
-CLOCK_SKEW_SECONDS = 10.0
 
 
 class PartitionOwner:
@@ -38,6 +36,7 @@ class PartitionOwner:
         counter = ActivityCounter(clients, serving, popularity)
         self.publisher = FeedPublisher(clients, serving, counter, config.worker)
         self.overflow = OverflowCounter(clients, counter)
+        self.expiry = ProfileExpiry(clients, serving, self.publisher)
         self.alerts = AlertSender(config, clients, serving)
         self.assignment = Assignment(set(), 1, config.feed.size)
         self._agents: list[Callable[[], Work]] = []
@@ -59,11 +58,14 @@ class PartitionOwner:
         async with self._rebalancing:
             await self._stop_agents()
 
-    async def reload(self, began: float) -> None:
-        """After a rebuild, which changes profiles without this worker's knowledge."""
-        async with self._rebalancing:
-            if await self._stop_agents():
-                self._running = self._tasks.spawn(self._run_agents(began - CLOCK_SKEW_SECONDS))
+    async def reload_after(self, repaired: asyncio.Event) -> None:
+        """A repair changes profiles without this worker's knowledge, and marks the feeds to send again."""
+        while True:
+            await repaired.wait()
+            repaired.clear()
+            async with self._rebalancing:
+                if await self._stop_agents():
+                    self._running = self._tasks.spawn(self._run_agents())
 
     async def _stop_agents(self) -> bool:
         """Never in the middle of publishing. False if none were running."""
@@ -73,9 +75,9 @@ class PartitionOwner:
         await self.alerts.release_users()
         return stopped
 
-    async def _run_agents(self, doubted_from: float = math.inf) -> None:
+    async def _run_agents(self) -> None:
         self.refresher = FeedRefresher(
             self._clients, self._serving, self.publisher, self.assignment, self._config.worker
         )
-        await self.refresher.take_over(doubted_from)
+        await self.refresher.take_over()
         await asyncio.gather(*(agent() for agent in self._agents))

@@ -12,7 +12,7 @@ class WorkerSettings:
     refreshes_per_second: int = 2000  # The most users whose feeds one worker checks against new stories.
     rerank_seconds: float = 0.2  # A batch that a neural reranker would hold up for longer goes without it.
 
-    profile_days: float = 365.0  # A profile goes this long after its last event, and so does a read article.
+    profile_days: float = 365.0  # How long a read article is kept, and a quiet user with no open position.
     dedupe_days: float = 14.0  # An event that comes again within this time counts once.
     dedupe_events: int = 100_000  # Unless its user has had this many since.
     heat_megabytes: float = 64.0  # Of recent reads, from which a starting worker learns what is trending.

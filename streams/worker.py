@@ -13,12 +13,14 @@ from models.registry.registry import Registry
 from streams.agents import add_input_agents, add_serving_agents, add_user_agents
 from streams.clients import Clients, WorkerConfig
 from streams.gaps import GapDetector
-from streams.health import watch_kafka, watch_redis
+from streams.health import watch_kafka
 from streams.http import server
 from streams.ingest.decoding import RecordDecoder
 from streams.kafka.faust_app import BatchingApp
 from streams.kafka.inspection import require_sound_topics
 from streams.owner import PartitionOwner
+from streams.repair.guard import StateGuard
+from streams.repair.repairer import Repairer
 from streams.runtime import metrics
 from streams.runtime.tasks import BackgroundTasks
 from streams.serving import broadcast
@@ -26,6 +28,7 @@ from streams.serving.popularity import PopularitySync
 from streams.serving.profiles import ProfileLoader
 from streams.serving.state import ServingState
 from streams.serving.swap import ModelSwapper
+from streams.state.checkpoints import Checkpoints
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +46,9 @@ class Worker:
         self._swapper = ModelSwapper(
             self.registry, self._serving, config.feed, self._clients.throttle, self._tasks
         )
+        clients = self._clients
+        repairer = self._new_repairer(clients.checkpoints)
+        self._guard = StateGuard(clients.connection, clients.checkpoints, repairer, clients.redis)
         self._stage: str | None = "a model"
         self._app: BatchingApp | None = None
         self._owner: PartitionOwner | None = None
@@ -75,11 +81,13 @@ class Worker:
         add_serving_agents(tasks, clients, serving, self._swapper, offsets)
         add_user_agents(app, tasks, owner)
         app.on_rebalance(revoked=owner.release, assigned=owner.take)
+        app.before_commit.append(partial(clients.redis.retry, clients.profiles.checkpoint))
         tasks.spawn(app.run())
         tasks.spawn(self._popularity.keep_exchanging())
         tasks.spawn(watch_kafka(clients, app))
         tasks.spawn(GapDetector(clients, app, serving, self._config.feed.window).run())
-        tasks.spawn(watch_redis(clients, owner))
+        tasks.spawn(owner.reload_after(self._guard.repaired))
+        tasks.spawn(clients.estimates.keep_rebuilding(self._new_repairer(), clients.redis))
         self._stage = None
         log.info("ready")
 
@@ -89,11 +97,14 @@ class Worker:
         hours = self._config.feed.window_hours
         await clients.kafka.retry(partial(asyncio.to_thread, require_sound_topics, clients.cluster, hours))
         await clients.redis.retry(clients.connection.state)
+        await clients.redis.retry(clients.connection.server_info)
         model = await self._swapper.first_model()
         gc.collect()
         gc.freeze()  # Or each full collection would stall the loop to walk all of numba, torch and Faust.
         self._stage = "articles and controls"
         decoder, window = RecordDecoder(clients, self._config.events, lambda: model), 3600 * hours
+        self._tasks.spawn(self._guard.run())
+        await clients.checkpoints.verified.wait()
         past = await clients.kafka.retry(partial(broadcast.read_past, clients, decoder, window))
         broadcast.recall(serving, past)
         await self._swapper.install(model, [article for article, _ in past.articles])
@@ -103,6 +114,12 @@ class Worker:
             lambda: time.time() - serving.engine.newest if len(serving.engine) else 0
         )
         return past.ends
+
+    def _new_repairer(self, known: Checkpoints | None = None) -> Repairer:
+        clients = self._clients
+        return Repairer(
+            clients.connection, clients.cluster, clients.kafka, clients.topics, self._config.history, known
+        )
 
     async def _drain(self) -> None:
         if self._app and self._owner:
@@ -119,12 +136,13 @@ class Worker:
 
     def waiting_for(self) -> list[str]:
         down = [service.name for service in (self._clients.kafka, self._clients.redis) if not service.up]
+        down += ["redis repair"] * self._guard.repairing
         return [*down, self._stage] if self._stage else down
 
     async def profile(self, user_id: str) -> bytes:
         async with asyncio.timeout(HTTP_SECONDS):
             return (await self._profiles.load([user_id]))[0]
 
-    async def symbols(self, keys: Sequence[int]) -> dict[int, str]:
+    async def symbols(self, user_id: str, keys: Sequence[int]) -> dict[int, str]:
         async with asyncio.timeout(HTTP_SECONDS):
-            return await self._clients.redis.retry(partial(self._clients.profiles.symbols, keys))
+            return await self._clients.redis.retry(partial(self._clients.profiles.symbols, user_id, keys))

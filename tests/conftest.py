@@ -1,5 +1,6 @@
 """Fixtures for tests that need real servers or real data."""
 
+import asyncio
 import os
 import shutil
 from contextlib import ExitStack
@@ -73,6 +74,13 @@ def _site(stack, tmp_path_factory):
 
 site = pytest.fixture(_site, name="site")
 module_site = pytest.fixture(_site, name="module_site", scope="module")  # For tests that share a worker.
+
+
+@pytest.fixture
+def run():
+    """run(coroutine), always on the same loop."""
+    with asyncio.Runner() as runner:
+        yield runner.run
 
 
 @pytest.fixture(scope="session")

@@ -1,23 +1,18 @@
 """What `doctor` looks at. It changes nothing."""
 
-import asyncio
 import os
 from collections.abc import Iterator
 from pathlib import Path
-
-from redis import Redis, ResponseError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from streams.http.server import is_loopback
 from streams.kafka.cluster import count_brokers
 from streams.kafka.inspection import data_losses, describe_topics, weaknesses
 from streams.kafka.settings import ROLES
 from streams.runtime.tasks import start_thread
-from streams.state.connection import RedisConnection
 from tickerfeed.failures import explain
 from tickerfeed.findings import Finding
 from tickerfeed.gap_checks import check_gaps
+from tickerfeed.redis_checks import check_redis
 from tickerfeed.settings import Settings
 
 MODEL_SECONDS = 60
@@ -68,35 +63,6 @@ def check_kafka(settings: Settings) -> Iterator[Finding]:
         findings.append(Finding("FAILED", "topics", f"missing {missing}: {advice}"))
     yield from findings or [Finding("ok", "topics", f"all {len(topics)} are there")]
     yield from check_gaps(settings)
-
-
-def check_redis(settings: Settings) -> Iterator[Finding]:
-    options = {"socket_timeout": 5, "socket_connect_timeout": 5, "retry": Retry(NoBackoff(), 0)}
-    with Redis.from_url(settings.redis, **options) as redis:
-        redis.ping()
-        asyncio.run(check_state_format(settings))
-        yield Finding("ok", "redis", f"answers at {settings.redis_address}")
-        try:
-            info = redis.info()
-        except ResponseError:
-            yield Finding(
-                "warning", "redis", "refuses INFO, so its persistence and eviction were not checked"
-            )
-            return
-    if info.get("cluster_enabled"):
-        yield Finding("FAILED", "redis", "is a Redis Cluster, but updates span keys: use a single primary")
-    if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
-        yield Finding("FAILED", "redis", "would evict profiles when full: set maxmemory-policy noeviction")
-    if not info.get("aof_enabled"):
-        yield Finding("warning", "redis", "would need `tickerfeed rebuild` after a crash: set appendonly yes")
-
-
-async def check_state_format(settings: Settings) -> None:
-    connection = RedisConnection(settings.redis, settings.prefix, settings.worker)
-    try:
-        await connection.state()
-    finally:
-        await connection.close()
 
 
 def check_model(settings: Settings) -> Iterator[Finding]:

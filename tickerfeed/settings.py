@@ -82,20 +82,30 @@ class Settings(BaseModel):
     @classmethod
     def _redis_url(cls, url: str) -> str:
         # Checked here because a URL parser's own complaint would quote part of the password.
-        credentials, host = r"([^/?#@\[\]]*@)?", r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?"
-        match = re.fullmatch(
-            rf"(rediss?://{credentials}{host}(/\d*)?|unix://{credentials}/[^?#]+)(?P<query>\?[^#@]*)?", url
+        credentials, host = r"([^/?#@\[\]]*@)?", r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:\d{1,5})?"
+        hosts = f"{credentials}{host}(,{host})*"
+        forms = (
+            rf"rediss?://{credentials}{host}(/\d*)?",
+            rf"rediss?\+cluster://{hosts}/?",
+            rf"rediss?\+sentinel://{hosts}/[\w.-]+(/\d*)?",
+            rf"unix://{credentials}/[^?#]+",
         )
-        if not match or int(match["port"] or 0) > 65535:
+        match = re.fullmatch(rf"(?P<place>{'|'.join(forms)})(?P<query>\?[^#@]*)?", url)
+        ports = re.findall(r":(\d+)(?:[,/]|$)", match["place"].rpartition("@")[2]) if match else []
+        if not match or any(int(port) > 65535 for port in ports):
             raise ValueError(
-                "must be redis[s]://[user:password@]host[:port][/db], with the password %-encoded"
+                "must be redis[s]://[user:password@]host[:port][/db], with the password %-encoded; "
+                "or redis[s]+cluster://...hosts, or redis[s]+sentinel://...hosts/service"
             )
         if match["query"]:
-            from redis import BlockingConnectionPool, RedisError
+            from redis import RedisError
+
+            from streams.state.client import client_for
 
             try:
-                # This only builds the object: nothing is connected to.
-                BlockingConnectionPool.from_url(url).make_connection()  # type: ignore[no-untyped-call]
+                # This only builds the objects: nothing is connected to.
+                if pool := getattr(client_for(url), "connection_pool", None):
+                    pool.make_connection()
             except (TypeError, ValueError, RedisError) as error:
                 raise ValueError(f"redis-py refuses an option after the '?': {error}") from None
         return url

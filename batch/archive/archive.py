@@ -112,14 +112,14 @@ class Archive:
         }
         return Events(news, rules=self.rules(), **activity)
 
-    def stream(self, table: Table[Row]) -> Iterator[Row]:
-        """Every row in the order of arrival, with one day's in memory at a time."""
+    def stream(self, table: Table[Row], size: int = 100_000) -> Iterator[tuple[float, list[Row]]]:
+        """Every row in the order of arrival, in lots, each with the end of the day on which it arrived."""
         for day in sorted({_day_of(path) for path in self._files(table)}):
             # A day is read whole, as its files may be merged while the caller works.
             with self._reading(table, day) as frame:
                 rows = frame.collect()
-            for part in rows.iter_slices(100_000):
-                yield from table.rows(part)
+            for part in rows.iter_slices(size):
+                yield day + DAY, table.rows(part)
 
     def size(self) -> int:
         """In bytes."""

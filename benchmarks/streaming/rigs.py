@@ -20,6 +20,7 @@ import uvloop
 from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 
+from batch.archive.archive import Archive
 from benchmarks.measure import print_table
 from benchmarks.streaming import load
 from benchmarks.streaming.market import Market
@@ -34,8 +35,6 @@ from streams.kafka.cluster import Cluster
 from streams.kafka.producer import BatchProducer
 from streams.kafka.settings import ROLES
 from streams.kafka.topics import topic_plan
-from streams.settings import WorkerSettings
-from streams.state.restore import restore
 from tickerfeed.stack.local import LocalStack
 from tickerfeed.stack.server import free_port
 
@@ -184,15 +183,7 @@ class Ours(Rig):
         self.registry, self._ports = Registry(self.folder / "models"), list[int]()
         self.registry.publish(self.market.model)
         articles = self.market.articles
-        activity = self.market.history(self.users, history)
-        restore(
-            self.redis_url,
-            self.cluster.prefix,
-            WorkerSettings(),
-            rules=[],
-            articles=articles,
-            activity=activity,
-        )
+        Archive(self.folder / "archive").append(self.market.history(self.users, history), {})
 
         async def send_articles() -> None:
             outbox = BatchProducer(self.cluster, load.KAFKA)
@@ -202,17 +193,28 @@ class Ours(Rig):
             await outbox.close()
 
         uvloop.run(send_articles())
+        subprocess.run(
+            [sys.executable, "-m", "tickerfeed", "rebuild"],
+            env=os.environ | self._settings(),
+            check=True,
+            capture_output=True,
+        )
         self.add_worker()
+
+    def _settings(self) -> dict[str, str]:
+        return {
+            "TICKERFEED_KAFKA": self.cluster.servers,
+            "TICKERFEED_REDIS": self.redis_url,
+            "TICKERFEED_PREFIX": self.cluster.prefix,
+            "TICKERFEED_HOME": str(self.folder),
+        }
 
     def add_worker(self) -> None:
         """Returns when the workers have taken over their users and have nothing left to do."""
         self._ports.append(free_port())
         self._start(
             *("tickerfeed", "worker"),
-            TICKERFEED_KAFKA=self.cluster.servers,
-            TICKERFEED_REDIS=self.redis_url,
-            TICKERFEED_PREFIX=self.cluster.prefix,
-            TICKERFEED_HOME=str(self.folder),
+            **self._settings(),
             TICKERFEED_HTTP=f"127.0.0.1:{self._ports[-1]}",
         )
         while (self.folder / "log").read_text().count("owning") < sum(range(len(self._ports) + 1)):

@@ -18,6 +18,13 @@ groups:
           summary: "{{ $labels.instance }} is waiting for Kafka, Redis or a model."
           runbook: docs/runbook.md#tickerfeedworkernotready
 
+      - alert: TickerfeedRedisLostData
+        expr: time() - max(tickerfeed_state_lost_timestamp_seconds > 0) < 3600
+        labels: { severity: page }
+        annotations:
+          summary: Redis lost data, and the workers began to repair it.
+          runbook: docs/runbook.md#tickerfeedredislostdata
+
       - alert: TickerfeedLagging
         expr: sum by (topic) (tickerfeed_lag) > 10000
         for: 5m

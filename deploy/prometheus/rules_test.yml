@@ -159,6 +159,18 @@ tests:
         eval_time: 7m
         exp_samples: [{ labels: "{}", value: 1 }]
 
+  - name: Redis loses data
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_state_lost_timestamp_seconds', values: 0x9 600x70 }
+    alert_rule_test:
+      - { alertname: TickerfeedRedisLostData, eval_time: 5m, exp_alerts: [] }
+      - { alertname: TickerfeedRedisLostData, eval_time: 75m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedRedisLostData", alertstate="firing"})
+        eval_time: 11m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
   - name: the archiver stops writing
     interval: 1m
     input_series:

@@ -20,6 +20,11 @@ def symbol_keys(profile: bytes) -> list[int]:
     return keys
 
 
+def event_count(profile: bytes) -> int:
+    """Trades and clicks, over the user's lifetime."""
+    return int(counts_of(np.frombuffer(profile, FACT)).sum()) if profile else 0
+
+
 def describe(
     user_id: str, profile: bytes, symbols: Mapping[int, str], actions: CorporateActions
 ) -> dict[str, Any]:

@@ -19,7 +19,7 @@ class OverflowCounter:
         """Returns once Redis has the events, and the users' owners have been asked for new feeds."""
         user_ids: set[str] = set()
         async for turn in self._throttle.slices(batch.records, TURN, SHARE):
-            events = self._counter.by_user(turn)
-            await self._counter.count(events)
-            user_ids.update(events)
+            read = self._counter.decode("overflow", batch.topic_id, turn)
+            await self._counter.count(read)
+            user_ids.update(read.events)
         await self._producer.send("activity", *wire.keyed([[wire.Refresh(user_id)] for user_id in user_ids]))

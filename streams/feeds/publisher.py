@@ -1,4 +1,4 @@
-"""The one path by which feeds are published: count in Redis, rank, send, and check who had the last word."""
+"""The one path by which feeds are published: count in Redis, rank, send, and record what was sent."""
 
 import asyncio
 import time
@@ -13,7 +13,7 @@ from models.ranking.feeds import Feeds
 from models.ranking.request import Request
 from streams.clients import Clients
 from streams.feeds.assignment import Assignment
-from streams.feeds.counting import ActivityCounter
+from streams.feeds.counting import ActivityCounter, TopicSlice
 from streams.feeds.encoding import FeedEncoder
 from streams.kafka.faust_app import Batch
 from streams.runtime import metrics
@@ -37,10 +37,10 @@ class FeedPublisher:
 
     async def on_activity(self, assignment: Assignment, batch: Batch) -> dict[str, bytes]:
         """Returns the batch's profiles, once Redis and the brokers have everything that follows from it."""
-        events = self._counter.by_user(batch.records)
-        if count := sum(map(len, events.values())):
+        read = self._counter.decode("activity", batch.topic_id, batch.records)
+        if count := sum(map(len, read.events.values())):
             self._clients.throttle.busy(behind=max(count, len(batch.records)) >= self._settings.batch_size)
-        profiles = await self._publish(assignment, events)
+        profiles = await self._publish(assignment, read)
         stamps = np.array([record.timestamp for record in batch.records])
         metrics.EVENT_TO_FEED.observe(np.maximum(time.time() - stamps / 1000, 0))
         metrics.BATCH_EVENTS.observe(count)
@@ -48,21 +48,21 @@ class FeedPublisher:
 
     async def resend(self, assignment: Assignment, user_ids: Sequence[str], *, if_new: bool = False) -> None:
         """With `if_new`, only the feeds that have gained a story."""
-        await self._publish(assignment, dict.fromkeys(user_ids, ()), if_new=if_new)
+        if user_ids:
+            read = TopicSlice("activity", "", (), dict.fromkeys(user_ids, ()))
+            await self._publish(assignment, read, if_new=if_new)
 
     async def _publish(
-        self, assignment: Assignment, events: Mapping[str, Sequence[Activity]], *, if_new: bool = False
+        self, assignment: Assignment, read: TopicSlice, *, if_new: bool = False
     ) -> dict[str, bytes]:
-        if not events:
-            return {}
-        redis, store, user_ids = self._clients.redis, self._clients.profiles, list(events)
+        redis, store, user_ids = self._clients.redis, self._clients.profiles, list(read.events)
         async with self.lock:
-            update = await self._counter.count(events, assignment.partitions)
+            update = await self._counter.count(read)
             profiles = dict(zip(user_ids, await self._profiles.joined(update.profiles), strict=True))
 
             # No await from here until the feeds are noted: one model makes them, and no withdrawal slips by.
             known = {one: profile for one, profile in profiles.items() if profile}
-            sending = self._feeds(assignment, known, events, update.seq, if_new)
+            sending = self._feeds(assignment, known, read.events, update.seq, if_new)
             if not if_new and len(known) < len(user_ids):
                 sending += self._tombstones(
                     assignment, [user_id for user_id in user_ids if user_id not in known]
@@ -72,11 +72,11 @@ class FeedPublisher:
 
             names, feeds, records = zip(*sending, strict=True)
             await self._producer.send("recommendations", names, feeds)
-            settled = not update.contested and await redis.retry(
-                partial(store.record_published, names, records, assignment.partitions)
+            recorded = not update.contested and await redis.retry(
+                partial(store.record_published, names, records)
             )
-            if not settled:
-                # This may be a worker that has lost the partition, so the owner must speak last.
+            if not recorded:
+                # This worker may have lost the partition, so ask its owner to publish these feeds again.
                 refreshes = [[wire.Refresh(name.decode())] for name in names]
                 await self._producer.send("activity", *wire.keyed(refreshes))
         return profiles

@@ -14,6 +14,7 @@ from streams.serving.state import ServingState
 from streams.settings import WorkerSettings
 
 TURN = 128  # Users, between two batches of trades and clicks.
+ADOPTED_ROWS = 500  # Records read from Redis between two batches, unless one shard has more.
 AUDIT_ROWS = 16_384
 PAUSE_SECONDS = 0.5  # Between rounds, so that a burst of news makes one.
 
@@ -35,19 +36,21 @@ class FeedRefresher:
         )
         self._settings = settings
 
-    async def take_over(self, doubted_from: float) -> None:
-        """Stamps the partitions as this worker's, and learns what has been published on them.
-
-        Feeds sent from `doubted_from` on may have come from half-rebuilt profiles, and are sent again.
-        """
+    async def take_over(self) -> None:
+        """Stamps the shards as this worker's, and learns what has been published for their users."""
         redis, store, assignment = self._clients.redis, self._clients.profiles, self._assignment
         async with self._publisher.lock:
-            await redis.retry(partial(store.update, {}, assignment.partitions))
-        async for (shard,) in self._clients.throttle.slices(assignment.shards, 1):
+            await redis.retry(partial(store.take_over, assignment.shards))
+        done, step = 0, 1
+        while shards := assignment.shards[done : done + step]:
             async with self._publisher.lock:
-                assignment.published.adopt(await redis.retry(partial(store.feeds, shard)))
-        sent = assignment.published.rows["sent"]
-        sent[sent >= doubted_from] = 0
+                assignment.published.adopt(await redis.retry(partial(store.scan, shards)))
+            done += len(shards)
+            step = max(1, min(2 * step, ADOPTED_ROWS * done // (len(assignment.published.rows) + done)))
+        # Feeds that followed the news may have been recorded in what Redis lost, so they are sent again.
+        rows, state = assignment.published.rows, self._clients.checkpoints.state
+        followed_news = rows["active"] >= state.lost_since - 60 * self._settings.active_minutes
+        rows["sent"][followed_news & (rows["sent"] < state.lost_at)] = 0
         self._serving.audit_due.set()
         self._serving.refresh_due.set()
 
@@ -80,14 +83,12 @@ class FeedRefresher:
     async def _audit(self) -> list[str]:
         published = self._assignment.published
         is_stale = self._serving.withdrawals.audit(*self._serving.engine.window_keys())
-        expired = time.time() - self._clients.connection.profile_seconds
         found: list[str] = []
         async for (start,) in self._clients.throttle.slices(
             range(0, len(published.rows), AUDIT_ROWS)[::-1], 1, 0.2
         ):
             rows = published.rows[start : start + AUDIT_ROWS]
-            stale = is_stale(rows) | (rows["sent"] < expired)
-            found += published.user_ids[start + np.flatnonzero(stale)].tolist()
+            found += published.user_ids[start + np.flatnonzero(is_stale(rows))].tolist()
         return found
 
     def _active_users(self) -> list[str]:

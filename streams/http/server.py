@@ -39,7 +39,7 @@ class Backend(Protocol):
     async def profile(self, user_id: str) -> bytes:
         """Ready for the engine to read, and b"" for an unknown user. May raise TimeoutError."""
 
-    async def symbols(self, keys: Sequence[int]) -> dict[int, str]: ...
+    async def symbols(self, user_id: str, keys: Sequence[int]) -> dict[int, str]: ...
 
 
 async def serve(source: Backend, address: str, token: str | None) -> web.AppRunner:
@@ -86,7 +86,7 @@ def application(source: Backend, host: str, token: str | None) -> web.Applicatio
         user_id = request.match_info["id"]
         if not (facts := await source.profile(user_id)):
             return _error(404, "no such user")
-        symbols, engine = await source.symbols(symbol_keys(facts)), source.engine
+        symbols, engine = await source.symbols(user_id, symbol_keys(facts)), source.engine
         assert engine is not None
         return web.json_response(describe(user_id, facts, symbols, engine.controls.corporate_actions))
 

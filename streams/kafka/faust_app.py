@@ -78,6 +78,7 @@ class BatchingApp(faust.App):
     ) -> None:
         self.cluster, self.kafka, self.settings = cluster, kafka, settings
         self.positions = ReadPositions(topics)
+        self.before_commit: list[Callable[[], Awaitable[None]]] = []
         super().__init__(
             cluster.group("workers"),
             broker_commit_interval=1.0,
@@ -277,7 +278,10 @@ class BatchingConsumer(driver.Consumer):
         if not offsets:
             return False
         try:
-            await asyncio.wait_for(self.kafka.commit(offsets), self.app.settings.session_seconds)
+            async with asyncio.timeout(self.app.settings.session_seconds):
+                for step in self.app.before_commit:
+                    await step()
+                await self.kafka.commit(offsets)
         except (KafkaError, TimeoutError) as error:
             # Faust would crash. The worst that follows is a redelivery, which counts once.
             log.info("offsets were not committed (%s)", type(error).__name__)

@@ -50,6 +50,9 @@ LAST_GAP = Gauge(
     "tickerfeed_last_gap_timestamp_seconds", "When records were last found to be deleted unread.", ["topic"]
 )
 MODEL_FOLDER_READABLE = Gauge("tickerfeed_model_folder_readable", "0 while it is stalled, stale or empty.")
+STATE_LOST = Gauge("tickerfeed_state_lost_timestamp_seconds", "When Redis was last found to have lost data.")
+STATE_REPAIRING = Gauge("tickerfeed_state_repairing", "1 while the worker waits for Redis to be repaired.")
+
 READY = Gauge("tickerfeed_ready", "1 while /readyz answers 200.")
 LAG = Gauge("tickerfeed_lag", "Records not yet handled, on this worker's partitions.", ["topic"])
 NEWS_AGE = Gauge("tickerfeed_news_age_seconds", "Since the newest story was published.")

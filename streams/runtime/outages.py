@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
@@ -23,8 +24,13 @@ REDIS_DOWN = (
     redis.exceptions.TimeoutError,
     redis.exceptions.ReadOnlyError,
     redis.exceptions.OutOfMemoryError,
-    redis.exceptions.MasterDownError,
+    redis.exceptions.ClusterError,
+    redis.exceptions.TryAgainError,
+    redis.exceptions.RedisClusterException,
 )
+# Redis cannot write to its disk, is busy with a script, lacks replicas or memory, or is not the primary.
+# Redis 6.2 puts the code after the place in the script, and a pipeline puts it after the command.
+REDIS_REFUSAL = re.compile(r"(^|: -?)(MISCONF|BUSY|NOREPLICAS|OOM|READONLY|MASTERDOWN|CLUSTERDOWN) ")
 KAFKA_DOWN = (
     ConnectionError,
     TimeoutError,
@@ -36,9 +42,9 @@ KAFKA_DOWN = (
 
 
 def redis_is_down(error: Exception) -> bool:
-    # MISCONF: it cannot write to its disk. BUSY: somebody's script is running long.
-    refused = isinstance(error, redis.exceptions.ResponseError) and str(error).startswith(("MISCONF", "BUSY"))
-    return refused or isinstance(error, REDIS_DOWN)
+    if isinstance(error, redis.exceptions.ResponseError) and REDIS_REFUSAL.search(str(error)):
+        return True
+    return isinstance(error, REDIS_DOWN)
 
 
 def kafka_is_down(error: Exception) -> bool:
@@ -48,8 +54,13 @@ def kafka_is_down(error: Exception) -> bool:
 class Dependency:
     """A server that the worker depends on. It is up unless some call is failing."""
 
-    def __init__(self, name: str, is_down: Callable[[Exception], bool]) -> None:
-        self.name, self.is_down = name, is_down
+    def __init__(
+        self,
+        name: str,
+        is_down: Callable[[Exception], bool],
+        reconnect: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        self.name, self.is_down, self._reconnect = name, is_down, reconnect
         self._failing = 0
         self._outages = metrics.OUTAGES.labels(name)
 
@@ -97,6 +108,8 @@ class Dependency:
             await asyncio.sleep(pause * random.uniform(0.5, 1))
             pause = min(2 * pause, LONGEST_PAUSE)
             try:
+                if self._reconnect:
+                    await self._reconnect()
                 return await call()
             except Exception as error:
                 if not self.is_down(error):

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
+from models.users.profile import FACT_SIZE, needs_history
 from streams.clients import Clients
 from streams.serving.state import ServingState
-from streams.state.profiles import tidy
+from streams.state.tidying import tidied
+
+MERGED_BYTES = 1000 * FACT_SIZE  # No trades are merged in a profile this short.
 
 
 class ProfileLoader:
@@ -30,7 +33,18 @@ class ProfileLoader:
     async def tidied(
         self, user_ids: Sequence[str], stored: Sequence[bytes], added: Sequence[int]
     ) -> list[bytes]:
-        profiles, rewrites = tidy(user_ids, stored, added, self._serving.controls)
+        profiles, controls = list(stored), self._serving.controls
+        rewrites, estimated = [], []
+        for row, (user_id, count) in enumerate(zip(user_ids, added, strict=True)):
+            if rewrite := tidied(user_id, stored[row], count, controls):
+                profiles[row] = rewrite.new
+                rewrites.append(rewrite)
+            if (rewrite or (count and len(stored[row]) > MERGED_BYTES)) and needs_history(
+                stored[row], controls.corporate_actions, controls.erased_at(user_id)
+            ):
+                estimated.append(user_id)
+        if estimated:
+            await self._clients.redis.retry(partial(self._clients.estimates.add, estimated))
         if rewrites:
             await self._clients.redis.retry(partial(self._clients.profiles.rewrite, rewrites))
         return profiles

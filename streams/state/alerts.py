@@ -5,6 +5,7 @@ from hashlib import sha1
 
 from models.alerts.history import HISTORY_SECONDS
 from streams.state.connection import RedisConnection
+from streams.state.layout import PROFILE, sized
 
 
 class AlertStore:
@@ -18,7 +19,10 @@ class AlertStore:
 
     async def replace(self, old: Mapping[str, bytes], new: Mapping[str, bytes]) -> list[str]:
         """Writes the `new` histories of users whose stored one is still `old`, and returns those users."""
-        changes = [sha1(old[user_id]).hexdigest().encode() + history for user_id, history in new.items()]
+        changes = [
+            sha1(old[user_id]).hexdigest().encode() + sized(PROFILE + user_id.encode()) + sized(history)
+            for user_id, history in new.items()
+        ]
         replaced = await self._connection.run_per_user(
             "replace_alerts", ["alerts", "profile"], list(new), [HISTORY_SECONDS], changes
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Flags, Keys, Records
 
-UNKNOWN = b"?"  # Recorded by a rebuild: the user has a feed that nobody can vouch for.
+UNKNOWN = b"?"  # Recorded by a repair: the user's last feed may be stale, and is to be sent again.
 
 
 class PublishedFeeds:

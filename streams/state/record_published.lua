@@ -1,19 +1,19 @@
--- Records the feeds that were just published, unless another worker has written to these partitions since.
-local prefix, writer, feeds = ARGV[1], ARGV[2], ARGV[3]
+-- Records the feeds that were just published. Returns 0 if the caller was not a shard's last writer.
+local writer, uncontested = ARGV[2], 1
 
-for i = 4, #ARGV do
-  local last = redis.call('HGET', prefix .. 'state', ARGV[i])
-  if last and last ~= writer then return 0 end
-end
-
-local at = 1
-while at <= #feeds do
-  local shard, user, feed
-  shard, user, feed, at = struct.unpack('<c4I4c0I4c0', feeds, at)
-  if feed == '' then
-    redis.call('HDEL', prefix .. 'feeds:' .. shard, user)
-  else
-    redis.call('HSET', prefix .. 'feeds:' .. shard, user, feed)
+return each_shard({}, function(key, shard)
+  if shard.writer ~= writer then
+    uncontested = 0
+    return
   end
-end
-return 1
+  local writes = {}
+  for i = 1, shard.count do
+    if shard.payloads[i] == '' then
+      redis.call('HDEL', key, 'f' .. shard.users[i])
+    else
+      local last = #writes
+      writes[last + 1], writes[last + 2] = 'f' .. shard.users[i], shard.payloads[i]
+    end
+  end
+  on_fields('HSET', key, writes)
+end) and uncontested

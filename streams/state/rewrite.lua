@@ -1,20 +1,21 @@
--- Replaces the start of each profile, if it is still what the caller read, and trims the user's identities.
-local prefix, seen_seconds, seen_events = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
-local expired = redis.call('TIME')[1] - seen_seconds
+-- Replaces the start of one field of each user, if it is still what the caller read. What was appended stays.
+-- KEYS: each user's shard and alerts. Returns 0 for a user whose shard is missing or paused.
+local prefix, done = ARGV[1], {}
 
-for i = 4, #ARGV, 4 do
-  local user, old, new, erased_at = ARGV[i], ARGV[i + 1], ARGV[i + 2], tonumber(ARGV[i + 3])
-  local profile_key, seen_key = prefix .. 'profile:' .. user, prefix .. 'seen:' .. user
-  local profile = redis.call('GET', profile_key) or ''
-  if string.sub(profile, 1, #old) == old then
-    profile = new .. string.sub(profile, #old + 1)
-    if profile == '' then
-      redis.call('UNLINK', profile_key, seen_key)
+for i = 1, #KEYS / 2 do
+  local key, user, old, new, erased = KEYS[2 * i - 1], struct.unpack('<I4c0I4c0I4c0B', ARGV[i + 1])
+  local header, paused, stored = unpack(redis.call('HMGET', key, '#', '#paused', prefix .. user))
+  done[i] = header and not paused and 1 or 0
+  if done[i] == 1 and stored and string.sub(stored, 1, #old) == old then
+    local value = new .. string.sub(stored, #old + 1)
+    if value ~= '' then
+      redis.call('HSET', key, prefix .. user, value)
+    elseif prefix == 'p' then
+      redis.call('HDEL', key, 'p' .. user, 'i' .. user, 'o' .. user)
     else
-      redis.call('SET', profile_key, profile, 'KEEPTTL')
-      redis.call('ZREMRANGEBYSCORE', seen_key, '-inf', '(' .. math.floor(math.max(expired, erased_at or 0)))
-      redis.call('ZREMRANGEBYRANK', seen_key, 0, -seen_events - 1)
+      redis.call('HDEL', key, prefix .. user)
     end
-    if erased_at then redis.call('DEL', prefix .. 'alerted:' .. user) end
+    if erased == 1 then redis.call('DEL', KEYS[2 * i]) end
   end
 end
+return done

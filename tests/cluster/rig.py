@@ -51,6 +51,12 @@ class Rig:
     def close(self):
         self._feeds.close()
 
+    def report(self, title):
+        print(f"\n\n| {title} | Events | Lost | Counted twice | Wrong profiles | Stale last feeds |")
+        print("|---|--:|--:|--:|--:|--:|")
+        for fault, figures in self.figures.items():
+            print(f"| {fault} | {' | '.join(f'{figure:,}' for figure in figures or ())} |")
+
     def add_worker(self):
         self.workers.append(self.site.start("worker"))
 

@@ -12,7 +12,6 @@ import time
 from contextlib import ExitStack
 
 import pytest
-from redis import Redis
 
 from batch.archive.archive import Archive
 from tests.cluster.load import STORIES
@@ -41,10 +40,7 @@ def rig(running, give_model, long, tmp_path_factory):
         rig = Rig(site, stack, rate=500 if long else 200)
         exits.callback(rig.close)
         yield rig
-    print("\n\n| Fault | Events | Lost | Counted twice | Wrong profiles | Stale last feeds |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for fault, figures in rig.figures.items():
-        print(f"| {fault} | {' | '.join(f'{figure:,}' for figure in figures or ())} |")
+    rig.report("Fault")
 
 
 @pytest.fixture
@@ -174,12 +170,6 @@ def test_the_archive_has_every_event_once(rig):
 
     events = sum(sum(profile["events"].values()) for profile in rig.expected.values())
     wait_until(lambda: archived() == (events, rig.old_news | set(STORIES)), "every event to be archived once")
-
-
-def test_redis_is_wiped_and_rebuilt(rig):
-    with rig.under_load("Redis wiped, then `tickerfeed rebuild`", everyone=True):
-        Redis.from_url(rig.stack.redis.url).flushall()
-        rig.site.run("rebuild")
 
 
 def test_the_worker_drains_and_another_takes_over(rig):

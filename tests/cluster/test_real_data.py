@@ -7,6 +7,7 @@ from datetime import datetime
 import pytest
 from redis import Redis
 
+from streams.runtime.shards import shard_of
 from tests.cluster.events import article_ids, counts, profiles_of, trade
 from tests.harness import Site, wait_until
 from tickerfeed.stack.server import free_port, is_listening
@@ -70,7 +71,9 @@ def test_from_up_to_a_feed_and_through_a_new_model(own_servers, real_data):
     again = site.start("up")
     again.wait_until(lambda: "ready" in again.log.splitlines(), "ready")
     assert site.feeds()["newcomer"]["model"] == versions[-1]
-    assert Redis.from_url(site.settings.redis).keys("*newcomer")
+    assert Redis.from_url(site.settings.redis).hexists(
+        f"{site.settings.prefix}tickerfeed:{{{shard_of(b'newcomer')}}}", "pnewcomer"
+    )
     assert again.stop() == 0
 
 

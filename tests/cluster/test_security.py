@@ -80,7 +80,7 @@ def test_every_command_works_and_shows_no_secret_or_holding(site):
     assert json.loads(site.run("tail", "recommendations", "-n1", "--no-follow").stdout)["user_id"] == "ann-7"
     Redis.from_url(site.settings.redis).flushall()
     runs += [site.run("rebuild"), site.run("redrive"), site.run("doctor", **scram)]
-    assert counts(worker, "ann-7", TOKEN) == (1, 0)
+    assert counts(worker.ready(), "ann-7", TOKEN) == (1, 0)
 
     for path in ("/v1/users/ann-7/feed", "/v1/users/ann-7/profile"):
         assert [worker.get(path, token)[0] for token in (None, "wrong", TOKEN)] == [401, 401, 200]

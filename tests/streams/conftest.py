@@ -1,4 +1,3 @@
-import asyncio
 import uuid
 
 import pytest
@@ -24,13 +23,6 @@ def model():
     graph = CoreGraph.build(read_master(SECURITIES, RELATIONS, MasterSettings()))
     linker = train_linker(graph, [], LinkingSettings(tagger=False))
     return fit(graph, linker, Log(), EmbeddingSettings(dim=32), FeedSettings(), threads=1)
-
-
-@pytest.fixture
-def run():
-    """run(coroutine), always on the same loop."""
-    with asyncio.Runner() as runner:
-        yield runner.run
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ from streams.alerts.sender import AlertSender
 from streams.clients import Clients
 from streams.kafka.faust_app import BatchingApp
 from streams.owner import PartitionOwner
+from streams.repair.guard import StateGuard
+from streams.repair.repairer import Repairer
 from streams.runtime.tasks import BackgroundTasks
 from streams.serving.popularity import PopularitySync
 from streams.serving.state import ServingState
@@ -30,13 +32,20 @@ class Parts:
         self.serving.activate(Engine(model, self.config.feed, self.serving.controls))
         popularity = PopularitySync(self.clients, self.serving)
         self.owner = PartitionOwner(self.config, self.clients, self.serving, popularity, self.tasks)
-        app = BatchingApp(self.config.cluster, self.clients.kafka, self.config.worker)
+        clients = self.clients
+        app = BatchingApp(clients.cluster, clients.kafka, clients.topics, self.config.worker)
+        known, history = clients.checkpoints, self.config.history
+        repairer = Repairer(
+            clients.connection, clients.cluster, clients.kafka, clients.topics, history, known
+        )
+        self.guarding = self.tasks.spawn(StateGuard(clients.connection, known, repairer, clients.redis).run())
         add_user_agents(app, self.tasks, self.owner)
 
     async def hold(self, symbol, *users):
         """As if another worker had handled their purchases, and this one then took them over."""
         await self.owner.take(*PARTITIONS)
-        await self.clients.profiles.update({u: [Trade(u, symbol, "buy", time.time(), symbol)] for u in users})
+        purchases = {user: [Trade(user, symbol, "buy", time.time(), symbol)] for user in users}
+        await self.clients.profiles.update(purchases, "activity", {})
         await self.owner.publisher.resend(self.owner.assignment, users)
         await self.owner.take(*PARTITIONS)
 
@@ -63,7 +72,9 @@ def play(site, model, run):
     async def play(scene):
         site.cluster.ensure_topics()
         parts = Parts(site, model)
+        await parts.tasks.until(parts.clients.checkpoints.verified.wait())
         await scene(parts)
+        parts.guarding.cancel()
         await parts.owner.release()
         await parts.clients.close()
 

@@ -6,9 +6,9 @@ import time
 import pytest
 from redis import Redis
 
+from batch.archive.archive import Archive
 from models.events import wire
 from models.events.types import Article, Trade
-from streams.state.restore import restore
 from tests.harness import wait_until
 from tests.streams.desk import Desk, ids
 
@@ -21,6 +21,7 @@ def desk(site):
 
 
 def test_nothing_sent_while_no_worker_could_serve_is_lost_or_ignored(site, desk, model):
+    site.configure('alerts = { level = "all" }')
     titles = {
         "kept": "Apple opens a shop",
         "pulled": "Apple is sued",
@@ -70,7 +71,8 @@ def test_a_rebuild_a_new_topic_and_an_unknown_format(site, desk, model):
     worker = site.start("worker").ready()
 
     lost = Trade("rebuilt", "ORCL", "buy", time.time(), "t")
-    restore(settings.redis, settings.prefix, settings.worker, rules=[], articles=[], activity=[lost])
+    Archive(site.home / "archive").append([lost], {})
+    site.run("rebuild")
     assert ids(desk.feed("rebuilt", lambda feed: feed["items"])) == ["n"]
 
     # The same partition and offset, in a topic of the same name, is another event.
@@ -92,9 +94,9 @@ def test_a_rebuild_a_new_topic_and_an_unknown_format(site, desk, model):
     click_until(2)
 
     with Redis.from_url(settings.redis) as redis:
-        redis.hset(f"{settings.prefix}tickerfeed:state", "format", 2)
+        redis.hset(f"{settings.prefix}tickerfeed:state", "format", 3)
     assert worker.wait(180) == 2
-    assert "format '2'" in worker.log
+    assert "format '3'" in worker.log
     assert "Traceback" not in worker.log
 
 
@@ -104,3 +106,29 @@ def test_sigterm_while_joining_the_group_is_a_clean_stop(site, desk, model):
     while worker.poll() is None and "INFO ready" not in worker.log:
         time.sleep(0.002)
     assert worker.stop() == 0, worker.log
+
+
+def test_a_quiet_holder_stays_and_a_late_snapshot_of_a_bot_is_made_exact(site, desk, model):
+    site.configure(f"worker = {{ profile_days = {4 / 86400}, dedupe_days = {2 / 86400} }}")
+    desk.registry.publish(model)
+    worker, then = site.start("worker").ready(), time.time() - 10_000
+    desk.trade("long", "AAPL", quantity=1)
+    desk.trade("short", "AAPL", "short", quantity=1)
+    desk.feed("long"), desk.feed("short")
+    desk.trade("flat", "AAPL", quantity=1)
+    desk.trade("flat", "AAPL", "sell", quantity=1)
+    desk.click("reader", "n")
+    for user in ("flat", "reader"):
+        worker.wait_until(lambda user=user: desk.feeds(user)[-1:] == [None], "a tombstone")
+        assert worker.get(f"/v1/users/{user}/profile")[0] == 404
+
+    def shares(user):
+        return (worker.json(f"/v1/users/{user}/profile") or {}).get("positions", {}).get("AAPL")
+
+    buy = {"user_id": "bot", "symbol": "AAPL", "side": "buy"}
+    desk.send("trades", *(buy | {"at": then + number, "quantity": number + 1} for number in range(5000)))
+    worker.wait_until(lambda: shares("bot") == sum(range(5001)), "the bot's trades")
+    desk.send("positions", {"user_id": "bot", "at": then + 99.5, "positions": []})
+    worker.wait_until(lambda: shares("bot") == sum(range(101, 5001)), "its positions to be exact")
+    assert (shares("long"), shares("short")) == (1, -1)
+    assert None not in desk.feeds("long") + desk.feeds("short")

@@ -9,6 +9,7 @@ import pytest
 from redis import Redis
 
 from models.events import wire
+from models.users.profile import COMPACT_EVERY, FACT_SIZE, MAX_READS
 from streams.kafka.topics import PLACE_HEADER
 from streams.runtime.shards import shard_of
 from tests.harness import wait_until
@@ -36,6 +37,10 @@ def holding(article):
 
 def lacking(article):
     return lambda feed: article not in ids(feed)
+
+
+def shard_key(desk, user):
+    return f"{desk.cluster.prefix}tickerfeed:{{{shard_of(user.encode())}}}"
 
 
 def profile(desk, user):
@@ -213,17 +218,19 @@ def test_erasure_leaves_no_trace_and_outlasts_a_replay(desk):
     assert profile(desk, user) is None
     prefix = f"{desk.cluster.prefix}tickerfeed:"
     assert not list(desk.redis.scan_iter(f"{prefix}*{user}*", count=10_000))
-    assert not desk.redis.hexists(f"{prefix}feeds:{shard_of(user.encode()):04}", user)
+    assert not list(desk.redis.hscan_iter(shard_key(desk, user), f"*{user}"))
 
     desk.trade(user, "INTC")
     desk.feed(user)
     assert profile(desk, user)["holdings"] == ["INTC"]
 
 
-def test_a_worker_that_finds_another_writer_has_the_owner_speak_last(desk):
+def test_a_worker_that_finds_another_writer_has_the_owner_publish_again(desk):
     user = desk.buyer("QCOM")
-    state = f"{desk.cluster.prefix}tickerfeed:state"
-    desk.redis.hset(state, mapping={f"writer:{partition}": "another" for partition in range(3)})
+    desk.drain("trades")
+    desk.redis.hset(
+        shard_key(desk, user), "#", desk.redis.hget(shard_key(desk, user), "#")[:-8] + b"another!"
+    )
     desk.trade(user, "QCOM", "sell")
     desk.drain("trades")
     assert [wire.FORMAT, ["refresh", user, None]] in desk.site.read("activity")
@@ -239,8 +246,8 @@ def test_a_bot_neither_trends_nor_grows(desk):
 
     assert sum(len(events) for _, *events in desk.site.read("overflow")) > 1000
     prefix = f"{desk.cluster.prefix}tickerfeed:"
-    assert desk.redis.strlen(f"{prefix}profile:bot") < 5000
-    assert int(desk.redis.hget(f"{prefix}state", "heat_bytes")) < 5000
+    assert desk.redis.hstrlen(shard_key(desk, "bot"), "pbot") <= (MAX_READS + COMPACT_EVERY) * FACT_SIZE
+    assert int(desk.redis.get(f"{prefix}{{heat}}:bytes")) < 5000
     assert "pushed" not in ids(served(desk, "a-stranger"))[:3]
 
 

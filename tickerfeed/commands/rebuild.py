@@ -4,22 +4,17 @@ import json
 
 
 def rebuild() -> None:
-    """Refill Redis from the archive and the topics. Safe to repeat, and while workers run."""
-    from batch.archive.archive import Archive
-    from batch.archive.recovery import Recovery
-    from streams.state.restore import restore
+    """Make Redis afresh from the archive and the topics. Safe to repeat, and while workers run."""
+    import asyncio
+
+    from streams.repair.repairer import rebuild_all
+    from streams.state.connection import RedisConnection
+    from tickerfeed.history import ArchivedHistory
     from tickerfeed.settings import load_settings
 
     settings = load_settings()
-    linker = settings.registry.live().linker
-    history = Recovery(Archive(settings.home / "archive"), settings.cluster, linker)
-    resent = history.refill_topics(settings.feed.window)
-    restored = restore(
-        settings.redis,
-        settings.prefix,
-        settings.worker,
-        rules=history.rules(),
-        articles=history.articles(),
-        activity=history.activity(),
-    )
+    history = ArchivedHistory(settings)
+    resent = history.open().refill_topics(settings.feed.window)
+    connection = RedisConnection(settings.redis, settings.prefix, settings.worker)
+    restored = asyncio.run(rebuild_all(connection, settings.cluster, history))
     print(json.dumps({**restored._asdict(), "resent": resent}))

@@ -24,6 +24,7 @@ def worker() -> None:
 def worker_config(settings: "Settings") -> "WorkerConfig":
     from batch.archive.stored import open_archive
     from streams.clients import WorkerConfig
+    from tickerfeed.history import ArchivedHistory
 
     return WorkerConfig(
         cluster=settings.cluster,
@@ -32,6 +33,7 @@ def worker_config(settings: "Settings") -> "WorkerConfig":
         token=settings.token.get_secret_value() if settings.token else None,
         models=settings.registry.folder,
         open_archive=partial(open_archive, settings.home),
+        history=ArchivedHistory(settings),
         market_time_zone=settings.market_time_zone,
         events=settings.events,
         feed=settings.feed,

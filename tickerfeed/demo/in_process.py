@@ -58,7 +58,7 @@ class InProcess:
     async def profile(self, user_id: str) -> bytes:
         return self._replay.profiles.get(user_id, b"")
 
-    async def symbols(self, keys: Sequence[int]) -> dict[int, str]:
+    async def symbols(self, user_id: str, keys: Sequence[int]) -> dict[int, str]:
         return {key_of(each.symbol): each.symbol for each in self.engine.model.graph.master.securities}
 
     async def _serve(self, market: Market, on_listening: Callable[[], None]) -> None:

@@ -44,7 +44,7 @@ def routes(source: "Backend") -> list[web.RouteDef]:
     async def user(request: web.Request) -> web.Response:
         user_id = request.query.get("id", "")
         facts = await source.profile(user_id)
-        symbols = await source.symbols(symbol_keys(facts))
+        symbols = await source.symbols(user_id, symbol_keys(facts))
         profile = describe(user_id, facts, symbols, engine().controls.corporate_actions) if facts else None
         facts = await source.profile(user_id)  # Ready for the engine only until the next await.
         return _json(user_view(engine(), user_id, facts, profile))

@@ -64,7 +64,9 @@ def test_small_files_are_merged_without_loss_or_repeats(archive):
     backdate(archive, time.strftime("%Y-%m-%d", time.gmtime(time.time() - 2 * 86400)))
     archive.tidy(keep_days=10)
     assert len(list((archive.folder / "clicks").iterdir())) == 1
-    assert list(archive.stream(CLICKS)) == [click(number) for number in range(31)]
+    assert [row for _, rows in archive.stream(CLICKS) for row in rows] == [
+        click(number) for number in range(31)
+    ]
 
 
 def test_retention_spares_trades_and_rules(archive):

@@ -32,7 +32,7 @@ class Replayed:
             raise TimeoutError
         return self._replay.profiles.get(user_id, b"")
 
-    async def symbols(self, keys):
+    async def symbols(self, user_id, keys):
         return {key_of("AAPL"): "AAPL"}
 
 
