@@ -1,4 +1,4 @@
-"""One description of the cluster, in the words of each client library that connects to it."""
+"""One description of the cluster, as options for each client library that connects to it."""
 
 import ssl
 from collections.abc import Iterable
@@ -29,22 +29,13 @@ class Cluster:
 
     def client_options(self) -> dict[str, Any]:
         """Arguments for kafka-python's producer, consumer and admin client."""
-        return self.aiokafka_options() | {
+        return self._options(asynchronous=False) | {
             "bootstrap_timeout_ms": round(self.settings.connect_seconds * 1000),
             "reconnect_backoff_max_ms": 2000,
         }
 
     def aiokafka_options(self) -> dict[str, Any]:
-        options: dict[str, Any] = {
-            "bootstrap_servers": self.servers.split(","),
-            "security_protocol": self.settings.protocol,
-            "ssl_context": self._ssl_context(),
-        }
-        if self.settings.uses_sasl:
-            options["sasl_mechanism"] = self.settings.mechanism
-            options["sasl_plain_username"] = self.settings.username
-            options["sasl_plain_password"] = self.settings.password
-        return options
+        return self._options(asynchronous=True)
 
     def admin(self, **options: Any) -> "KafkaAdminClient":
         """A connected admin client, for a `with` block. Raises ConnectionError if there is none to be had."""
@@ -54,7 +45,7 @@ class Cluster:
 
     def ensure_topics(self, roles: Iterable[str] = ROLES) -> list[str]:
         """Makes the topics that are missing and returns their names. The others are left as they are."""
-        from kafka.errors import TopicAlreadyExistsError, for_code
+        from streams.kafka.creation import create_topics
 
         with self.admin() as admin:
             existing = set(admin.list_topics())
@@ -63,13 +54,7 @@ class Cluster:
                 return []
             brokers = count_brokers(admin)[0]
             plans = {self.topic(role): topic_plan(role, self.topics, brokers) for role in missing}
-            for topic in admin.create_topics(plans, raise_errors=False)["topics"]:
-                # Workers that start together race to make the same topics.
-                if topic["error_code"] and for_code(topic["error_code"]) is not TopicAlreadyExistsError:
-                    raise InputError(
-                        f"Kafka refused to make the topic {topic['name']}: {topic['error_message']}"
-                    )
-            admin.wait_for_topics(plans, timeout_ms=60_000)
+            create_topics(admin, plans)
             return list(plans)
 
     def topic_ids(self) -> dict[str, str]:
@@ -77,6 +62,23 @@ class Cluster:
         with self.admin() as admin:
             topics = admin.describe_topics([self.topic(role) for role in ROLES])
         return {topic["name"]: str(topic.get("topic_id", "")) for topic in topics if not topic["error_code"]}
+
+    def _options(self, *, asynchronous: bool) -> dict[str, Any]:
+        options: dict[str, Any] = {
+            "bootstrap_servers": self.servers.split(","),
+            "security_protocol": self.settings.protocol,
+            "ssl_context": self._ssl_context(),
+        }
+        if self.settings.uses_sasl:
+            options["sasl_mechanism"] = self.settings.mechanism
+            options["sasl_plain_username"] = self.settings.username
+            options["sasl_plain_password"] = self.settings.password
+        if self.settings.uses_oauth:
+            from streams.kafka.oauth import AsyncTokens, tokens_for
+
+            tokens = tokens_for(self.settings)
+            options["sasl_oauth_token_provider"] = AsyncTokens(tokens) if asynchronous else tokens
+        return options
 
     def _ssl_context(self) -> ssl.SSLContext | None:
         if not self.settings.uses_tls:

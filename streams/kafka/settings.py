@@ -8,6 +8,9 @@ from typing import Literal
 from models.events.kinds import KIND_NAMED, with_field_per_kind
 
 TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,200}")
+SAFE_URL = re.compile(r"https://|http://(localhost|127\.0\.0\.1)(:\d+)?/")
+EXTENSION = r"([A-Za-z]+)=([!-+\--~]+)"  # A value is printable ASCII, without spaces or commas.
+EXTENSIONS = re.compile(rf"{EXTENSION}(, *{EXTENSION})*")
 INPUTS = tuple(KIND_NAMED)
 ROLES = (
     *INPUTS,
@@ -20,16 +23,23 @@ SHARED = (*INPUTS, "activity", "overflow")  # The workers divide these among the
 @dataclass(frozen=True)
 class KafkaSettings:
     protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
-    mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"  # For the SASL protocols.
+    mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = "PLAIN"  # For SASL.
     username: str | None = None
     password: str | None = field(default=None, repr=False)
+    # OAUTHBEARER takes its tokens from one of these three.
+    token_url: str | None = None  # An OAuth server, with the username and password as the client's.
+    token_file: Path | None = None
+    aws_region: str | None = None  # Amazon MSK's IAM.
+    scope: str | None = None
+    extensions: str | None = None  # name=value, separated by commas.
     ca_file: Path | None = None  # Who signed the brokers' certificates, if not an authority the system knows.
     cert_file: Path | None = None  # This client's certificate, for brokers that ask for one.
     key_file: Path | None = None  # Its key, unless that is in cert_file.
     connect_seconds: float = 10.0  # How long a command tries to reach the brokers.
 
     def __post_init__(self) -> None:
-        if self.uses_sasl and not (self.username and self.password):
+        self._check_oauth()
+        if self.uses_sasl and not (self.token_file or self.aws_region or (self.username and self.password)):
             raise ValueError(f"protocol {self.protocol} needs a username and a password")
         # Ignoring these would leave someone believing that the connection is protected.
         if not self.uses_sasl and (self.username or self.password):
@@ -40,6 +50,25 @@ class KafkaSettings:
             raise ValueError("key_file needs cert_file")
         if not self.connect_seconds > 0:
             raise ValueError("connect_seconds must be above 0")
+
+    def _check_oauth(self) -> None:
+        sources = sum(map(bool, (self.token_url, self.token_file, self.aws_region)))
+        if not self.uses_oauth and (sources or self.scope or self.extensions):
+            raise ValueError('the settings for tokens need mechanism = "OAUTHBEARER" and a SASL protocol')
+        if self.uses_oauth and sources != 1:
+            raise ValueError("mechanism OAUTHBEARER needs one of token_url, token_file and aws_region")
+        if self.token_url and not SAFE_URL.match(self.token_url):
+            raise ValueError("token_url must start with https://, as the password is sent there")
+        if self.extensions and not EXTENSIONS.fullmatch(self.extensions):
+            raise ValueError("extensions must be like 'logicalCluster=lkc-1, identityPoolId=pool-2'")
+
+    @property
+    def sasl_extensions(self) -> dict[str, str]:
+        return dict(re.findall(EXTENSION, self.extensions or ""))
+
+    @property
+    def uses_oauth(self) -> bool:
+        return self.uses_sasl and self.mechanism == "OAUTHBEARER"
 
     @property
     def uses_sasl(self) -> bool:

@@ -3,12 +3,14 @@
 import json
 import subprocess
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 from redis import Redis
 
 from tests.cluster.events import article_ids, counts, story, trade
+from tests.cluster.oauth_server import OAuthServer, unsigned_token
 from tests.harness import Site
 from tickerfeed.stack.local import LocalStack
 from tickerfeed.stack.server import free_port
@@ -37,7 +39,11 @@ def site(program, running, give_model, tmp_path_factory):
     stack.kafka.properties |= {
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": folder / "keystore.pem",
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512,OAUTHBEARER",
+        login.format("oauthbearer"): "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule"
+        ' required unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";',
+        # The broker hangs up on a connection whose token has expired.
+        "listener.name.sasl_ssl.oauthbearer.connections.max.reauth.ms": "60000",
         login.format("plain"): "org.apache.kafka.common.security.plain.PlainLoginModule required"
         f' user_feed="{KAFKA_PASSWORD}";',
         login.format("scram-sha-512"): "org.apache.kafka.common.security.scram.ScramLoginModule required;",
@@ -108,6 +114,39 @@ def test_servers_that_another_authority_signed_are_refused(site, program, tmp_pa
     }
     failed = failures(site, wrong)
     assert "certificate" in failed["kafka"] and "certificate" in failed["redis"]
+
+
+@pytest.fixture
+def oauth():
+    with OAuthServer("feed", KAFKA_PASSWORD, token_seconds=4) as server:
+        yield server
+
+
+def test_a_worker_signs_in_with_oauth_and_outlasts_its_tokens(site, oauth):
+    site.stop()
+    env = {f"TICKERFEED_KAFKA_CLIENT__{name}": value for name, value in oauth.settings.items()}
+    worker = site.start("worker", **env).ready()
+    first, sent = oauth.granted, 0
+    while oauth.granted < first + 3:
+        site.send("trades", [trade("oauth-user", "NVDA")] * 10)
+        sent += 10
+        assert worker.poll() is None, worker.log
+    worker.wait_until(lambda: counts(worker, "oauth-user", TOKEN) == (sent, 0), "every trade")
+    assert worker.stop() == 0 and "s3cret" not in worker.log
+    wrong = {"TICKERFEED_KAFKA_CLIENT__PASSWORD": "wrong-s3cret"}
+    assert "OAuth server gave no token" in failures(site, env | wrong)["kafka"]
+
+
+def test_a_token_file_is_read_again_for_each_connection(site, tmp_path):
+    path = tmp_path / "token"
+    settings = replace(site.cluster.settings, mechanism="OAUTHBEARER", token_file=path, connect_seconds=2)
+    cluster = replace(site.cluster, settings=settings)
+    path.write_text(unsigned_token("another scope", 60))
+    with pytest.raises(ConnectionError, match="token"):
+        cluster.admin()
+    path.write_text(unsigned_token("kafka", 60) + "\n")
+    with cluster.admin() as admin:
+        assert admin.describe_cluster()["brokers"]
 
 
 def failures(site, env):

@@ -1,7 +1,9 @@
 import pytest
 from kafka.admin import ConfigResource
 
+from models.errors import InputError
 from streams.kafka.cluster import Cluster
+from streams.kafka.inspection import describe_topics
 from streams.kafka.settings import ROLES, KafkaSettings, TopicSettings
 from streams.kafka.topics import MAX_INPUT_BYTES, MAX_OUTPUT_BYTES, topic_plan
 from tests.harness import wait_until
@@ -52,3 +54,22 @@ def test_an_unreachable_broker_is_named():
     cluster = Cluster(f"127.0.0.1:{free_port()}", settings=KafkaSettings(connect_seconds=0.2))
     with pytest.raises(ConnectionError, match=f"{cluster.servers} .*nothing listens"):
         cluster.ensure_topics()
+
+
+def test_settings_that_the_brokers_refuse_are_left_to_their_defaults(site, monkeypatch, caplog):
+    """As on a managed service: it will have neither this limit on records nor this many replicas."""
+    monkeypatch.setattr("streams.kafka.topics.MAX_OUTPUT_BYTES", -5)
+    monkeypatch.setattr("streams.kafka.cluster.count_brokers", lambda admin: (3, 0))
+    cluster = site.cluster
+    assert len(cluster.ensure_topics()) == len(ROLES)
+    with cluster.admin() as admin:
+        rules = describe_topics(admin, cluster)["rules"]
+    assert (rules.replicas, rules.write_fault, rules.configs["cleanup.policy"]) == (1, None, "compact")
+    assert rules.configs["max.compaction.lag.ms"] == "86400000"
+    assert "max.message.bytes" in caplog.text
+
+
+def test_a_topic_is_not_made_without_its_cleanup_policy(site, monkeypatch):
+    monkeypatch.setattr("streams.kafka.topics.cleanup_configs", lambda *_: {"cleanup.policy": "refused"})
+    with pytest.raises(InputError, match=r"rules .*cleanup.policy=refused"):
+        site.cluster.ensure_topics(["rules"])
