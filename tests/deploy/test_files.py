@@ -53,3 +53,15 @@ def test_kubernetes_probes_the_ports_that_the_image_listens_on(program):
         assert {mount["name"] for mount in container["volumeMounts"]} == {
             each["name"] for each in pod["volumes"]
         }
+
+
+def test_kubernetes_gives_the_shared_volume_to_the_user_that_the_pods_run_as(program):
+    pods = {
+        each["metadata"]["name"]: each["spec"]["template"]["spec"]
+        for each in kubernetes_objects(program)
+        if each["kind"] in ("Deployment", "Job")
+    }
+    job, batch = pods["tickerfeed-home-owner"], pods["tickerfeed-batch"]
+    (container,), user = job["containers"], batch["securityContext"]["runAsUser"]
+    assert container["command"] == ["chown", f"{user}:{user}", image_environment()["TICKERFEED_HOME"]]
+    assert container["image"] == batch["containers"][0]["image"] and job["volumes"][0] in batch["volumes"]
