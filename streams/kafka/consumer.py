@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 Payload = TypeVar("Payload")
 
+_stopping: set[asyncio.Task[None]] = set()  # The event loop holds its tasks only weakly.
+
 
 async def connect(cluster: Cluster, kafka: Dependency, **options: Any) -> AIOKafkaConsumer:
     """Waits for the brokers if they are down. Once connected, aiokafka outlasts an outage by itself."""
@@ -47,7 +49,14 @@ async def reader(cluster: Cluster, kafka: Dependency, **options: Any) -> AsyncIt
     try:
         yield consumer
     finally:
-        await consumer.stop()
+        await disconnect(consumer, 0.2)
+
+
+async def disconnect(consumer: AIOKafkaConsumer, seconds: float) -> None:
+    """Waits only so long: with a fetch open, closing a TLS connection takes 30 s to time out."""
+    _stopping.add(task := asyncio.create_task(consumer.stop()))
+    task.add_done_callback(_stopping.discard)
+    await asyncio.wait([task], timeout=seconds)
 
 
 async def records_until(

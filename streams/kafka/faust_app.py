@@ -24,7 +24,7 @@ from faust.types import TP, AgentT, Message, TopicT
 from mode.utils.futures import maybe_async, notify
 
 from streams.kafka.cluster import Cluster
-from streams.kafka.consumer import connect
+from streams.kafka.consumer import connect, disconnect
 from streams.kafka.monitor import TopicMonitor
 from streams.kafka.positions import ReadPositions
 from streams.runtime.outages import Dependency
@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 
 BUFFERED_BATCHES = 4  # With more than this waiting for an agent, its topics are not fetched.
 BATCH_BYTES = 1 << 20
+LEAVE_SECONDS = 3.0  # To leave the group when stopping.
 
 Work = Callable[[Any], Awaitable[None]]
 
@@ -169,7 +170,7 @@ class _SameThread(driver.AIOKafkaConsumerThread):
 
     async def stop(self) -> None:
         if self._consumer is not None:
-            await self._consumer.stop()
+            await disconnect(self._consumer, LEAVE_SECONDS)
 
     async def call_thread(self, fun: Callable[..., Awaitable[Any]], *args: Any, **kwargs: Any) -> Any:
         return await maybe_async(fun(*args, **kwargs))
