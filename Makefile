@@ -1,14 +1,13 @@
-# Each target sets up what it needs, in .venv. Only Python 3.11 or later has to be there already.
+# Each target sets up what it needs, in .venv. Only some Python 3, or uv, has to be there already:
+# a Python that Tickerfeed runs on is picked or fetched. PYTHON=... can name one.
 
 VENV ?= .venv
 DATA ?= ../shared/data
-PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11,\
-	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
 BIN := $(VENV)/bin
 UV := $(or $(shell command -v uv),$(BIN)/uv)
 export PATH := $(abspath $(BIN)):$(PATH):$(abspath $(VENV))/tools/bin
 
-.PHONY: help demo test lint bench faults install-test tools
+.PHONY: help demo test lint bench faults install-test tools venv
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-13s %s\n", $$1, $$2}' Makefile
@@ -29,27 +28,22 @@ bench: tools $(VENV)/installed-bench ## Run the benchmarks (DATA is the data fol
 	"$(BIN)/python" -m benchmarks --data "$(DATA)" $(ARGS)
 
 faults: tools ## Run the fault suite at length, and print its figures
-	"$(BIN)/pytest" tests/cluster/test_faults.py tests/cluster/test_redis_faults.py --long -s $(ARGS)
+	"$(BIN)/pytest" tests/cluster/test_faults.py tests/cluster/test_redis_faults.py tests/cluster/test_replicas.py --long -s $(ARGS)
 
-install-test: tools ## Install from a wheel and from a git URL, and run the demos there
+install-test: tools ## Install the newest and the oldest supported versions, and run the demos there
 	"$(BIN)/pytest" tests/cluster/test_install.py --long $(ARGS)
 
 tools: $(VENV)/installed-dev ## Install Java, Redis and the tests' other programs where they are missing
 	@sh .ci/install-tools "$(abspath $(VENV))/tools"
 
-$(VENV)/pyvenv.cfg:
-	$(if $(PYTHON),,$(error Python 3.11 or later is needed; PYTHON=... can name it))
-ifeq ($(UV),$(BIN)/uv)
-	$(PYTHON) -m venv "$(VENV)" && "$(BIN)/pip" install --quiet uv || { rm -f "$@"; exit 1; }
-else
-	"$(UV)" venv --quiet --allow-existing --python $(PYTHON) "$(VENV)"
-endif
+venv:
+	@sh .ci/make-venv "$(VENV)" $(PYTHON)
 
-$(VENV)/installed: pyproject.toml | $(VENV)/pyvenv.cfg
+$(VENV)/installed: pyproject.toml | venv
 	"$(UV)" pip install --python "$(BIN)/python" --editable .
 	@touch "$@"
 
 # Compiled now, because tests start many processes, and where Python may not write bytecode each would do it.
-$(VENV)/installed-%: pyproject.toml | $(VENV)/pyvenv.cfg
+$(VENV)/installed-%: pyproject.toml | venv
 	"$(UV)" pip install --compile-bytecode --python "$(BIN)/python" --editable ".[$*]"
 	@touch "$@" "$(VENV)/installed"
