@@ -17,7 +17,6 @@ from models.arrays import Floats
 from models.embedding.settings import EmbeddingSettings
 from models.events.files import read_folder
 from models.events.settings import EventSettings
-from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import read_master
 from models.graph.settings import MasterSettings
@@ -52,7 +51,7 @@ def compare(folder: Path, start: float, quick: bool) -> None:
     graph = CoreGraph.build(read_master(folder / "securities.csv", None, MasterSettings()))
     events = read_folder(folder, EventSettings())
     linker = train_linker(graph, [], LinkingSettings(tagger=False))
-    log = Log(linker.link(events.news), events.trades, events.clicks)
+    log = events.log(linker.link(events.news))
     past = log.before(start)
     impressions, held_from = training_impressions(past, NeuralSettings(), FEED)
     first_stage = partial(fit, graph, linker, embedding=EmbeddingSettings(), feed=FEED, threads=1)

@@ -7,7 +7,7 @@ to judge by.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import Struct
@@ -55,7 +55,7 @@ class Split:
             raise InputError("the paper's protocol needs at least 10 articles")
         old_articles = int(len(log.articles) * OLD_SHARE)
         past = log.before(log.articles[old_articles].published_at)
-        users = sorted({event.user_id for events in (log.trades, log.clicks) for event in events})
+        users = sorted({event.user_id for event in log.all_activity()})
         chosen = np.random.default_rng(0).permutation(len(users))[: int(len(users) * OLD_SHARE)]
         old_users = frozenset(users[number] for number in chosen)
         places = {article.id: place for place, article in enumerate(log.articles)}
@@ -67,7 +67,7 @@ class Split:
         clicks = _first_halves(early, but=old_users)
         given = _reads(clicks, places)
         hidden = {user: read - given.get(user, set()) for user, read in _reads(log.clicks, places).items()}
-        known = Log(log.articles, past.trades, clicks)
+        known = replace(past, articles=log.articles, clicks=clicks)
         return cls(graph, known, old_articles, old_users, given, hidden, _industries(graph, log))
 
     @property
@@ -75,9 +75,8 @@ class Split:
         return " and ".join(name for name in ("trades", "clicks") if getattr(self.known, name))
 
     def old(self) -> Log:
-        trades = [trade for trade in self.known.trades if trade.user_id in self.old_users]
-        clicks = [click for click in self.known.clicks if click.user_id in self.old_users]
-        return Log(self.known.articles[: self.old_articles], trades, clicks)
+        articles = self.known.articles[: self.old_articles]
+        return self.known.where(lambda event: event.user_id in self.old_users, articles)
 
     def traded(self) -> dict[str, Counter[str]]:
         """How often each user traded each stock of the graph."""

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from aiokafka import AIOKafkaProducer, TopicPartition
 
-from models.events.types import Activity, News, Trade
+from models.events.kinds import KIND_OF
+from models.events.types import Activity, News
 from streams.kafka.cluster import Cluster
 from streams.kafka.consumer import reader
 from streams.kafka.producer import BatchProducer
@@ -101,4 +102,4 @@ def _partitions(cluster: Cluster, role: str = "recommendations") -> list[TopicPa
 
 
 def _role(event: Activity) -> str:
-    return "trades" if isinstance(event, Trade) else "clicks"
+    return KIND_OF[type(event)].name

@@ -35,7 +35,7 @@ class Market:
         )
         graph = CoreGraph.build(master)
         linker = train_linker(graph, [], LinkingSettings(tagger=False))
-        log = Log(linker.link(events.news), events.trades, events.clicks)
+        log = events.log(linker.link(events.news))
         return cls(fit(graph, linker, log, EmbeddingSettings(), FeedSettings()), log.articles)
 
     def next_model(self) -> Model:

@@ -62,7 +62,7 @@ EVENT_KINDS = (
         "snapshot",
         expires=False,
         identity=("id",),
-        burst=50,
+        burst=2,  # Each can be large, and a burst travels in one record.
     ),
     EventKind(
         "trades", records.TradeRecord, Trade, "trade", expires=False, identity=("id", "symbol"), burst=250

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.events.times import rfc3339
 from models.users.corporate_actions import CorporateActions
-from models.users.facts import FACT, READ_TALLY, counts_of, ends_of
+from models.users.facts import FACT, READ_TALLY, about_positions, counts_of, ends_of
 from models.users.history import histories_of
 from models.users.profile import without_repeats
 from models.users.shares import ONE
@@ -16,7 +16,7 @@ from models.users.shares import ONE
 
 def symbol_keys(profile: bytes) -> list[int]:
     facts = np.frombuffer(profile, FACT)
-    keys: list[int] = np.unique(facts["key"][(facts["kind"] > READ_TALLY) & (facts["key"] != 0)]).tolist()
+    keys: list[int] = np.unique(facts["key"][about_positions(facts) & (facts["key"] != 0)]).tolist()
     return keys
 
 
@@ -37,7 +37,7 @@ def describe(
     held = {symbol: _quantity(position) for symbol, position in positions.items() if position["held"]}
     return {
         "user_id": user_id,
-        "events": {"trades": int(counts[~clicked].sum()), "clicks": int(counts[clicked].sum())},
+        "events": {"trades": int(counts[about_positions(facts)].sum()), "clicks": int(counts[clicked].sum())},
         "holdings": list(held),
         "positions": held,
         "watching": [symbol for symbol, position in positions.items() if position["watched"]],

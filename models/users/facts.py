@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from models.arrays import Indices, Records
+from models.arrays import Flags, Indices, Records
 
 _HEAD = [("key", "<i8"), ("at", "<f8")]  # The key is that of a symbol or an article id.
 _TAIL = [
@@ -25,6 +25,12 @@ BUY, SHORT, COVER, SELL = range(5, 9)
 AT_LEAST, AT_MOST = range(9, 11)  # What merged trades left, if a sale or a cover among them stopped at zero.
 CLOSE, WATCH, UNWATCH, SNAPSHOT, HOLDING = range(11, 16)
 OPTION_TERMS = 16  # `whole` is the key of the underlying, and `fraction` the second at which it has expired.
+
+
+def about_positions(facts: Records) -> Flags:
+    """A kind that is about anything else takes a number after these."""
+    flags: Flags = (facts["kind"] >= TRADE_TALLY) & (facts["kind"] <= OPTION_TERMS)
+    return flags
 
 
 def facts_of(profiles: Sequence[bytes]) -> tuple[Records, Indices]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Flags, Indices, Records, kernel
+from models.arrays import Flags, Indices, Records, kernel, leaf
 from models.events.keys import key_of
 from models.users.corporate_actions import CorporateActions
 from models.users.facts import READ, TALLY, facts_of
-from models.users.ledger import EFFECT, fold
+from models.users.ledger import EFFECT, SHELL_GAPS, fold, hash_table, most_facts
 
 READING = np.dtype([("key", "i8"), ("last", "f8")])
 _NO_EFFECTS = np.empty(0, EFFECT)
@@ -68,8 +68,7 @@ def open_positions(profiles: Sequence[bytes], actions: CorporateActions) -> Flag
 def _readings(facts: Records, starts: Indices) -> tuple[Indices, Records]:
     readings, reading_starts = np.empty(len(facts), READING), np.zeros_like(starts)
     # A hash table of rows of `readings`. Those of earlier users are below `first`, and count as empty.
-    longest = np.diff(starts).max() if len(starts) > 1 else 0
-    rows = np.full(1 << int(np.log2(longest + 1) + 2), -1, np.int64)
+    rows = hash_table(most_facts(starts))
     found = 0
     for user in range(len(starts) - 1):
         first, in_order = found, True
@@ -87,8 +86,16 @@ def _readings(facts: Records, starts: Indices) -> tuple[Indices, Records]:
             elif fact["at"] > readings[rows[slot]]["last"]:
                 readings[rows[slot]]["last"], in_order = fact["at"], False
         if not in_order:
-            own = readings[first:found]
-            own[:] = own[np.argsort(own["key"])]
-            own[:] = own[np.argsort(-own["last"], kind="mergesort")]
+            _newest_first(readings[first:found])
         reading_starts[user + 1] = found
     return reading_starts, readings[:found]
+
+
+@leaf
+def _newest_first(readings: Records) -> None:
+    for gap in SHELL_GAPS:
+        for nth in range(gap, len(readings)):
+            last, key, slot = readings[nth]["last"], readings[nth]["key"], nth
+            while slot >= gap and (readings[slot - gap]["last"], key) < (last, readings[slot - gap]["key"]):
+                readings[slot], slot = readings[slot - gap], slot - gap
+            readings[slot]["last"], readings[slot]["key"] = last, key

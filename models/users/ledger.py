@@ -9,7 +9,6 @@ from models.users.facts import (
     HOLDING,
     MERGED,
     OPTION_TERMS,
-    READ_TALLY,
     SNAPSHOT,
     TRADE_TALLY,
     UNWATCH,
@@ -41,6 +40,8 @@ STEP = np.dtype(
 )
 # What a trade with a quantity did: the shares before and after it, and whether it stopped at zero.
 EFFECT = np.dtype([("before", "i8", (2,)), ("after", "i8", (2,)), ("stopped", "?")], align=True)
+# A Shell sort is quick on facts that are nearly in order, and compiles in a fraction of numpy's sorts' time.
+SHELL_GAPS = (3785, 701, 132, 23, 4, 1)
 
 
 @kernel
@@ -53,17 +54,15 @@ def fold(
     expired by `now`. `effects` is empty, or has a
     row for each fact, to be filled in.
     """
-    longest = 0
-    for user in range(len(starts) - 1):
-        longest = max(longest, starts[user + 1] - starts[user])
+    longest = most_facts(starts)
     running = np.empty(longest + len(steps), RUNNING_POSITION)
     # A hash table of the rows of `running`. Each user numbers theirs from `base`, so it is never cleared.
-    rows = np.full(1 << int(np.log2(len(running) + 1) + 2), -1, np.int64)
+    rows = hash_table(len(running))
     positions, position_starts = np.empty(len(facts), POSITION), np.zeros_like(starts)
     scratch = np.empty(longest, np.int64)
     base = found = 0
     for user in range(len(starts) - 1):
-        order = _in_time_order(facts, starts[user], starts[user + 1], scratch)
+        order = scratch[: _in_time_order(facts, starts[user], starts[user + 1], scratch)]
         used = _fold_user(facts, tallies, order, steps, now, effects, running, rows, base)
         for row in range(used):
             own = running[row]
@@ -75,30 +74,50 @@ def fold(
     return position_starts, positions[:found]
 
 
+@leaf
+def most_facts(starts: Indices) -> int:
+    most = 0
+    for user in range(len(starts) - 1):
+        most = max(most, starts[user + 1] - starts[user])
+    return most
+
+
 @kernel
-def _in_time_order(facts: Records, start: int, end: int, scratch: Records) -> Records:
-    """The places of the facts that bear on positions. Of the snapshots, only the latest does."""
+def hash_table(entries: int) -> Records:
+    """Empty slots, a power of two of them, and at least twice as many as `entries`."""
+    return np.full(1 << int(np.log2(entries + 1) + 2), -1, np.int64)
+
+
+@leaf
+def _in_time_order(facts: Records, start: int, end: int, order: Records) -> int:
+    """Fills `order` with the places of the facts that bear on positions, and gives their number.
+
+    Of the snapshots, only the latest does.
+    """
     latest = (-np.inf, 0)
     for place in range(start, end):
         if facts[place]["kind"] == SNAPSHOT and latest < (facts[place]["at"], int(facts[place]["identity"])):
             latest = facts[place]["at"], int(facts[place]["identity"])
-    count = moves = 0
+    count, in_order = 0, True
     for place in range(start, end):
         fact = facts[place]
-        if fact["kind"] <= READ_TALLY or (
-            SNAPSHOT <= fact["kind"] <= HOLDING and latest != (fact["at"], int(fact["identity"]))
-        ):
-            continue
-        # Facts mostly arrive in order, which suits an insertion sort.
-        slot, count = count, count + 1
-        while slot and moves < 8 * (end - start) and _rank(fact) < _rank(facts[scratch[slot - 1]]):
-            scratch[slot], slot, moves = scratch[slot - 1], slot - 1, moves + 1
-        scratch[slot] = place
-    order = scratch[:count]
-    if moves >= 8 * (end - start):
-        order[:] = order[np.argsort(np.array([_rank(facts[i])[1] for i in order]), kind="mergesort")]
-        order[:] = order[np.argsort(np.array([_rank(facts[i])[0] for i in order]), kind="mergesort")]
-    return order
+        outdated = SNAPSHOT <= fact["kind"] <= HOLDING and latest != (fact["at"], int(fact["identity"]))
+        if TRADE_TALLY <= fact["kind"] <= OPTION_TERMS and not outdated:
+            in_order &= not count or _precedes(facts, order[count - 1], place)
+            order[count], count = place, count + 1
+    for gap in SHELL_GAPS:
+        for nth in range(gap, 0 if in_order else count):
+            place, slot = order[nth], nth
+            while slot >= gap and _precedes(facts, place, order[slot - gap]):
+                order[slot], slot = order[slot - gap], slot - gap
+            order[slot] = place
+    return count
+
+
+@leaf
+def _precedes(facts: Records, place: int, other: int) -> bool:
+    ours, theirs = _rank(facts[place]), _rank(facts[other])
+    return place < other if ours == theirs else ours < theirs
 
 
 @leaf

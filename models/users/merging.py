@@ -34,6 +34,7 @@ from models.users.ledger import EFFECT, fold
 from models.users.shares import LARGEST, ONE
 
 MAX_TRADES = 2_000  # The newest so many are kept as they came.
+SLACK = 1.2  # Merging waits until there are this many times more, so that it is seldom done.
 MAX_TRADE_FACTS = 20_000
 DAYS_KEPT_APART = 2  # A late snapshot or split mostly falls between the latest days of trading.
 
@@ -42,7 +43,7 @@ def merge_old_trades(facts: Records, option_terms: Records, actions: CorporateAc
     """`facts` are trades in time order, without repeats, and at most one snapshot."""
     is_trade = facts["kind"] < SNAPSHOT
     unmerged = is_trade & (facts["identity"] != MERGED)
-    if unmerged.sum() <= MAX_TRADES and len(facts) <= MAX_TRADE_FACTS:
+    if unmerged.sum() <= MAX_TRADES * SLACK and len(facts) <= MAX_TRADE_FACTS:
         return facts
     effects, (readable, starts) = np.zeros(len(facts), EFFECT), facts_of([facts.tobytes()])
     _, positions = fold(readable, readable.view(TALLY), starts, actions.steps, 0.0, effects)

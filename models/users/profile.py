@@ -123,16 +123,25 @@ def needs_compacting(profile: bytes, added: int) -> bool:
 def compact(profile: bytes, actions: CorporateActions) -> bytes:
     """In time order, without repeats or outdated snapshots, and with the oldest merged beyond the limits."""
     facts = without_repeats(np.frombuffer(profile, FACT))
+    clicked, traded = facts["kind"] <= READ_TALLY, kinds.about_positions(facts)
+    parts = (
+        _newest_reads(facts[clicked]),
+        _compact_positions(facts[traded], actions),
+        facts[~clicked & ~traded],
+    )
+    return b"".join(part.tobytes() for part in parts)
+
+
+def _compact_positions(facts: Records, actions: CorporateActions) -> Records:
     terms, facts = facts[facts["kind"] == OPTION_TERMS][::-1], facts[facts["kind"] != OPTION_TERMS]
     terms = terms[np.unique(terms["key"], return_index=True)[1]]  # The latest, which any erasure leaves last.
     if len(snapshots := facts[facts["kind"] == SNAPSHOT]) > 1:
         latest = (facts["at"] == snapshots[-1]["at"]) & (facts["identity"] == snapshots[-1]["identity"])
         facts = facts[(facts["kind"] < SNAPSHOT) | latest]
-    clicked = facts["kind"] <= READ_TALLY
-    trades = merge_old_trades(facts[~clicked], terms, actions)
+    facts = merge_old_trades(facts, terms, actions)
     if len(terms):
-        trades = np.concatenate((trades, terms[np.isin(terms["key"], trades["key"])]))
-    return _newest_reads(facts[clicked]).tobytes() + _in_time_order(trades).tobytes()
+        facts = np.concatenate((facts, terms[np.isin(terms["key"], facts["key"])]))
+    return _in_time_order(facts)
 
 
 def without_repeats(facts: Records) -> Records:

@@ -43,9 +43,9 @@ class EventRouter:
                 times.append(stamp if oldest < stamp < now else now)
         surplus = []
         for theirs in by_user.values():
-            while len(theirs) > KIND_OF[type(theirs[0])].burst:
-                surplus.append(theirs[:OVERFLOW_RECORD])
-                del theirs[:OVERFLOW_RECORD]
+            while len(theirs) > (burst := KIND_OF[type(theirs[0])].burst):
+                surplus.append(theirs[: min(burst, OVERFLOW_RECORD)])
+                del theirs[: len(surplus[-1])]
         sending = self._producer.send("activity", *wire.keyed(list(by_user.values())), times)
         await (
             asyncio.gather(sending, self._overflow_producer.send("overflow", *wire.keyed(surplus)))

@@ -102,3 +102,12 @@ def test_controls_that_share_a_timestamp_apply_in_order(desk):
     controls = [{"action": action, "symbol": "ZQX"} for action in ("restrict", "unrestrict")]
     desk.send("controls", *controls, timestamp_ms=round(time.time() * 1000))
     wait_until(lambda: "zqx" in titles(desk))
+
+
+def test_a_backlog_of_very_large_snapshots_gets_through(desk):
+    def snapshot(day):
+        held = [{"symbol": f"S{number}", "quantity": day} for number in range(12_000)]
+        return {"user_id": "fund", "at": 1_700_000_000 + day * 86400, "positions": held}
+
+    desk.send("positions", *map(snapshot, range(1, 21)), partition=0)
+    wait_until(lambda: profile(desk, "fund").get("positions", {}).get("S0") == 20)

@@ -7,6 +7,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from models.events.files import Events
+from models.events.kinds import KIND_OF
 from models.events.types import Activity, Click, News, Trade
 from models.graph.master import Master
 from tickerfeed.sample import simulate
@@ -65,4 +66,4 @@ def _time_of(event: Event) -> float:
 
 
 def topic_of(event: Event) -> str:
-    return "news" if isinstance(event, News) else "trades" if isinstance(event, Trade) else "clicks"
+    return KIND_OF[type(event)].name

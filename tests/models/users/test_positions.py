@@ -196,7 +196,7 @@ def test_a_bot_with_daily_snapshots_has_a_small_profile():
     steps = bot_steps(Random(0), 8000)
     snapshot = {"positions": [{"symbol": f"S{number}", "quantity": 1} for number in range(50)]}
     steps[::144] = [snapshot | {"at": step["at"]} for step in steps[::144]]
-    assert len(arrive(steps)[0]) < 1.15 * merging.MAX_TRADES * FACT_SIZE
+    assert len(arrive(steps)[0]) < 1.3 * merging.MAX_TRADES * FACT_SIZE
     assert_as_the_ledger(steps, steps)
 
 
