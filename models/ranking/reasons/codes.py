@@ -111,7 +111,7 @@ def _best_path(entry: Records, overflow: Records, affinity: Records, neighbours:
     stance = READ_ONLY if affinity[interest]["relation"] == READ_ABOUT else affinity[interest]["stance"]
     if stance == IN_FUND and interest == subject:
         stance, interest, through = LONG, affinity[subject]["fund"], affinity[subject]["fund"]
-    return passing | ((int(stance) << _BITS | interest) << _BITS | through) << _BITS | subject
+    return int(passing | ((stance << _BITS | interest) << _BITS | through) << _BITS | subject)
 
 
 @leaf
