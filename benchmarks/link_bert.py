@@ -7,7 +7,7 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from models.news.linking.linker import Linker
 from models.news.mention import Span
-from models.threads import torch_threads
+from models.torch_threads import torch_threads
 
 MODEL = "dslim/bert-base-NER"
 TOKENS_PER_BATCH = 1024

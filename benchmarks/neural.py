@@ -32,7 +32,7 @@ from models.ranking.scoring.neural.training import corpus_of, tables_of, trained
 from models.ranking.settings import FeedSettings
 from models.ranking.surfaces import CANDIDATES_PER_ITEM
 from models.reranker_training import Shortlists, fitted_weight
-from models.threads import torch_threads
+from models.torch_threads import torch_threads
 from models.training import fit
 
 TEST_FROM = {"stocknet": datetime(2015, 4, 1, tzinfo=UTC), "deskdrop": datetime(2016, 8, 1, tzinfo=UTC)}

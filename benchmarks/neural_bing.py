@@ -23,7 +23,7 @@ from models.ranking.scoring.neural.impressions import LabelledRequest
 from models.ranking.scoring.neural.inputs import RerankRequest
 from models.ranking.scoring.neural.settings import NeuralSettings
 from models.ranking.scoring.neural.training import train_scorer
-from models.threads import torch_threads
+from models.torch_threads import torch_threads
 
 _RESAMPLES = 1000
 

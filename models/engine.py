@@ -17,7 +17,7 @@ from models.ranking.index.articles import ArticleIndex, WindowChanges
 from models.ranking.index.popularity import Popularity
 from models.ranking.index.snapshot import WindowSnapshot
 from models.ranking.pipeline import Pipeline
-from models.ranking.portfolio import Listings, option_root
+from models.ranking.portfolio import SecurityTables, option_root
 from models.ranking.reasons.codes import reason_codes
 from models.ranking.reasons.wording import Reason, ReasonWriter
 from models.ranking.request import Context, Request
@@ -74,9 +74,9 @@ class Engine:
             for variant, own_settings in self._variants.items()
         }
         self._popularity = Popularity()
-        self._listings = Listings.of(model.graph)
-        self._funds_of = self._listings.funds_of_stocks()
-        self._reasons = ReasonWriter(model.graph, self.index.neighbours, self._listings)
+        self._securities = SecurityTables.of(model.graph)
+        self._funds_of = self._securities.funds_of_stocks()
+        self._reasons = ReasonWriter(model.graph, self.index.neighbours, self._securities)
         self._snapshot: WindowSnapshot | None = None
         self._history_reader = HistoryReader(controls.corporate_actions, self.lists)
 
@@ -188,7 +188,7 @@ class Engine:
                 usable[i], learned[i] = forget(usable[i], erased_at), -1
         if self._fetch and (keys := self._unindexed_reads(usable)):
             self._add_fetched(keys, self._fetch(keys))
-        return user_batch(user_ids, self.histories(usable), learned, self.index, self._listings)
+        return user_batch(user_ids, self.histories(usable), learned, self.index, self._securities)
 
     async def prefetch(
         self, profiles: Sequence[bytes], fetch: Callable[[list[int]], Awaitable[StoredArticles]]

@@ -22,7 +22,7 @@ from models.ranking.scoring.neural.weight import best_weight
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.replay import Replay, before_each_click
-from models.threads import torch_threads
+from models.torch_threads import torch_threads
 from models.training import fit
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@
 
 Those on a topic are Faust agents, and the workers share their partitions. Each takes a batch, and asks for
 the next only when Redis and the brokers have confirmed what it did. That is when the batch is acked.
-The others run in every worker, between batches.
+The others run in every worker, between batches. [expire] deletes the profiles of users who have left.
 """
 
 import asyncio

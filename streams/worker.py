@@ -12,8 +12,8 @@ from models.engine import Engine
 from models.registry.registry import Registry
 from streams.agents import add_input_agents, add_serving_agents, add_user_agents
 from streams.clients import Clients, WorkerConfig
-from streams.gaps import GapDetector
-from streams.health import watch_kafka
+from streams.health.gaps import GapDetector
+from streams.health.kafka import watch_kafka
 from streams.http import server
 from streams.ingest.decoding import RecordDecoder
 from streams.kafka.faust_app import BatchingApp

@@ -16,7 +16,7 @@ from batch.archive.gaps import read_gaps
 from batch.archive.stored import open_archive
 from models.events.types import Rule
 from models.gaps import Gap
-from streams.kafka.inspection import Topic, committed_offsets, describe_topics
+from streams.kafka.inspection import TopicDescription, committed_offsets, describe_topics
 from streams.kafka.settings import SHARED
 from streams.state.connection import RedisConnection
 from streams.state.gaps import GapStore, Progress
@@ -81,7 +81,9 @@ def _expired(
         yield f"{count:,} records of {topic} expired before {before}"
 
 
-def _lost_rules(settings: Settings, topics: Mapping[str, Topic], known: set[Rule]) -> Iterator[str]:
+def _lost_rules(
+    settings: Settings, topics: Mapping[str, TopicDescription], known: set[Rule]
+) -> Iterator[str]:
     if known and "rules" in topics:
         from batch.archive.reader import TopicReader  # It brings polars, which is slow to import.
 

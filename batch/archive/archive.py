@@ -16,7 +16,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from batch.archive.tables import ACTIVITY_TABLES, ARTICLES, RULES, TABLES, Row, Table
+from batch.archive.tables import ACTIVITY_TABLES, ARTICLES, RULES, TABLES, ArchiveTable, Row
 from models.disk import atomically, locked, sync
 from models.errors import InputError
 from models.events.files import Events
@@ -112,7 +112,7 @@ class Archive:
         }
         return Events(news, rules=self.rules(), **activity)
 
-    def stream(self, table: Table[Row], size: int = 100_000) -> Iterator[tuple[float, list[Row]]]:
+    def stream(self, table: ArchiveTable[Row], size: int = 100_000) -> Iterator[tuple[float, list[Row]]]:
         """Every row in the order of arrival, in lots, each with the end of the day on which it arrived."""
         for day in sorted({_day_of(path) for path in self._files(table)}):
             # A day is read whole, as its files may be merged while the caller works.
@@ -126,19 +126,19 @@ class Archive:
         with locked(self.folder, shared=True):
             return sum(path.stat().st_size for table in TABLES for path in self._files(table))
 
-    def _since(self, table: Table[Row], start: float) -> list[Row]:
+    def _since(self, table: ArchiveTable[Row], start: float) -> list[Row]:
         with self._reading(table) as frame:
             return table.rows(table.distinct(frame.filter(pl.col("at") >= start)).sort("at", "id").collect())
 
     @contextmanager
-    def _reading(self, table: Table[Any], day: float | None = None) -> Iterator[pl.LazyFrame]:
+    def _reading(self, table: ArchiveTable[Any], day: float | None = None) -> Iterator[pl.LazyFrame]:
         with locked(self.folder, shared=True):
             yield self._scan(table, [path for path in self._files(table) if day in (None, _day_of(path))])
 
-    def _files(self, table: Table[Any]) -> list[Path]:
+    def _files(self, table: ArchiveTable[Any]) -> list[Path]:
         return sorted((self.folder / table.name).glob("????-??-??T*.parquet"))
 
-    def _scan(self, table: Table[Any], paths: Sequence[Path]) -> pl.LazyFrame:
+    def _scan(self, table: ArchiveTable[Any], paths: Sequence[Path]) -> pl.LazyFrame:
         for path in paths:
             try:
                 pl.scan_parquet(path, glob=False).collect_schema()
@@ -146,7 +146,7 @@ class Archive:
                 raise InputError(f"{path} is damaged ({error}): restore it or move it away") from error
         return table.scan(paths) if paths else table.frame([]).lazy()
 
-    def _write(self, table: Table[Any], path: Path, frame: pl.LazyFrame) -> None:
+    def _write(self, table: ArchiveTable[Any], path: Path, frame: pl.LazyFrame) -> None:
         """Every file is written here, so an erased row is never written again."""
         if table.personal:
             frame = self._marked(frame).filter(~pl.col("erased")).drop("erased", "until")

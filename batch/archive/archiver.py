@@ -11,7 +11,7 @@ from polars.exceptions import PolarsError
 
 from batch.archive.archive import Archive
 from batch.archive.gaps import add_gaps, read_gaps
-from batch.archive.reader import Cluster, TopicReader
+from batch.archive.reader import KafkaAccess, TopicReader
 from batch.metrics import Metrics
 from batch.settings import BatchSettings
 from models.gaps import Gap
@@ -24,7 +24,9 @@ RETRY_SECONDS = 2
 
 
 class Archiver:
-    def __init__(self, archive: Archive, cluster: Cluster, settings: BatchSettings, metrics: Metrics) -> None:
+    def __init__(
+        self, archive: Archive, cluster: KafkaAccess, settings: BatchSettings, metrics: Metrics
+    ) -> None:
         self.ready = Event()  # Set while the archive keeps up with the topics.
         self._archive = archive
         self._cluster = cluster

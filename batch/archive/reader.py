@@ -33,7 +33,7 @@ DECODERS: dict[str, Callable[[bytes], list[Event]]] = {
 PATIENCE_SECONDS = 30
 
 
-class Cluster(Protocol):
+class KafkaAccess(Protocol):
     def topic(self, role: str) -> str: ...
     def client_options(self) -> dict[str, Any]: ...
     def ensure_topics(self) -> list[str]: ...
@@ -41,7 +41,9 @@ class Cluster(Protocol):
 
 
 class TopicReader:
-    def __init__(self, cluster: Cluster, offsets: Offsets, roles: Sequence[str] = tuple(DECODERS)) -> None:
+    def __init__(
+        self, cluster: KafkaAccess, offsets: Offsets, roles: Sequence[str] = tuple(DECODERS)
+    ) -> None:
         # Counts by role, which the caller may clear.
         self.read: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()

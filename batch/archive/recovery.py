@@ -10,7 +10,7 @@ from kafka import KafkaProducer
 
 from batch.archive.archive import Archive, Offsets
 from batch.archive.gaps import lacks_activity
-from batch.archive.reader import Cluster, TopicReader
+from batch.archive.reader import KafkaAccess, TopicReader
 from batch.archive.tables import ACTIVITY_TABLES, ARTICLES
 from models.events import wire
 from models.events.types import Activity, Article, News, Rule
@@ -20,7 +20,7 @@ LOT = 500  # Stories.
 
 
 class Recovery:
-    def __init__(self, archive: Archive, cluster: Cluster, load_linker: Callable[[], Linker]) -> None:
+    def __init__(self, archive: Archive, cluster: KafkaAccess, load_linker: Callable[[], Linker]) -> None:
         self._archive, self._cluster, self._linker = archive, cluster, cache(load_linker)
         # Taken before any row is read, so that a running archiver can cause an overlap but no gap.
         self._offsets = archive.offsets()

@@ -26,7 +26,7 @@ _COLUMN_TYPES: dict[Any, Any] = {
 
 
 @dataclass(frozen=True)
-class Table(Generic[Row]):
+class ArchiveTable(Generic[Row]):
     """It has a column for each field of its row. A field of no plain type is stored as JSON."""
 
     name: str
@@ -91,11 +91,11 @@ def _from_column(field: msgspec.structs.FieldInfo, column: pl.Series) -> Iterabl
 
 
 # Entities are not kept: whoever reads the text links it with the linker of the day.
-ARTICLES = Table("articles", News, expires=True)
-RULES = Table("rules", Rule)
-ACTIVITY_TABLES: dict[str, Table[Any]] = {
-    kind.name: Table(kind.name, kind.event, kind.identity, kind.expires) for kind in ACTIVITY_KINDS
+ARTICLES = ArchiveTable("articles", News, expires=True)
+RULES = ArchiveTable("rules", Rule)
+ACTIVITY_TABLES: dict[str, ArchiveTable[Any]] = {
+    kind.name: ArchiveTable(kind.name, kind.event, kind.identity, kind.expires) for kind in ACTIVITY_KINDS
 }
-TRADES: Table[Trade] = ACTIVITY_TABLES["trades"]
-CLICKS: Table[Click] = ACTIVITY_TABLES["clicks"]
-TABLES: tuple[Table[Any], ...] = (RULES, ARTICLES, *ACTIVITY_TABLES.values())
+TRADES: ArchiveTable[Trade] = ACTIVITY_TABLES["trades"]
+CLICKS: ArchiveTable[Click] = ACTIVITY_TABLES["clicks"]
+TABLES: tuple[ArchiveTable[Any], ...] = (RULES, ARTICLES, *ACTIVITY_TABLES.values())

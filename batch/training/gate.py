@@ -27,7 +27,7 @@ CONFIDENCE = 0.99  # A false alarm costs a night's learning, and there is a chan
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GateResult:
     reason: str
     scores: dict[str, float] = field(default_factory=dict)
     failed_check: str | None = None
@@ -40,31 +40,31 @@ class Gate:
     feed: FeedSettings
     settings: BatchSettings
 
-    def judge(self, master: Master, log: Log, train: Callable[[Log], Model]) -> Verdict:
+    def judge(self, master: Master, log: Log, train: Callable[[Log], Model]) -> GateResult:
         """Train without the latest clicks and compare on those; if that passes, train on everything."""
         if self.live and (
             loss := lost_stocks(self.live.graph.master, master, self.settings.gate_lost_stocks)
         ):
-            return Verdict(f"refused: {loss}", failed_check="master")
-        verdict = Verdict("passed the sanity checks; not compared with a live model")
+            return GateResult(f"refused: {loss}", failed_check="master")
+        verdict = GateResult("passed the sanity checks; not compared with a live model")
         try:
             if self.live:
                 verdict = self._compare(self.live, log, train)
             return verdict if verdict.failed_check else self._with_model(verdict, _sound(train(log)))
         except Diverged as error:
-            return Verdict(f"refused: {error}", verdict.scores, failed_check="vectors")
+            return GateResult(f"refused: {error}", verdict.scores, failed_check="vectors")
 
-    def _with_model(self, verdict: Verdict, model: Model) -> Verdict:
+    def _with_model(self, verdict: GateResult, model: Model) -> GateResult:
         scores, fault = compare_neighbours(model, self.live)
         if fault:
-            return Verdict(f"refused: {fault}", verdict.scores | scores, failed_check="neighbours")
+            return GateResult(f"refused: {fault}", verdict.scores | scores, failed_check="neighbours")
         return replace(verdict, scores=verdict.scores | scores, model=model)
 
-    def _compare(self, live: Model, log: Log, train: Callable[[Log], Model]) -> Verdict:
+    def _compare(self, live: Model, log: Log, train: Callable[[Log], Model]) -> GateResult:
         live_until = float(live.space.until[0])
         start = self._held_out_from(log, live_until)
         if start is None:
-            return Verdict("passed the sanity checks; too few clicks to compare with the live model")
+            return GateResult("passed the sanity checks; too few clicks to compare with the live model")
         candidate = _sound(train(log.before(start)))
         tolerance = self.settings.gate_tolerance
         if start <= live_until:
@@ -89,8 +89,8 @@ class Gate:
             " (the change is from {change_low:+.3f} to {change_high:+.3f})"
         ).format_map(scores)
         if change.high < -tolerance:
-            return Verdict(f"refused: {figures}", scores, failed_check="scores")
-        return Verdict(f"passed: {figures}", scores)
+            return GateResult(f"refused: {figures}", scores, failed_check="scores")
+        return GateResult(f"passed: {figures}", scores)
 
     def _held_out_from(self, log: Log, live_until: float) -> float | None:
         """The later half of the clicks since the live model: the candidate learns from the other half."""

@@ -48,7 +48,7 @@ def read_securities(findings: Findings, settings: MasterSettings) -> list[Securi
     try:
         table, columns = _open(findings, settings)
         rows = _without_footers(table.rows, columns, findings)
-        parse = _RowParser(table.header, rows, columns, settings, findings)
+        parse = _SecurityParser(table.header, rows, columns, settings, findings)
     except InputError as error:
         findings.refuse(None, str(error))
         return []
@@ -131,7 +131,7 @@ def _is_symbol(text: str) -> bool:
         return False
 
 
-class _RowParser:
+class _SecurityParser:
     """Holds what only the whole list can tell: the market of its short codes, and how it parts items."""
 
     def __init__(

@@ -27,7 +27,7 @@ STAKE = np.dtype(
 SMALLEST_CONSTITUENT = 0.01  # Of its fund. News on a smaller one hardly moves the fund.
 
 
-class Listings(NamedTuple):
+class SecurityTables(NamedTuple):
     """What kernels need to know of a graph's securities."""
 
     entity_of_symbol: Records  # A key table.
@@ -35,7 +35,7 @@ class Listings(NamedTuple):
     constituents: WeightedRows  # Of each fund, only the large ones.
 
     @classmethod
-    def of(cls, graph: CoreGraph) -> "Listings":
+    def of(cls, graph: CoreGraph) -> "SecurityTables":
         symbols = [entity.removeprefix("stock:") for entity in graph.ids]
         table = key_table(_keys(list(map(option_root, symbols))), 2 * len(symbols))
         put(table, _keys(symbols), np.arange(len(symbols), dtype=np.int32))  # A real symbol beats a root.
@@ -68,19 +68,19 @@ def _keys(symbols: list[str]) -> Keys:
 
 
 @kernel
-def stakes_of(histories: Histories, listings: Listings) -> tuple[Indices, Records]:
+def stakes_of(histories: Histories, securities: SecurityTables) -> tuple[Indices, Records]:
     """User i's are `stakes[starts[i]:starts[i + 1]]`, one to an entity."""
-    positions, constituents = histories.positions, listings.constituents
+    positions, constituents = histories.positions, securities.constituents
     entities, room = np.empty(len(positions), np.int32), len(positions)
     for i, position in enumerate(positions):
-        entity = entities[i] = row_of(listings.entity_of_symbol, position["underlying"] or position["key"])
+        entity = entities[i] = row_of(securities.entity_of_symbol, position["underlying"] or position["key"])
         if entity >= 0:
             room += constituents.starts[entity + 1] - constituents.starts[entity]
     starts, stakes = np.zeros_like(histories.position_starts), np.empty(room, STAKE)
-    sizes, place_of = np.empty(len(positions)), np.zeros(len(listings.closes), np.int32)
+    sizes, place_of = np.empty(len(positions)), np.zeros(len(securities.closes), np.int32)
     for user in range(len(starts) - 1):
         own = slice(histories.position_starts[user], histories.position_starts[user + 1])
-        _fill_sizes(positions[own], entities[own], listings.closes, sizes[own])
+        _fill_sizes(positions[own], entities[own], securities.closes, sizes[own])
         first = found = starts[user]
         for i in range(own.start, own.stop):
             position = positions[i]

@@ -12,7 +12,7 @@ from models.embedding.whole_graph import unit
 from models.ranking.index.articles import ArticleIndex
 from models.ranking.index.entries import ENTITIES
 from models.ranking.index.key_table import row_of
-from models.ranking.portfolio import FORMERLY_TRADED, IN_FUND, Listings, stakes_of
+from models.ranking.portfolio import FORMERLY_TRADED, IN_FUND, SecurityTables, stakes_of
 from models.users.history import Histories
 
 RECENT_READS = 30  # Older reads only keep an article out of the feed.
@@ -89,12 +89,16 @@ class UserBatch:
 
 
 def user_batch(
-    user_ids: Sequence[str], histories: Histories, learned: Indices, index: ArticleIndex, listings: Listings
+    user_ids: Sequence[str],
+    histories: Histories,
+    learned: Indices,
+    index: ArticleIndex,
+    securities: SecurityTables,
 ) -> UserBatch:
     space, settings = index.space, index.settings
     known = learned >= 0
     trained_until = np.where(known, space.until[0], -np.inf)
-    stakes = stakes_of(histories, listings)
+    stakes = stakes_of(histories, securities)
     batch = UserInterests(
         *_interests(histories, *stakes, trained_until, index.rows, index.entries, len(space.entities))
     )

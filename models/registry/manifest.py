@@ -46,7 +46,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
         path.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
 
-class _Header(Struct):
+class _ManifestHeader(Struct):
     format: int
 
 
@@ -54,7 +54,7 @@ def read_manifest(path: Path) -> Manifest:
     try:
         text = path.read_bytes()
         # The format is read alone first: a later one may have changed every other field.
-        found = msgspec.json.decode(text, type=_Header).format
+        found = msgspec.json.decode(text, type=_ManifestHeader).format
         if found != FORMAT:
             raise BadModel(f"{path} is in model format {found}, and this release reads format {FORMAT}")
         return msgspec.json.decode(text, type=Manifest)

@@ -20,7 +20,7 @@ IRREPLACEABLE = ("rules", "activity", "overflow")  # Without them, controls laps
 
 
 @dataclass(frozen=True)
-class Topic:
+class TopicDescription:
     name: str
     id: str  # A topic that is made again has its old name, but a new id.
     partitions: int
@@ -42,11 +42,11 @@ class Topic:
 
 def describe_topics(
     admin: KafkaAdminClient, cluster: Cluster, *, all_configs: bool = True
-) -> dict[str, Topic]:
+) -> dict[str, TopicDescription]:
     """The topics that exist, by role. Without `all_configs`, only those short of replicas have configs."""
     roles = {cluster.topic(role): role for role in ROLES}
     topics = [
-        Topic(
+        TopicDescription(
             topic["name"],
             str(topic.get("topic_id", "")),
             len(parts),
@@ -80,7 +80,7 @@ def committed_offsets(
     }
 
 
-def data_losses(topics: dict[str, Topic], window_hours: float) -> Iterator[str]:
+def data_losses(topics: dict[str, TopicDescription], window_hours: float) -> Iterator[str]:
     """Each way in which Kafka would drop records that are still needed, with its fix."""
     for role, topic in topics.items():
         policy = topic.configs.get("cleanup.policy")
@@ -110,7 +110,7 @@ def require_sound_topics(cluster: Cluster, window_hours: float) -> None:
             log.warning("the topic %s", loss)
 
 
-def weaknesses(topics: dict[str, Topic], brokers: int) -> Iterator[str]:
+def weaknesses(topics: dict[str, TopicDescription], brokers: int) -> Iterator[str]:
     """What works now, but leaves no margin."""
     if short := [one.name for one in topics.values() if one.in_sync < one.replicas and not one.write_fault]:
         yield f"some replicas of {', '.join(short)} are out of sync: check the brokers"

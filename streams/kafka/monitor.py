@@ -11,7 +11,7 @@ from aiokafka import TopicPartition
 from kafka import KafkaAdminClient
 
 from streams.kafka.cluster import Cluster
-from streams.kafka.inspection import Topic, committed_offsets, describe_topics
+from streams.kafka.inspection import TopicDescription, committed_offsets, describe_topics
 from streams.runtime.outages import Dependency
 
 Answer = TypeVar("Answer")
@@ -21,21 +21,21 @@ ANSWER_SECONDS = 5.0
 
 class TopicMonitor:
     def __init__(self, cluster: Cluster, kafka: Dependency) -> None:
-        self.topics: dict[str, Topic] = {}  # By role. One that does not exist is left out.
+        self.topics: dict[str, TopicDescription] = {}  # By role. One that does not exist is left out.
         self.ids: dict[str, str] = {}  # By name. A deleted topic keeps its id until it is made again.
         self.checked_at = -math.inf  # When the last answer was asked for, by `time.monotonic`.
         self._cluster, self._kafka = cluster, kafka
         self._thread = ThreadPoolExecutor(1, "topic-monitor")
         self._admin: KafkaAdminClient | None = None
 
-    async def refresh(self) -> dict[str, Topic]:
+    async def refresh(self) -> dict[str, TopicDescription]:
         self.checked_at, self.topics = await self.ask(
             lambda admin: (time.monotonic(), describe_topics(admin, self._cluster, all_configs=False))
         )
         self.ids |= {topic.name: topic.id for topic in self.topics.values()}
         return self.topics
 
-    async def existing(self, *roles: str) -> list[Topic]:
+    async def existing(self, *roles: str) -> list[TopicDescription]:
         """These topics as they are now. One that was deleted is made again."""
         while not (await self.refresh()).keys() >= set(roles):
             await self.make(roles)

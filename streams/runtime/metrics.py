@@ -8,8 +8,6 @@ from prometheus_client import REGISTRY, Counter, Gauge, Histogram
 from prometheus_client.core import HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from streams.kafka.settings import INPUTS, ROLES, SHARED
-
 
 class ArrayHistogram(Collector):
     """A histogram that takes a whole batch's values in one call."""
@@ -73,12 +71,5 @@ EVENT_TO_FEED = ArrayHistogram(
 REGISTRY.register(EVENT_TO_FEED)
 
 # A series that first appears at 1 shows no increase, so each starts at 0.
-for role in INPUTS:
-    EVENTS.labels(role)
-    DEAD_LETTERS.labels(role)
-for role in ROLES:
-    LAST_GAP.labels(role)
-for role in SHARED:
-    LAG.labels(role)
 for cause in ("activity", "refresh"):
     FEEDS.labels(cause)

@@ -11,10 +11,9 @@ from models.events import wire
 from models.events.keys import key_of
 from models.events.types import Article, Rule
 from streams.clients import Clients
-from streams.ingest.decoding import RecordDecoder
 from streams.kafka.consumer import decoded, reader, records_until
 from streams.kafka.inspection import Topic
-from streams.serving.rule_recovery import RuleBackup, recover_rules, rules_from_inputs
+from streams.serving.rule_recovery import InputDecoder, RuleBackup, recover_rules, rules_from_inputs
 from streams.serving.state import ServingState
 
 Offsets = dict[tuple[str, int], int]  # By topic id and partition, so a topic that is made again starts at 0.
@@ -32,7 +31,7 @@ class Backlog(NamedTuple):
     ends: Offsets
 
 
-async def read_past(clients: Clients, decoder: RecordDecoder, window_seconds: float) -> Backlog:
+async def read_past(clients: Clients, decoder: InputDecoder, window_seconds: float) -> Backlog:
     """Reads the rules, and the articles that may be in the window, up to where the topics end now."""
     # First, so that a control which is copied to `rules` meanwhile is found in one place or the other.
     unrouted = await rules_from_inputs(clients, decoder, routed=False)

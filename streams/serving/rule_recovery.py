@@ -6,17 +6,17 @@ and, for the newest, in the `controls` and `news` topics.
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any, Protocol
 
-from aiokafka import TopicPartition
+from aiokafka import ConsumerRecord, TopicPartition
 
 from models.errors import InputError
 from models.events import wire
 from models.events.rules import rule_of
 from models.events.types import Control, Retraction, Rule
 from streams.clients import Clients
-from streams.ingest.decoding import RecordDecoder
 from streams.kafka.consumer import decoded, reader, records_until
 from streams.kafka.producer import BatchProducer
 from streams.runtime import metrics
@@ -28,7 +28,12 @@ POLL_SECONDS = 1.0
 ARCHIVE_SECONDS = 60.0
 
 
-async def rules_from_inputs(clients: Clients, decoder: RecordDecoder, *, routed: bool) -> set[Rule]:
+class InputDecoder(Protocol):
+    def decode(self, records: Sequence[ConsumerRecord], topic_id: str) -> tuple[list[Any], object, object]:
+        """The first item is the events in producers' records."""
+
+
+async def rules_from_inputs(clients: Clients, decoder: InputDecoder, *, routed: bool) -> set[Rule]:
     """The controls and retractions that agents have copied to `rules`, or else those still waiting."""
     topics, committed = await clients.topics.existing("controls", "news"), await clients.topics.committed()
     partitions = [one for topic in topics for one in topic.all_partitions()]
@@ -47,7 +52,7 @@ async def rules_from_inputs(clients: Clients, decoder: RecordDecoder, *, routed:
 
 
 async def recover_rules(
-    clients: Clients, decoder: RecordDecoder, topic_id: str, on_topic: set[Rule]
+    clients: Clients, decoder: InputDecoder, topic_id: str, on_topic: set[Rule]
 ) -> set[Rule]:
     """For a starting worker: the rules that are not in `on_topic`. The topic has them when this returns."""
     copied_from = await clients.redis.retry(clients.rules.topic_id)

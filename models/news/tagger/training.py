@@ -18,7 +18,7 @@ from models.news.tagger.tokens import unit_of, words_of
 from models.news.text.lexicon import Lexicon
 from models.news.text.plain import has_han
 from models.progress import progress
-from models.threads import torch_threads
+from models.torch_threads import torch_threads
 
 LEARNING_RATE = 0.01
 WEIGHT_DECAY = 0.1

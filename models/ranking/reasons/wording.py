@@ -7,7 +7,7 @@ from models.errors import InputError
 from models.graph.core import CoreGraph
 from models.graph.exposure import topics_of_stocks
 from models.ranking.index.neighbours import INDUSTRY_LEVELS
-from models.ranking.portfolio import FORMERLY_TRADED, IN_FUND, LONG, OPTION, SHORT, WATCHED, Listings
+from models.ranking.portfolio import FORMERLY_TRADED, IN_FUND, LONG, OPTION, SHORT, WATCHED, SecurityTables
 from models.ranking.reasons.codes import (
     CO_READ,
     LATEST,
@@ -45,12 +45,12 @@ _OPENINGS = {
 class ReasonWriter:
     """Words the reason codes of one model's graph."""
 
-    def __init__(self, graph: CoreGraph, neighbours: Records, listings: Listings) -> None:
+    def __init__(self, graph: CoreGraph, neighbours: Records, securities: SecurityTables) -> None:
         if len(graph.ids) > MOST_ENTITIES:
             raise InputError(f"the graph has {len(graph.ids):,} entities, and the limit is {MOST_ENTITIES:,}")
         self._ids, self._names = graph.ids, graph.names
         self._industries: list[list[int]] = neighbours["entities"][:, :INDUSTRY_LEVELS].tolist()
-        self._constituents, self._topics = listings.constituents, topics_of_stocks(graph)
+        self._constituents, self._topics = securities.constituents, topics_of_stocks(graph)
         edges = zip(graph.sources.tolist(), graph.targets.tolist(), strict=True)
         self._relations = dict(zip(edges, graph.relations, strict=True))
 

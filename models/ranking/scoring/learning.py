@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from models.arrays import Floats
 from models.ranking.scoring.weights import HIDDEN, FeatureWeights
-from models.threads import torch_threads
+from models.torch_threads import torch_threads
 
 STEPS, BATCH, LEARNING_RATE = 1200, 64, 0.02
 # L2 penalties, in clicks' worth: on a linear weight's distance from its prior, and on the hidden layer.

@@ -17,7 +17,7 @@ from models.ranking.scoring.neural.inputs import RerankRequest
 from models.ranking.scoring.neural.network import NetworkBatch, RerankerNetwork
 from models.ranking.scoring.neural.texts import TextEncoder
 from models.ranking.scoring.neural.words import Vocabulary
-from models.threads import torch_threads
+from models.torch_threads import torch_threads
 
 NETWORKS: dict[str, type[RerankerNetwork]] = {"dkn": DKN, "gnewsrec": GNewsRec, "eeg": EEG}
 REMEMBERED = 100_000  # Articles. Past this, all are forgotten and read again as they come.

@@ -1,6 +1,6 @@
 import pytest
 
-from models.threads import torch_threads
+from models.torch_threads import torch_threads
 
 
 @pytest.fixture(scope="module", autouse=True)

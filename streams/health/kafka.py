@@ -18,6 +18,16 @@ POLL_SECONDS = 1.0
 REMAKE_SECONDS = 5.0  # Time for whoever deleted a topic to make it again with their own settings.
 PATIENCE_SECONDS = 4.0
 
+# A series that first appears at 1 shows no increase, so each starts at 0.
+for metric, labels in (
+    (metrics.EVENTS, INPUTS),
+    (metrics.DEAD_LETTERS, INPUTS),
+    (metrics.LAST_GAP, ROLES),
+    (metrics.LAG, SHARED),
+):
+    for label in labels:
+        metric.labels(label)
+
 
 async def watch_kafka(clients: Clients, app: BatchingApp) -> None:
     """Follows the state of the topics, and where they end, which gives the lag."""
