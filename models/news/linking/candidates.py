@@ -29,7 +29,7 @@ _KANA = re.compile(r"[\u3041-\u3096]")
 
 class CandidateFinder:
     def __init__(self, name_index: NameIndex, lexicon: Lexicon, securities: Sequence[Security]) -> None:
-        self._renamed = RenamedFinder(securities)
+        self._renamed = RenamedFinder(securities, lexicon)
         self._full_names = {f"stock:{s.symbol}": (s.company or s.name).lower() for s in securities}
         self._tickers = name_index.tickers
         self._rivals = list(name_index.names.values())
@@ -53,6 +53,8 @@ class CandidateFinder:
                 continue
             if skipped[start]:
                 candidate.score = IN_BOILERPLATE
+                if text[start:end].isupper() and text.startswith(",", end):  # A dateline.
+                    candidate.bearer = "place"
             else:
                 self._weigh(candidate, text)
             weighed.append(candidate)

@@ -143,7 +143,7 @@ class Linker:
         if not self.tagger:
             return [[] for _ in plains]
         texts = [plain.text for plain in plains]
-        places = candidates and [[0, *(c.start for c in in_doubt(found))] for found in candidates]
+        places = [[0, *(c.start for c in in_doubt(found))] for found in candidates] if candidates else None
         tagged = self.tagger.tag(texts, places)
         return list(map(self._overrides.correct, texts, tagged)) if self._overrides else tagged
 

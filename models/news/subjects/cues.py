@@ -8,7 +8,7 @@ from models.news.text.english import any_of
 _EXPERTS = any_of("analysts? strategists? economists? researchers? (?:portfolio|fund|money)_managers?")
 _RATING = any_of("""
     ratings? target pt coverage (?:over|under|equal)[-_]?weight (?:out|under)perform neutral top_pick
-    an?_(?:buy|hold|sell) to_(?:buy|hold|sell)(?=$|[,;:]|_on)
+    an?_(?:buy|hold|sell) (?:to|at)_(?:buy|hold|sell)(?=$|[,;:]|_on)
 """)
 _DIVISION = r"(?:'s?)?(?: (?:securities|capital|markets|research|ratings|global|financial|group)){0,3}"
 _ATTRIBUTIONS = any_of(r"""
@@ -21,7 +21,8 @@ _RATING_VERBS = any_of("""
     cuts lowers trims gives assigns upgrades downgrades
 """)
 _OPINION_VERBS = any_of(r"""
-    says said(?!_to\b) suggests sees expects warns thinks predicts forecasts likes rates recommends favou?rs
+    says said(?!_to\b) suggests sees expects warns thinks predicts forecasts likes rates recommends
+    advis(?:es?|ing) favou?rs
     picks turns_(?:bull|bear|cautious|positive)\w* initiate[sd] reiterate[sd]
     (?:up|down)grade[sd]?(?!_(?:to|at|by|on|as|after)\b|,|$) reported(?=[,.]|_on|_that|_\w+day)
     (?:cuts|slashes|raises|lifts|lowers)_(?:\S+_){0,3}(?:price|forecast|outlook)s?_(?:for|on)
@@ -35,7 +36,7 @@ SOURCE_BEFORE = re.compile(
 SOURCE_AFTER = re.compile(
     rf"{_DIVISION} (?:(?:chief|senior|equity|market) ){{0,2}}"
     r"(?:strategists?|economists?|research note|data show|survey|poll|study)\b"
-    r"|[^,。]{0,4}(?:研报|研究报告|分析师|首席[经策分]|担任[^,。]{0,4}(?:保荐|辅导|承销|顾问))"
+    r"|[^,。]{0,4}(?:研报|研究报告|分析师|首席[经策分]|(?:担任|为)[^,。]{0,4}(?:保荐|辅导|承销|顾问))"
 )
 RATES = re.compile(rf"{_DIVISION} {_RATING_VERBS} (?:.{{0,50}}? )?{_RATING}")
 RATES_ANOTHER = re.compile(rf"{RATES.pattern}(?: rating)? (?:on|for) ")
@@ -45,14 +46,14 @@ OPINES = re.compile(
     rf"{_DIVISION} (?:{_EXPERTS}|(?:\w+ )?{_OPINION_VERBS})|:[^ ]|[^,。]{{0,14}}(?:展望|策略):"
     r"|[^,。]{0,4}(?:认为|指出|表示|称|预计|建议|看好|维持|给予|[上下]调[^,。]{0,12}(?:评级|目标价))"
 )
-CITED_BEFORE = re.compile(r"\b(?:cut|raised|lowered|lifted|started|affirmed) (?:at|by) $|据$")
+CITED_BEFORE = re.compile(rf"\b(?:cut|raised|lowered|lifted|started|{_RATING}.*) (?:at|by) $|据$")
 CREDIT_BEFORE = re.compile(r"(?:\b(?:says|said)| [-|]|:) $")  # Of a name that ends its line.
 ITS_EXPERTS = re.compile(rf"{_DIVISION} (?:\w+ ){{0,2}}{_EXPERTS}")
 
 # These show a commentator to be the news itself.
 ANNOUNCES = re.compile(f"{chinese.WHEN}{{0,3}}(?:发布)?(?:公告|在互动平台)")
 SPEAKS_OF_ITSELF = re.compile(
-    r":(?:本?公司|拟|[^。\n]{0,12}?(?:净利|营收|回购|股东|董事))"
+    r":(?:本?公司|拟|获|收到|[被遭]|[^。\n]{0,12}?(?:净利|营收|回购|股东|董事|总经理|聘任|立案|停牌|派[发息]))"
     r"| \w+ (?:\S+ ){0,3}(?:its?(?!'s| is\b)|own|profit|revenue|ceo|clients?|customers?|staff|employees)\b"
 )
 OWN_AFFAIRS = re.compile(

@@ -16,6 +16,8 @@ from models.news.text import chinese
 Features = dict[str, float]
 Company = tuple[str, ...]  # The ids of its share classes.
 
+FULL_BODY = 500  # Characters. A longer body is more than a summary.
+
 # Log-odds that the story is about the company.
 PRIOR_WEIGHTS = {
     "named": -2.0,  # All that a source gets.
@@ -32,7 +34,7 @@ PRIOR_WEIGHTS = {
     "late": -1.5,  # First named after the lead.
     "repeats": 1.1,  # For each e-fold of mentions.
     "most_named": 0.5,
-    "length": -0.6,  # For each e-fold of the body beyond 500 characters, unless the company opens it.
+    "length": -0.6,  # For each e-fold of the body beyond FULL_BODY, unless the company opens it.
     "in_a_list": -0.8,
     "headline_has_another": -1.3,  # Listed or not.
     "roundup": -1.5,
@@ -61,21 +63,26 @@ def company_features(
     named = [use.link for uses in acting.values() for use in uses if use.link.start < story.headline_end]
     named.sort(key=lambda link: link.start)
     features: dict[Company, Features] = {company: {"named": 1.0} for company in acting}
-    in_body = {}
-    for company, uses in acting.items():
-        if uses and uses[0].link.start < story.headline_end:
-            features[company] |= _in_headline(
-                story, uses, named, provided=not trusted.keys().isdisjoint(company)
-            )
-        elif uses:
-            in_body[company] = uses
-    if in_body:
-        another = named or headline.announcer(story) or headline.names_an_unlisted_company(story)
-        roundup = headline.is_roundup(story) or headline.reports_foreign_prices(story)
+    in_headline = {link.entities for link in named}
+    filing, foreign = headline.announcer(story), headline.reports_foreign_prices(story)
+    crowd = len(in_headline) if headline.is_crowded(story, named) else 0
+    for company in in_headline:
+        link = acting[company][0].link
+        features[company]["headline"] = 1.0
+        if foreign and link.start and company[0].endswith(MAINLAND):
+            features[company]["foreign_prices"] = 1.0
+        elif 0 < filing < link.start:
+            features[company]["counterparty"] = 1.0
+        else:
+            provided = not trusted.keys().isdisjoint(company)
+            features[company] |= _in_headline(story, acting[company], link is named[0], crowd, provided)
+    if in_body := {company: uses for company, uses in acting.items() if uses and company not in in_headline}:
+        another = bool(named or filing) or headline.names_an_unlisted_company(story)
+        roundup = foreign or headline.is_roundup(story)
         most, runner_up, *_ = *heapq.nlargest(2, map(len, acting.values())), 0
         for company, uses in in_body.items():
             features[company] |= _in_body(story, uses) | {
-                "headline_has_another": bool(another),
+                "headline_has_another": another,
                 "roundup": roundup,
                 "most_named": len(uses) == most >= max(2 * runner_up, 2),
                 "provider": max(trusted.get(stock, 0.0) for stock in company),
@@ -98,18 +105,17 @@ def _uses_as_actor(story: StoryLayout, roles: Sequence[Role]) -> dict[Company, l
 
 
 def _in_headline(
-    story: StoryLayout, uses: Sequence[_Use], named: Sequence[Candidate], *, provided: bool
+    story: StoryLayout, uses: Sequence[_Use], first: bool, crowd: int, provided: bool
 ) -> Features:
+    """`crowd` is the number of companies in a headline that only strings them together, or else 0."""
     link, list_size = uses[0]
-    if link.start and link.entities[0].endswith(MAINLAND) and headline.reports_foreign_prices(story):
-        return {"headline": 1.0, "foreign_prices": 1.0}
-    if 0 < headline.announcer(story) < link.start:
-        return {"headline": 1.0, "counterparty": 1.0}
-    crowded = headline.is_crowded(story, named)
-    if link is named[0] and not (crowded and list_size > headline.FEW):
-        doubtful = len(uses) == 1 and link.score < SURE / 2 and not provided
-        return {"headline": 1.0, "headline_first": 1.0, "unconfirmed": doubtful and story.body_length > 600}
-    return {"headline": 1.0, "crowded": crowded and math.log(len({link.entities for link in named}) / 3)}
+    doubtful = link.score < SURE / 2 or link.name.common > 2
+    first = first and not (crowd and list_size > headline.FEW)
+    return {
+        "headline_first": first,
+        "crowded": math.log(crowd / 3) if crowd and not first else 0.0,
+        "unconfirmed": doubtful and len(uses) == 1 and story.body_length > FULL_BODY and not provided,
+    }
 
 
 def _in_body(story: StoryLayout, uses: Sequence[_Use]) -> Features:
@@ -119,7 +125,7 @@ def _in_body(story: StoryLayout, uses: Sequence[_Use]) -> Features:
     return {
         "lead" if in_lead else "late": 1.0,
         "opens": opens,
-        "length": 0.0 if opens else math.log(max(story.body_length / 500, 1)),
+        "length": 0.0 if opens else math.log(max(story.body_length / FULL_BODY, 1)),
         "repeats": math.log(len(uses)),
         "in_a_list": list_size > 1,
     }

@@ -10,7 +10,6 @@ from models.news.text import chinese, english
 from models.news.text.plain import HAN
 
 FEW = 4  # A headline is about each of so many companies, however it names them.
-MANY = 8  # It is about none of more than this.
 SURELY_TAGGED = 200  # Characters. The tagger always reads its first sentence, which has room for these.
 
 _DIRECTION = rf"(?:{english.MOVES}|higher|lower|mixed|steady|flat)"
@@ -49,8 +48,8 @@ def reports_foreign_prices(story: StoryLayout) -> bool:
 def is_crowded(story: StoryLayout, named: Sequence[Candidate]) -> bool:
     """It strings many names together, and is no sentence about them."""
     count = len({link.entities for link in named})
-    if not FEW < count <= MANY:
-        return count > MANY
+    if count <= FEW:
+        return False
     symbols = sum(link.name.form in ("code", "ticker") for link in named)
     strung = sum(not story.text[a.end : b.start].strip() for a, b in pairwise(named))
     return 2 * max(symbols, strung) > count or is_roundup(story)

@@ -48,7 +48,7 @@ class RoleFinder:
             return False
         before, after = _around(story.text, link)
         quoted = cues.SOURCE_BEFORE.search(before) or cues.ITS_EXPERTS.match(after)
-        return bool(quoted) and not cues.OWN_AFFAIRS.search(story.headline.lower())
+        return bool(quoted) and not cues.OWN_AFFAIRS.search(story.headline[:LEAD].lower())
 
     def _role(self, text: str, link: Candidate, several: bool) -> Role:
         """`several` is whether the story names other companies."""

@@ -1,6 +1,7 @@
 """A trained tagger: texts in, spans out. Its networks run as an ONNX graph, so that workers need no torch."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -54,12 +55,12 @@ class Tagger:
         self._session = _session(onnx)
 
     def tag(self, texts: Sequence[str], places: Sequence[Sequence[int]] | None = None) -> list[list[Span]]:
-        """With `places`, only the sentences of each text that hold one of its offsets are read."""
+        """With `places`, each text's offsets in order, only the sentences that hold one are read."""
         sentences = []
         for number, text in enumerate(texts):
             for sentence in SENTENCE.finditer(text, 0, TAGGED_CHARACTERS):
                 start, end = sentence.span()
-                if places is None or any(start <= place < end for place in places[number]):
+                if places is None or bisect_left(places[number], start) < bisect_left(places[number], end):
                     tokens = self._inputs.tokens(sentence[0])
                     # A sentence of mostly unknown tokens is in a language that the tagger was not taught.
                     if 2 * tokens.features[:, UNIT].tolist().count(UNKNOWN) < len(tokens.starts):

@@ -22,7 +22,6 @@ ADJECTIVES = tuple("金银红黑白蓝绿青黄新老好大小")
 
 # Before a name.
 LOCATIVES = tuple("在于从至到往经")
-VISITS = tuple("去游逛登爬")
 DEGREES = tuple("最很不真更太")
 JOINERS = tuple("和与及或同对向是由为将被把给以了称如据但而因让比像即跟")
 TAKE_A_COMPANY = any_of("""
@@ -72,8 +71,6 @@ OTHER_THINGS = any_of("""
     [省市县区]?政府 [省市县][委长民] 市区 地区 景区 街道 大街 大厦 广场 商圈 沿岸 海域 上空 两岸 警方 业界
     行业 产业 板块 概念 等?领域 市场(?!份额|占有) 指数 ETF 大会 论坛 峰会
 """)
-# After a place, these say where.
-WHEREABOUTS = any_of("[上里内][的有是] 附近 周边 一带(?!一路) 旁 [塔站](?![长稳上在台])")
 TRADES = any_of("行业 产业 板块 概念 领域 题材 赛道")
 # After a word, these make it stand for many companies.
 COLLECTIVES = any_of("企业 公司 厂商 行业 产业 板块 概念 市场 股")

@@ -126,6 +126,6 @@ TOPIC_NOUNS = any_of("""
 # After a word, in capitals, these make it the name of a firm.
 FIRM_WORDS = any_of("Holdings? Group Industries Capital Partners Securities Ventures Bank Energy")
 BUSINESS = any_of("""
-    shares stock earnings revenue profits? quarter quarterly dividend guidance ceo shareholders investors
+    shares stock earnings revenue profits? quarter quarterly dividend guidance ceo shareholders
     analysts? acquisition merger buyback layoffs customers subscribers shoppers stores sales
 """)

@@ -51,7 +51,7 @@ class Normaliser:
 
     def fold(self, text: str) -> str:
         """Character for character, so offsets stay."""
-        return text if text.isascii() else text.translate(self._folds)
+        return text if text.isascii() and "`" not in text else text.translate(self._folds)
 
     def plain(self, title: str, body: str = "") -> PlainText:
         original = f"{title}\n{body}"[:MAX_CHARACTERS]

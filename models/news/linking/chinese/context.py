@@ -29,7 +29,6 @@ _PREDICATE = re.compile(
     f"|[与和]{_IN_CLAUSE}{{2,10}}?{words.ACTIONS}"
 )
 _OF_MANY = re.compile(f"{_IN_CLAUSE}{{0,10}}?{words.COLLECTIVES}")
-_WHEREABOUTS = re.compile(words.WHEREABOUTS)
 _INSTITUTION = re.compile(f"(?:(?![的在向对为等了是将已出席参加])[{HAN}]){{0,7}}?{words.INSTITUTIONS}")
 _OTHER_THING = re.compile(words.OTHER_THINGS)
 _LIST_OF_TRADES = re.compile(
@@ -89,8 +88,6 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
         and (name.prior < DISTINCT or name.spelling.startswith("中国"))
     ):
         candidate.score -= 6.0
-    if cue == 0 and _is_a_place(candidate, text, lexicon):
-        candidate.score -= 6.0
     if name.prior >= DISTINCT and not name.common:
         candidate.score += cue - 8.0 * (cue < 4 and _starts_within_a_word(text, start, end, lexicon))
         return
@@ -145,17 +142,6 @@ def _is_another_firm(candidate: Candidate, text: str) -> bool:
         return True
     mainland = candidate.entities[0].endswith(MAINLAND)
     return mainland and bool(_FOREIGN.search(text, max(start - REACH, 0), end + REACH))
-
-
-def _is_a_place(candidate: Candidate, text: str, lexicon: Lexicon) -> bool:
-    """One that people go to, or that things are in."""
-    name, start = candidate.name, candidate.start
-    if _is_likelier_a_word(name) and _WHEREABOUTS.match(text, candidate.end):
-        return True
-    before = text[max(start - 2, 0) : start]
-    # Not where the verb ends a longer word, as in 过去 or 上游.
-    visited = before.endswith(words.VISITS) and (len(before) < 2 or not lexicon.zipf(before))
-    return visited and _starts_with_a_place(name, lexicon)
 
 
 def _leads_to_business(candidate: Candidate, text: str, lexicon: Lexicon) -> bool:

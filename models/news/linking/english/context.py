@@ -56,6 +56,9 @@ _OTHER_KIND = re.compile(" (?:Industries|Capital|Partners|Energy|Bank)")
 _LOCATED = re.compile(
     r"\b(?:based|located|headquartered|born|lives?|(?:town|city|suburb|region)) (?:in|near|of) $"
 )
+# Things happen in places, and money is put in companies.
+_WHERE = re.compile(r"\b(?!invested|interested|involved)[a-z]{3,}ed (?:in|near) $")
+_ENDS_A_PHRASE = re.compile(r"[,.;:]|$| (?:after|as|on|for|over|amid|during)\b")
 _STATE = re.compile(r", ((?:New |North |South )?[A-Z][a-z]+)\b")
 _LONG_WORD = re.compile(r"[a-z]{4,}")
 _EPITHET = re.compile(r" [Oo]f [A-Z][a-z]")
@@ -152,6 +155,13 @@ def _from_the_left(name: Name, left: str, previous: str, right: str, *, unsure: 
     if previous in words.COMPANY_NOUNS or (previous in ("of", "in", "on") and _STAKE.search(left)):
         return 3.0
     if previous.rstrip(".") in words.PERSONAL_TITLES or left.endswith("$"):
+        return -4.0
+    if (
+        previous in ("in", "near")
+        and _WHERE.search(left)
+        and _ENDS_A_PHRASE.match(right)
+        and " " not in name.spelling
+    ):
         return -4.0
     if previous in words.TAKE_A_COMPANY:
         return 1.5

@@ -195,7 +195,9 @@ def test_names_in_a_long_list_are_no_subjects(linker):
     assert max(entities.values()) < 0.2
 
 
-@pytest.mark.parametrize("filler", ["<a ", "<!--", "&amp", " ", "A.", "格力、", "Snap, "])
+@pytest.mark.parametrize(
+    "filler", ["<a ", "<!--", "&amp", " ", "A.", "格力、", "Snap, ", "ST康美", "\nBy Al ", "(Editing by "]
+)
 def test_long_and_hostile_text_is_read_up_to_the_limit(stocks, filler):
     # Any quadratic step would take minutes here.
     body = filler * (60_000 // len(filler))

@@ -17,6 +17,8 @@ ENGLISH = {
     "no capitals at all": ("microsoft and nvidia look dear", "MSFT NVDA"),
     "first word": ("Ford recalls pickups", "F"),
     "surname": ("Harrison Ford returns", ""),
+    "where something happens": ("Man arrested in Snap after a chase", ""),
+    "what something is in": ("Flaw discovered in Nvidia chips", "NVDA"),
     "other bearer": ("Ford Foundation names a president", ""),
     "other thing": ("Delta variant hits travel", ""),
     "last word": ("Disney raises prices", "DIS"),

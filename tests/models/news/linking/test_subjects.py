@@ -34,6 +34,7 @@ STORIES = {
     "opens a market report": ("Stocks end higher", "Boeing led the gains.", ""),
     "under another's headline": ("Nvidia wins a case", "Microsoft had no comment.", "NVDA"),
     "under an unlisted company's": ("Zorblax wins a case", "Microsoft lost to Zorblax Inc on Monday.", ""),
+    "word that the body never bears out": ("Snap cuts its losses", FILLER, ""),
     "economist": ("Growth to slow", "Citigroup economists expect it. Citigroup had hoped for more.", ""),
     "rater": ("Morgan Stanley keeps its overweight rating on Boeing", "", "BA"),
     "rater of no known trade": ("Salesforce reiterates buy rating on Boeing", "", "BA"),
@@ -53,6 +54,12 @@ STORIES = {
         "",
         "AAPL MSFT NVDA BA CRM",
     ),
+    "nine in a sentence": (
+        "Apple, Microsoft, Nvidia, Boeing, Salesforce, Disney, AT&T, Lowe's and Best Buy hit by an outage",
+        "",
+        "AAPL MSFT NVDA BA CRM DIS T LOW BBY",
+    ),
+    "券商自身": ("中信证券：收到立案告知书", "", "600030.SH"),
     "five symbols": ("$AAPL $MSFT $NVDA $BA $CRM look busy", "", ""),
     "券商观点": ("中信证券：利率有望下行", "中信证券研报认为，利率将下行。", ""),
     "券商公告": ("中信证券：获准发行债券", "中信证券公告，已获批复。", "600030.SH"),
@@ -149,6 +156,7 @@ def test_weights_move_towards_the_providers_choices(graph, linker):
     [
         ("Ford recalls a plan", "Premier Doug Ford spoke on Monday."),
         ("Snap tells investors to be patient", "The town is run from an office in Snap, Texas."),
+        ("Snap cuts a budget", "SNAP, Texas (Wire) - The council voted."),
         ("Delta posts a profit", "Delta Holdings Ltd. makes pumps."),
     ],
 )
