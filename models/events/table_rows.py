@@ -1,9 +1,10 @@
 """From the rows of an exported table to our fields, with what only the whole table can tell."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import reduce
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from models.errors import InputError
@@ -38,6 +39,13 @@ class TableRows:
         self._needed = [group.split() for group in needed_columns(kind)]
         self._zone = ZoneInfo(settings.time_zone)
         self._require_one_column_each()
+        self._plain_columns = [
+            (name, found, _DASHES if name in _WORDS else _BLANKS) for name, found in columns.items() if found
+        ]
+        self._readers: dict[str, Callable[[str], Any]] = {
+            **dict.fromkeys(_TIMES, self.time),
+            **dict.fromkeys(_NUMBERS, lambda text: number(text, self._decimal_comma)),
+        }
         computed = {name: path for name, path in settings.paths(kind).items() if is_expression(path)}
         # A row has its cells under our names for the plain fields, and under its own for the expressions.
         paths = {name: computed.get(name, name) if not found else name for name, found in columns.items()}
@@ -79,14 +87,15 @@ class TableRows:
         return seconds(text, self._zone, self._date_order)
 
     def _named_cells(self, row: Row) -> Document:
+        texts = row.cells + [""] * (len(self._header) - len(row.cells))
         cells: Document = {}
-        for name, found in self.columns.items():
-            texts = [row.cells[position] for position in found if position < len(row.cells)]
-            if name in _TIMES and texts:
-                texts = [reduce(joined_time, texts)]
-            # A bond or a fund may have only an ISIN.
-            text = next(filter(None, texts if name == "symbol" else texts[:1]), "")
-            if text.lower() not in (_DASHES if name in _WORDS else _BLANKS):
+        for name, found, blanks in self._plain_columns:
+            text = texts[found[0]]
+            if len(found) > 1 and name in _TIMES:
+                text = reduce(joined_time, (texts[position] for position in found))
+            elif not text and name == "symbol":  # A bond or a fund may have only an ISIN.
+                text = next(filter(None, (texts[position] for position in found)), "")
+            if len(text) > 4 or text.lower() not in blanks:
                 cells[name] = text
             elif name == "symbol":
                 cells[name] = ""
@@ -94,6 +103,8 @@ class TableRows:
 
     def _is_note(self, row: Row, cells: Document) -> bool:
         filled = list(filter(None, row.cells))
+        if len(filled) > 1 and filled[0][0].isalnum() and not _TOTAL.fullmatch(filled[0]):
+            return False
         if not any(re.search(r"\w", cell) for cell in filled) or filled[0].startswith(("# ", "```")):
             return True
         if len(self._needed) == 1:  # A control that lacks its subject must not pass for a note.
@@ -108,17 +119,16 @@ class TableRows:
     def _typed(self, ours: Document) -> Document:
         """What cannot be read stays as it is, for the decoder to refuse."""
         for name, text in ours.items():
-            if not isinstance(text, str) or not text:
+            if not (text and isinstance(text, str)):
                 continue
-            if name in _IDS and re.fullmatch(r"[0-9][.,][0-9]+[Ee]\+[0-9]+", text):
-                raise InputError(f"{name}: a spreadsheet has rounded it; export that column as text")
-            if name in (*_IDS, "symbol") and text.endswith(".0") and text[:-2].isdecimal():
-                ours[name] = text[:-2]  # A data frame with gaps writes 7.0.
-            with suppress(InputError):
-                if name in _TIMES:
-                    ours[name] = self.time(text)
-                elif name in _NUMBERS:
-                    ours[name] = number(text, self._decimal_comma)
+            if name in self._readers:
+                with suppress(InputError):
+                    ours[name] = self._readers[name](text)
+            elif ("." in text or "," in text) and name in (*_IDS, "symbol"):
+                if re.fullmatch(r"[0-9][.,][0-9]+[Ee]\+[0-9]+", text):
+                    raise InputError(f"{name}: a spreadsheet has rounded it; export that column as text")
+                if text.endswith(".0") and text[:-2].isdecimal():
+                    ours[name] = text[:-2]  # A data frame with gaps writes 7.0.
         return ours
 
     def _cells_of(self, names: tuple[str, ...]) -> Iterator[str]:

@@ -268,3 +268,13 @@ def test_a_corrupt_model_is_refused_and_a_sound_one_swapped_in(desk, model, tmp_
     assert (feed["model"], ids(feed)[0]) == (new, "dell")
     desk.news("tools", "Applied Materials halts shipments")
     assert wait_until(lambda: desk.alerts(user))[0]["model"] == new
+
+
+def test_the_live_master_tells_the_market_of_each_trade_in_an_array(desk):
+    trades = [
+        {"user_id": "bulk", "symbol": symbol, "side": side, "quantity": "1,000", "at": time.time()}
+        for symbol, side in (("700", "buy"), ("KO", "Dividend"), ("9988", "Limit buy"))
+    ]
+    desk.send("trades", json.dumps(trades).encode())
+    positions = wait_until(lambda: (profile(desk, "bulk") or {}).get("positions"))
+    assert positions == {"0700.HK": 1000, "9988.HK": 1000}
