@@ -38,7 +38,7 @@ def conventions_for(topic: str, paths: Mapping[str, str], sides: SideWords) -> l
     time_field = "published_at" if topic == "news" else "at"
     conventions = [_with_time_of_day(time_field, paths.get(time_field, ""))]
     if topic == "news" and "retracted" not in paths:
-        conventions.append(_with_retraction(_steps(paths, "id")))
+        conventions.append(_with_retraction(max(_steps(paths, "id"), _steps(paths, "title"), key=len)))
     if topic == "trades":
         conventions += [_only_trades(sides), _with_market(paths)]
     if topic == "clicks" and "where" not in paths:
@@ -123,7 +123,8 @@ def _only_trades(sides: SideWords) -> Convention:
         if not isinstance(word := ours.get("side"), str | int):
             return True
         meaning = sides.meaning(word)
-        return meaning != SKIP and not (meaning is None and ours.get("symbol") == "")
+        names_no_stock = ours.get("symbol", True) in ("", None) and not ours.get("quantity")
+        return meaning != SKIP and not (meaning is None and names_no_stock)
 
     return is_trade
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from models.errors import InputError
-from models.events.markets import BY_COUNTRY, MAINLAND, country_of, markets_of_exchange
+from models.events.markets import BY_COUNTRY, MAINLAND, country_of, fits, markets_of_exchange
 from models.events.symbols import canonical, on_markets, parse_symbol
 
 ISIN = re.compile(r"[A-Z]{2}[A-Z0-9]{9}[0-9]")
@@ -148,8 +148,10 @@ class Listings:
             )
         if listed:
             return max(listed, key=lambda listing: listing.symbol == usual).symbol
-        if code.isdecimal() and len(self._markets) == 1 and self._markets.isdisjoint(MAINLAND):
-            return on_markets(text, self._markets) or usual  # So that it counts once the master lists it.
+        possible = [market for market in self._markets if code.isdecimal() and fits(code, market)]
+        if len(countries := set(map(country_of, possible))) == 1 and countries != {"CN"}:
+            # The master has such codes of one country only, so this is a listing that it does not have yet.
+            return on_markets(text, BY_COUNTRY[countries.pop()]) or usual
         return self._as_listed(usual)
 
 

@@ -23,6 +23,7 @@ Item = TypeVar("Item")
 _MAX_NAME_LENGTH = 300
 _DIGITS = re.compile(r"([0-9]{1,6})(?:\.0+)?")  # A data frame with gaps writes 600519.0.
 _CUSIP = re.compile(r"[0-9A-Z*@#]{8}[0-9]")
+_HANGUL = re.compile("[가-힣]")
 _LABEL = re.compile(r"#|.*(：|: |:$)")
 
 
@@ -203,6 +204,13 @@ class _SecurityParser:
             if (digits := _DIGITS.fullmatch(_cell(row, self._columns, "symbol")))
             and not self._markets_told(row)
         ]
+        if korean := next(
+            (row for row, _ in codes if _HANGUL.search(_cell(row, self._columns, "name"))), None
+        ):
+            raise InputError(
+                f"line {korean.line} has a Korean name, but its code would be read as Chinese; "
+                'set [master] market to "KS" or "KQ", or add a column of exchanges'
+            )
         short = [(row, code) for row, code in codes if len(code) < 6 and not code.startswith("0")]
         if not short:
             return None

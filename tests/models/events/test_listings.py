@@ -69,7 +69,9 @@ def test_a_code_of_two_markets_is_refused_unless_a_setting_tells():
 
 
 def test_a_master_of_one_market_tells_that_of_a_new_listing():
-    assert Listings([Security("005930.KS", "Samsung")]).symbol("000660") == "000660.KS"
+    assert (
+        Listings([Security("035720.KQ", "Kakao"), Security("AAPL", "Apple")]).symbol("000660") == "000660.KS"
+    )
 
 
 def test_a_wires_bare_ticker_stays_american_beside_us_stocks():

@@ -210,6 +210,7 @@ BIG5 = "代號,名稱\n0700,騰訊控股\n0005,匯豐控股\n0388,香港交易�
     ("content", "options", "expected"),
     [
         ("代码,名称\n700,腾讯控股\n9988,阿里巴巴", {"market": "HK"}, ["0700.HK", "9988.HK"]),
+        ("code,name\n005930,삼성전자", {"market": "KS"}, ["005930.KS"]),
         ("code,name\n2,Vanke", {"market": "CN"}, ["000002.SZ"]),
         ("Id,Label\nAAPL,Apple", {"columns": {"symbol": "id", "name": "Label"}}, ["AAPL"]),
         ("symbol,ticker,name\nX1,AAPL,Apple", {"columns": {"symbol": "ticker"}}, ["AAPL"]),
