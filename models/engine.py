@@ -212,6 +212,7 @@ class Engine:
             scores=scores,
             reason_codes=reason_codes(context.users, rows, context.window),
             articles=self.index.articles,
+            index=self.index,
             reasons=self._reasons,
         )
 

@@ -13,9 +13,8 @@ from models.events.keys import key_of
 from models.events.times import rfc3339
 from models.events.types import SUBJECT_SALIENCE, Article
 from models.news.importance.scale import IMPORTANT
-from models.ranking.feeds import LONGEST_TITLE
+from models.ranking.feeds import LONGEST_TITLE, shown_url
 
-LONGEST_URL = 2000
 MAIN_POSITION = 0.1  # From this share of a user's largest position, one counts in full.
 
 
@@ -93,7 +92,7 @@ class AlertDispatcher:
         }
         if granted := [user_id for user_id, verdict in verdicts.items() if verdict is Verdict.SEND]:
             reasons = engine.reasons({user_id: profiles[user_id] for user_id in granted}, article.id)
-            url, published_at = article.url * (len(article.url) <= LONGEST_URL), rfc3339(article.published_at)
+            url, published_at = shown_url(article), rfc3339(article.published_at)
             for user_id, reason in zip(granted, reasons, strict=True):
                 history = histories[user_id]
                 alert = Alert(

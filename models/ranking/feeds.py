@@ -5,10 +5,17 @@ from dataclasses import dataclass
 
 from models.arrays import Floats, Indices, Keys
 from models.events.types import Article
+from models.ranking.index.articles import ArticleIndex
 from models.ranking.reasons.wording import ReasonWriter
 from models.ranking.users import UserBatch
 
 LONGEST_TITLE = 1000  # Characters of a headline that a feed or an alert carries.
+LONGEST_URL = 2000
+
+
+def shown_url(article: Article) -> str:
+    """Empty if the story has none, or one too long to be real."""
+    return article.url if len(article.url) <= LONGEST_URL else ""
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,8 @@ class Feeds:
     rows: Indices  # Of `articles`.
     scores: Floats
     reason_codes: Keys  # `reasons` puts them into words.
-    articles: Sequence[Article | None]  # The same list from batch to batch, until its rows are renumbered.
+    articles: Sequence[Article | None]  # The same list from batch to batch, until rows move or are relinked.
+    index: ArticleIndex  # `rows` are its rows only until articles are next added.
     reasons: ReasonWriter
 
     def article_ids(self, user: int) -> list[str]:

@@ -5,30 +5,31 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 from msgspec import Struct, json
+from xxhash import xxh3_64_hexdigest
 
 from models.events.times import rfc3339
-from models.ranking.feeds import LONGEST_TITLE, Feeds
-from models.ranking.reasons.wording import Reason
+from models.ranking.feeds import Feeds
+from streams.feeds.items import Item, headline_at
 
 MOST_FRAGMENTS = 1 << 17
-_RECORD = b'{"user_id":%b,%b,"items":[%b]}'
-
-
-class Item(Struct, gc=False):
-    article_id: str
-    title: str
-    score: float
-    reason: Reason
+DEFAULT_VARIANT = "default"
+_RECORD = b'{"user_id":%b,"feed_id":"%b",%b,"items":[%b]}'
 
 
 class Feed(Struct, gc=False):
     """A record of the `recommendations` topic."""
 
     user_id: str
+    feed_id: str
     seq: int
     generated_at: str
     model: str
+    variant: str
     items: list[Item]
+
+
+def feed_id(user_id: str, seq: int) -> str:
+    return xxh3_64_hexdigest(user_id.encode(), seq)
 
 
 class FeedEncoder:
@@ -38,7 +39,7 @@ class FeedEncoder:
         self._cached_for: tuple[object, object] = None, None
 
     def encode(self, feeds: Feeds, seq: int, users: Sequence[int] | None = None) -> list[bytes]:
-        """Each user's Feed, or only those at the given places in the batch."""
+        """Each user's Feed, or only those at the given places in the batch. Call it before any await."""
         self._follow(feeds)
         user_ids, rows, scores, codes = feeds.users.user_ids, feeds.rows, feeds.scores, feeds.reason_codes
         if users is not None:
@@ -54,22 +55,20 @@ class FeedEncoder:
             pieces[1::3] = json.encode(rounded.tolist())[1:-1].split(b",")
             pieces[2::3] = map(self._after_score.__getitem__, codes[shown].tolist())
         fields = {"seq": seq, "generated_at": rfc3339(feeds.generated_at), "model": feeds.model}
-        common = json.encode(fields)[1:-1]
+        common = json.encode(fields | {"variant": feeds.variant or DEFAULT_VARIANT})[1:-1]
         bounds = pairwise(accumulate(counts, initial=0))
+        items = (b"".join(pieces[3 * start : 3 * end])[:-1] for start, end in bounds)
         return [
-            _RECORD % (json.encode(user_id), common, b"".join(pieces[3 * start : 3 * end])[:-1])
-            for user_id, (start, end) in zip(user_ids, bounds, strict=True)
+            _RECORD % (json.encode(user_id), feed_id(user_id, seq).encode(), common, own)
+            for user_id, own in zip(user_ids, items, strict=True)
         ]
 
     def _follow(self, feeds: Feeds) -> None:
-        """Drop the fragments that a model swap or a renumbering of rows has made wrong."""
-        articles, reasons = feeds.articles, feeds.reasons
+        """Drop the fragments that a model swap, new links or a renumbering of rows has made wrong."""
+        articles, index, reasons = feeds.articles, feeds.index, feeds.reasons
 
         def before_score(row: int) -> bytes:
-            article = articles[row]
-            assert article, "only an article that has arrived can be live"
-            fields = json.encode({"article_id": article.id, "title": article.title[:LONGEST_TITLE]})
-            return fields[:-1] + b',"score":'
+            return json.encode(headline_at(index, row))[:-1] + b',"score":'
 
         if self._cached_for[0] is not articles:
             self._before_score = _Fragments(before_score)

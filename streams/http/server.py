@@ -3,43 +3,20 @@
 import hmac
 import ipaddress
 import logging
-import time
-from collections.abc import Sequence
-from typing import Protocol
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from yarl import URL
 
-from models.engine import Engine
 from models.errors import InputError
-from models.ranking.request import Request
-from models.registry.registry import Registry
 from models.users.description import describe, symbol_keys
-from streams.feeds.encoding import FeedEncoder
+from streams.http.backend import Backend
 from streams.http.console.routes import routes as console_routes
+from streams.http.lists import ListServer
 from streams.http.timeouts import IDLE_SECONDS, close_unfinished_requests
 
 log = logging.getLogger(__name__)
-
-
-class Backend(Protocol):
-    """What the routes show: a worker, or the demo."""
-
-    @property
-    def registry(self) -> Registry: ...
-
-    @property
-    def engine(self) -> Engine | None: ...
-
-    def waiting_for(self) -> list[str]:
-        """What keeps it from being ready. Empty when it is."""
-
-    async def profile(self, user_id: str) -> bytes:
-        """Ready for the engine to read, and b"" for an unknown user. May raise TimeoutError."""
-
-    async def symbols(self, user_id: str, keys: Sequence[int]) -> dict[int, str]: ...
 
 
 async def serve(source: Backend, address: str, token: str | None) -> web.AppRunner:
@@ -60,7 +37,7 @@ async def serve(source: Backend, address: str, token: str | None) -> web.AppRunn
 
 
 def application(source: Backend, host: str, token: str | None) -> web.Application:
-    encoder = FeedEncoder()
+    lists = ListServer(source)
 
     async def healthz(_: web.Request) -> web.Response:
         return web.json_response({"alive": True})
@@ -75,11 +52,7 @@ def application(source: Backend, host: str, token: str | None) -> web.Applicatio
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def feed(request: web.Request) -> web.Response:
-        user_id = request.match_info["id"]
-        facts = await source.profile(user_id)
-        engine = source.engine
-        assert engine is not None
-        (body,) = encoder.encode(engine.recommend(Request({user_id: facts})), time.time_ns() // 1000)
+        body = await lists.feed(request.match_info["id"])
         return web.Response(body=body, content_type="application/json")
 
     async def profile(request: web.Request) -> web.Response:

@@ -112,6 +112,7 @@ class ArticleIndex:
             self.articles[row] = article
         rows = np.array(list(changed), np.int32)
         if changed:
+            self.articles = self.articles.copy()  # Whatever was cached for the old list is out of date.
             entries, vectors = self._entries_of(list(changed.values()), -np.inf)
             entries["live"] = self.entries["live"][rows]
             self._write(rows, entries, vectors)

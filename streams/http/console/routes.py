@@ -2,7 +2,6 @@
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 from aiohttp import web
@@ -10,12 +9,10 @@ from aiohttp import web
 from models.engine import Engine
 from models.ranking.request import Request
 from models.users.description import describe, symbol_keys
+from streams.http.backend import Backend
 from streams.http.console.pulse import pulse
 from streams.http.console.stories import StoryList
 from streams.http.console.users import user_view
-
-if TYPE_CHECKING:
-    from streams.http.server import Backend
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -27,7 +24,7 @@ _HEADERS = {
 }
 
 
-def routes(source: "Backend") -> list[web.RouteDef]:
+def routes(source: Backend) -> list[web.RouteDef]:
     story_list = StoryList()
 
     def engine() -> Engine:
@@ -66,7 +63,7 @@ def routes(source: "Backend") -> list[web.RouteDef]:
     ]
 
 
-def _models(source: "Backend") -> list[dict[str, object]]:
+def _models(source: Backend) -> list[dict[str, object]]:
     statuses = source.registry.statuses()
     return [
         {"status": statuses.get(manifest.version)}
