@@ -12,7 +12,7 @@ from models.events.keys import key_of
 from models.events.types import Article, Rule
 from streams.clients import Clients
 from streams.kafka.consumer import decoded, reader, records_until
-from streams.kafka.inspection import Topic
+from streams.kafka.inspection import TopicDescription
 from streams.serving.rule_recovery import InputDecoder, RuleBackup, recover_rules, rules_from_inputs
 from streams.serving.state import ServingState
 
@@ -93,7 +93,7 @@ class _Follower:
 
     async def _follow(self) -> None:
         async with reader(self._clients.cluster, self._clients.kafka) as consumer:
-            topics: dict[str, Topic] = {}
+            topics: dict[str, TopicDescription] = {}
             while True:
                 described = self._clients.topics.topics
                 latest = topics | {
@@ -103,13 +103,13 @@ class _Follower:
                     self._assign(consumer, topics := latest)
                 await self._read(consumer, topics)
 
-    def _assign(self, consumer: AIOKafkaConsumer, topics: dict[str, Topic]) -> None:
+    def _assign(self, consumer: AIOKafkaConsumer, topics: dict[str, TopicDescription]) -> None:
         ids = {partition: topic.id for topic in topics.values() for partition in topic.all_partitions()}
         consumer.assign(list(ids))
         for partition, topic_id in ids.items():
             consumer.seek(partition, self._offsets.get((topic_id, partition.partition), 0))
 
-    async def _read(self, consumer: AIOKafkaConsumer, topics: dict[str, Topic]) -> None:
+    async def _read(self, consumer: AIOKafkaConsumer, topics: dict[str, TopicDescription]) -> None:
         fetched = await consumer.getmany(timeout_ms=500)
         for role in ("rules", "articles"):  # A retraction is in force before its story arrives.
             for partition in fetched.keys() & (topics[role].all_partitions() if role in topics else ()):
@@ -123,5 +123,5 @@ class _Follower:
                 self._offsets[topics[role].id, partition.partition] = records[-1].offset + 1
 
 
-def _layout(topics: dict[str, Topic]) -> set[tuple[str, str, int]]:
+def _layout(topics: dict[str, TopicDescription]) -> set[tuple[str, str, int]]:
     return {(topic.name, topic.id, topic.partitions) for topic in topics.values()}
