@@ -7,8 +7,8 @@ from pathlib import Path
 from batch.archive.stored import open_archive, with_stored_rules
 from models.events.files import Events, read_folder
 from models.events.listings import Listings
+from models.events.types import Rule
 from models.graph.master import Master
-from models.users.controls import Rule
 from tickerfeed.settings import Settings
 
 log = logging.getLogger(__name__)

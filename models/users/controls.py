@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from models.events.rules import CORPORATE_ACTIONS, Erasures
-from models.events.rules import rule_of as rule_of
-from models.events.rules import user_hash as user_hash
+from models.events.rules import CORPORATE_ACTIONS, Erasures, user_hash
 from models.events.types import Activity, Article, Log, RuleKind
 from models.events.types import Rule as Rule
 from models.users.corporate_actions import CorporateActions

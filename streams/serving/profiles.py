@@ -39,7 +39,7 @@ class ProfileLoader:
             if rewrite := tidied(user_id, stored[row], count, controls):
                 profiles[row] = rewrite.new
                 rewrites.append(rewrite)
-            if (rewrite or (count and len(stored[row]) > MERGED_BYTES)) and needs_history(
+            if (rewrite or len(stored[row]) > MERGED_BYTES) and needs_history(
                 stored[row], controls.corporate_actions, controls.erased_at(user_id)
             ):
                 estimated.append(user_id)

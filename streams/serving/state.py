@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterable, Sequence
 
 from models.engine import Engine
-from models.events.types import Article
+from models.events.types import Article, Rule
 from models.events.versions import StoryVersions
-from models.users.controls import Controls, Rule
+from models.users.controls import Controls
 from streams.serving.withdrawals import Withdrawals
 
 

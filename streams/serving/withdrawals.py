@@ -7,8 +7,8 @@ import numpy as np
 
 from models.arrays import Flags, Keys, Records, Times, kernel
 from models.events.keys import key_of
+from models.events.types import Rule
 from models.ranking.index.key_table import key_table, row_of
-from models.users.controls import Rule
 
 CORRECTION_MEMORY_SECONDS = 7 * 86400
 

@@ -19,9 +19,9 @@ from batch.metrics import Metrics
 from batch.worker import _serving
 from models.errors import InputError
 from models.events import wire
-from models.events.types import Click, Control
+from models.events.rules import rule_of
+from models.events.types import Click, Control, Rule
 from models.registry.registry import Registry
-from models.users.controls import Rule, rule_of
 from tests.harness import wait_until
 from tickerfeed.gap_checks import check_gaps
 from tickerfeed.stack.server import free_port

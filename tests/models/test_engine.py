@@ -7,10 +7,11 @@ import pytest
 
 from models.engine import Engine
 from models.events.keys import key_of
+from models.events.rules import rule_of
 from models.events.types import Article, Click, Control, Log, Retraction, Trade
 from models.ranking.index import articles
 from models.ranking.settings import RANKERS, FeedSettings
-from models.users.controls import Controls, rule_of
+from models.users.controls import Controls
 from models.users.profile import fact_of
 from streams.feeds.encoding import decode_feeds
 from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, model, one_each, trained

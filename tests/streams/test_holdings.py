@@ -12,7 +12,7 @@ from models.ranking.settings import FeedSettings
 from models.replay import Replay
 from models.users.controls import Controls
 from tests.harness import wait_until
-from tests.models.users.ledger import expected, random_steps, record_of, topic_of
+from tests.models.users.ledger import bot_steps, expected, random_steps, record_of, topic_of
 from tests.streams.desk import Desk, ids
 
 
@@ -111,3 +111,14 @@ def test_a_backlog_of_very_large_snapshots_gets_through(desk):
 
     desk.send("positions", *map(snapshot, range(1, 21)), partition=0)
     wait_until(lambda: profile(desk, "fund").get("positions", {}).get("S0") == 20)
+
+
+def test_a_split_that_is_dated_among_a_bots_merged_trades_still_gives_exact_positions(desk):
+    steps = bot_steps(Random(1), 3000, ["BOTA", "BOTB"])
+    steps.insert(0, {"symbol": "BOTB", "side": "buy", "quantity": 1000, "at": steps[0]["at"] - 1})
+    desk.send("trades", *(record_of(step, "bot") for step in Random(1).sample(steps, len(steps))))
+    desk.drain("trades")
+    split = {"action": "split", "symbol": "BOTB", "ratio": 3, "at": steps[200]["at"] - 1}
+    desk.send("controls", split)
+    positions, _ = expected([*steps[:200], split, *steps[200:]])
+    wait_until(lambda: profile(desk, "bot")["positions"] == positions, "the ledger's positions", 120)

@@ -3,7 +3,7 @@ import time
 import numpy as np
 
 from models.events.keys import key_of
-from models.users.controls import Rule
+from models.events.types import Rule
 from streams.serving.withdrawals import Withdrawals
 from streams.state.published import UNKNOWN, PublishedFeeds
 

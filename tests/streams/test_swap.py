@@ -7,10 +7,9 @@ import time
 import pytest
 from prometheus_client import REGISTRY
 
-from models.events.types import Article
+from models.events.types import Article, Rule
 from models.ranking.settings import FeedSettings
 from models.registry.registry import Registry
-from models.users.controls import Rule
 from streams.runtime.tasks import BackgroundTasks
 from streams.runtime.throttle import BackgroundThrottle
 from streams.serving import model_folder, swap

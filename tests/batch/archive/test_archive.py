@@ -7,8 +7,8 @@ import pytest
 from batch.archive.archive import Archive
 from batch.archive.tables import CLICKS, TRADES
 from models.errors import InputError
-from models.events.types import Article, Click, Control, News, Trade
-from models.users.controls import Rule, rule_of
+from models.events.rules import rule_of
+from models.events.types import Article, Click, Control, News, Rule, Trade
 
 
 @pytest.fixture

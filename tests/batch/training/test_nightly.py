@@ -12,12 +12,12 @@ from batch.training import unknown_report
 from batch.training.nightly import NightlyJob
 from models.errors import InputError
 from models.events.files import Events
+from models.events.rules import rule_of
 from models.events.types import Control, News
 from models.graph.master import Fund, Master
 from models.graph.prices import Prices
 from models.news.linking.unknown import UnknownCompany
 from models.registry.registry import Registry
-from models.users.controls import rule_of
 from tests.harness import Site
 from tickerfeed.sample import RELATIONS, SECURITIES
 

@@ -107,3 +107,21 @@ def random_steps(random, count, rare=0.1):
         return {"symbol": symbol, "side": side} | ({"quantity": quantity()} if chance > 3 else {})
 
     return timed([step() for _ in range(count)], gap=3600)
+
+
+def bot_steps(random, count, symbols=SYMBOLS):
+    """It sells only what it has, and covers only what it is short."""
+    held, steps = dict.fromkeys(symbols, 0), []
+    for _ in range(count):
+        have = held[symbol := random.choice(symbols)]
+        if have and random.random() < 0.55:
+            side, size = (
+                "sell" if have > 0 else "cover",
+                random.choice([abs(have), random.randint(1, abs(have))]),
+            )
+        else:
+            short = have < 0 or (not have and symbol == symbols[0] and random.random() < 0.5)
+            side, size = "short" if short else "buy", random.randint(1, 100)
+        held[symbol] += size if side in ("buy", "cover") else -size
+        steps.append({"symbol": symbol, "side": side, "quantity": size})
+    return timed(steps, gap=600)

@@ -14,7 +14,7 @@ from models.users import merging
 from models.users.history import histories_of, open_positions
 from models.users.profile import FACT_SIZE, compact, needs_history
 from models.users.shares import ONE, scale
-from tests.models.users.ledger import START, SYMBOLS, arrive, expected, random_steps, shown, timed
+from tests.models.users.ledger import START, SYMBOLS, arrive, bot_steps, expected, random_steps, shown, timed
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("holdings.jsonl").read_text().splitlines()]
 
@@ -156,24 +156,6 @@ def test_merging_old_trades_changes_no_position(few_trades_kept):
         assert_as_the_ledger(steps, steps)
         profile, _, actions = arrive(steps)
         assert not needs_history(profile, actions)
-
-
-def bot_steps(random, count, symbols=SYMBOLS):
-    """It sells only what it has, and covers only what it is short."""
-    held, steps = dict.fromkeys(symbols, 0), []
-    for _ in range(count):
-        have = held[symbol := random.choice(symbols)]
-        if have and random.random() < 0.55:
-            side, size = (
-                "sell" if have > 0 else "cover",
-                random.choice([abs(have), random.randint(1, abs(have))]),
-            )
-        else:
-            short = have < 0 or (not have and symbol == symbols[0] and random.random() < 0.5)
-            side, size = "short" if short else "buy", random.randint(1, 100)
-        held[symbol] += size if side in ("buy", "cover") else -size
-        steps.append({"symbol": symbol, "side": side, "quantity": size})
-    return timed(steps, gap=600)
 
 
 def test_trades_that_arrive_after_later_ones_were_merged_still_add_up(few_trades_kept):

@@ -10,11 +10,10 @@ from playwright.sync_api import expect, sync_playwright
 from batch.training.nightly import NightlyJob
 from batch.training.recipe import Recipe
 from models.events.files import Events
-from models.events.types import News, Trade
+from models.events.types import News, Rule, Trade
 from models.graph.master import Master, Relation, Security
 from models.news.linking.settings import LinkingSettings
 from models.registry.manifest import Manifest
-from models.users.controls import Rule
 from streams.http.server import serve
 from streams.runtime import metrics
 from tests.harness import http_get
