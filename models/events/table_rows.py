@@ -55,7 +55,7 @@ class TableRows:
             (*kind.fields, "symbol", "quantity") if kind.name == "positions" else kind.fields
         )
         self._date_order = settings.date_order or date_order_of(self._cells_of(_TIMES))
-        self._decimal_comma = self._has_decimal_comma(settings.decimal_mark)
+        self._decimal_comma: bool = self._has_decimal_comma(settings.decimal_mark)
         times = " ".join(header[found[0]] for name, found in columns.items() if name in _TIMES and found)
         self._zone_of_column = zone[0] if (zone := _ZONE_IN_HEADING.search(times)) else ""
 
