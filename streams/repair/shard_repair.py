@@ -24,6 +24,7 @@ from streams.state.layout import (
     OLD_IDENTITIES,
     PROFILE,
     SYMBOL,
+    flattened,
     last_arrival,
     recent_identities,
     symbol_fields,
@@ -91,12 +92,14 @@ class ShardRepair:
 
         Where the history has holes, a stored profile with more events than it gives is the better one.
         """
+        written, stored = stored, flattened(stored)
         user_prefixes = (*USER_FIELDS, FEED)
         user_ids = self._events.keys() | {
             field[1:].decode() for field in stored if field[:1] in user_prefixes
         }
         checkpoints = {field: OFFSET.unpack(stored[field])[0] for field in stored if field[:1] == CHECKPOINT}
         wanted = {field: b"" for field in stored if field[:1] == SYMBOL and history_is_whole}
+        wanted |= dict.fromkeys(written.keys() - stored.keys(), b"")
         for symbols in self._symbols:
             wanted |= symbol_fields(symbols)
         for user_id in user_ids:
@@ -116,9 +119,10 @@ class ShardRepair:
             if new.profile != old.profile:
                 self.added += max(event_count(new.profile) - event_count(old.profile), 0)
             # Its owner then sends a feed, or a tombstone.
-            if (new.profile or FEED + name in stored) and (new.profile != old.profile or not self.rebuild):
+            is_stale = new.profile != old.profile or (not self.rebuild and user_id in self._events)
+            if is_stale and (new.profile or FEED + name in stored):
                 wanted[FEED + name] = UNKNOWN
-        return {field: value for field, value in wanted.items() if value != stored.get(field, b"")}
+        return {field: value for field, value in wanted.items() if value != written.get(field, b"")}
 
     def _from_history(self, user_id: str) -> StoredUser:
         theirs, actions = self._events[user_id], self._controls.corporate_actions

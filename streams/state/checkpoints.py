@@ -49,7 +49,7 @@ class Checkpoints:
     def pack(
         self, role: str, items: Mapping[int, Sequence[bytes]], ends: Mapping[int, int] | None = None
     ) -> dict[int, bytes]:
-        """For `each_shard` in shared.lua: what each shard must hold, its new checkpoint and its users."""
+        """For the scripts: what each shard must hold, its new checkpoint and its users."""
         partitions, epochs, ends, parts = self.partitions[role], self.epochs, ends or {}, {}
         for shard, theirs in items.items():
             number = shard % len(partitions)

@@ -4,20 +4,24 @@ Redis keeps or loses a key whole, so a shard's checkpoints say exactly which eve
 """
 
 import struct
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from xxhash import xxh3_64_digest
 
 from models.events.keys import key_of
 
-# The first byte of each field. The user's id follows the first four.
+# The first byte of each field. The user's id ends the first five.
 PROFILE = b"p"
 IDENTITIES = b"i"  # Of the user's recent events, in order of arrival. The last is kept for its time.
-OLD_IDENTITIES = b"o"  # The same, of the events that were counted in format 1.
+BUCKET = b"j"  # Then two bytes: a 1,024th of the identities, of a user who has BUCKETED among the others.
+OLD_IDENTITIES = b"o"  # The identities of the events that were counted in format 1.
 FEED = b"f"  # What was last published: a row of `PublishedFeeds`.
 SYMBOL = b"s"  # Then a symbol's key. The value is its name.
 CHECKPOINT = b"@"  # Then a hash of a topic's id and a partition. The shard has every event before the value.
 
+BUCKETED = b"\xff" * 8
 HEADER_FIELD = b"#"
 HEADER = struct.Struct("<dd8s")  # The epoch, which each repair raises; the last `seq`; the last writer.
 OFFSET = struct.Struct("<d")
@@ -31,6 +35,10 @@ def sized(value: bytes) -> bytes:
     return _length(len(value)) + value
 
 
+def listed(items: Sequence[bytes]) -> bytes:
+    return _length(len(items)) + b"".join(items)
+
+
 def symbol_field(key: int) -> bytes:
     return SYMBOL + struct.pack("<q", key)
 
@@ -41,6 +49,19 @@ def symbol_fields(symbols: tuple[str, ...]) -> dict[bytes, bytes]:
 
 def checkpoint_field(topic_id: str, partition: int) -> bytes:
     return CHECKPOINT + xxh3_64_digest(f"{topic_id} {partition}".encode())[:7]
+
+
+def flattened(fields: dict[bytes, bytes]) -> dict[bytes, bytes]:
+    """A shard's fields, with each user's identities in one again. The next update moves them back."""
+    flat = {field: value for field, value in fields.items() if field[:1] != BUCKET}
+    buckets = defaultdict(list)
+    for field in fields.keys() - flat.keys():
+        buckets[IDENTITIES + field[3:]].append(fields[field])
+    for field, theirs in buckets.items():
+        rows = np.frombuffer(b"".join([*theirs, flat.get(field, b"")]), IDENTITY)
+        rows = rows[rows["identity"] != np.void(BUCKETED)]
+        flat[field] = rows[np.argsort(rows["arrived"], kind="stable")].tobytes()
+    return flat
 
 
 def last_arrival(identities: bytes) -> int:

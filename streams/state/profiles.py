@@ -12,7 +12,7 @@ from models.users.profile import FACT_SIZE, fact_of, identity_of
 from streams.runtime.shards import SHARDS, shard_of
 from streams.state.checkpoints import Checkpoints, ShardRefused
 from streams.state.connection import RedisConnection
-from streams.state.layout import FEED, PROFILE, sized, symbol_field, symbol_fields
+from streams.state.layout import FEED, PROFILE, listed, sized, symbol_field, symbol_fields
 
 SCAN_FIELDS = 1000
 
@@ -124,11 +124,11 @@ class ProfileStore:
 
         False if the feeds may be stale, because another worker or a repair wrote since this one's update.
         """
-        items, _ = _by_shard(names, feeds)
-        try:
-            return all(await self._run("record_published", "activity", items, {}, self._writer))
-        except ShardRefused:
-            return False
+        items: dict[int, list[bytes]] = defaultdict(list)
+        for name, feed in zip(names, feeds, strict=True):
+            items[shard_of(name)].append(sized(FEED + name) + sized(feed))
+        parts = {shard: listed(theirs) for shard, theirs in items.items()}
+        return all(await self._connection.run_per_shard("record_published", parts, self._writer))
 
     async def scan(self, shards: Sequence[int], prefix: bytes = FEED) -> dict[bytes, bytes]:
         """One field of all the shards' users, by their ids."""

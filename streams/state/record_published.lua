@@ -1,19 +1,19 @@
--- Records the feeds that were just published. Returns 0 if the caller was not a shard's last writer.
-local writer, uncontested = ARGV[2], 1
+-- Records the feeds that were just published, in shards of which the caller is still the last writer.
+-- Returns 0 if there were others.
+local parts, writer, at, recorded, writes = ARGV[1], ARGV[2], 1, 1, {}
 
-return each_shard({}, function(key, shard)
-  if shard.writer ~= writer then
-    uncontested = 0
-    return
-  end
-  local writes = {}
-  for i = 1, shard.count do
-    if shard.payloads[i] == '' then
-      redis.call('HDEL', key, 'f' .. shard.users[i])
-    else
-      local last = #writes
-      writes[last + 1], writes[last + 2] = 'f' .. shard.users[i], shard.payloads[i]
+for _, key in ipairs(KEYS) do
+  local header, written, count, field, feed = call('HGET', key, '#'), 0
+  local is_ours = header and string.sub(header, -8) == writer
+  count, at = read('<I4', parts, at)
+  for _ = 1, count do
+    field, feed, at = read('<I4c0I4c0', parts, at)
+    if feed ~= '' then
+      writes[written + 1], writes[written + 2], written = field, feed, written + 2
+    elseif is_ours then
+      call('HDEL', key, field)
     end
   end
-  on_fields('HSET', key, writes)
-end) and uncontested
+  if is_ours then on_fields('HSET', key, writes, written) else recorded = 0 end
+end
+return recorded

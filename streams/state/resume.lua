@@ -16,8 +16,8 @@ for _, key in ipairs(KEYS) do
     end
   end
   if redis.call('HGET', key, '#paused') == token then
-    on_fields('HSET', key, writes)
-    on_fields('HDEL', key, deletions)
+    on_fields('HSET', key, writes, #writes)
+    on_fields('HDEL', key, deletions, #deletions)
   else
     whole = 0
   end

@@ -8,6 +8,9 @@ for i = 1, #KEYS / 2 do
   done[i] = header and not paused and 1 or 0
   if done[i] == 1 and stored and string.sub(stored, 1, #old) == old then
     local value = new .. string.sub(stored, #old + 1)
+    if prefix == 'p' and value == '' or prefix == 'i' and not string.find(value, BUCKETED, 1, true) then
+      if string.find(call('HGET', key, 'i' .. user) or '', BUCKETED, 1, true) then drop_buckets(key, user) end
+    end
     if value ~= '' then
       redis.call('HSET', key, prefix .. user, value)
     elseif prefix == 'p' then

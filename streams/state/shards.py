@@ -1,7 +1,6 @@
 """Whole shards, as a repair sees them: their headers, and pausing them to write what they lack."""
 
 import os
-import struct
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from models.arrays import Records
 from streams.runtime.shards import SHARDS
 from streams.state.checkpoints import COUNTED_TOPICS
 from streams.state.connection import RedisConnection
-from streams.state.layout import sized
+from streams.state.layout import BUCKETED, IDENTITIES, listed, sized
 
 # The epoch of a missing shard is 0, and a checkpoint that a shard lacks is -1.
 HEADERS = np.dtype([(name, "<f8") for name in ("epoch", "seq", "paused", *COUNTED_TOPICS)])
@@ -37,7 +36,16 @@ class ShardStore:
         await self._connection.run_per_shard("pause", dict.fromkeys(shards, b""), self._token)
 
     async def read(self, wanted: Mapping[int, Sequence[bytes] | None]) -> dict[int, Fields]:
-        """Some fields of each shard, or given None all of them."""
+        """At least these fields of each shard, or given None all of them."""
+        found = await self._read(wanted)
+        bucketed = [
+            shard
+            for shard, fields in found.items()
+            if wanted[shard] and any(BUCKETED in fields[field] for field in fields if field[:1] == IDENTITIES)
+        ]
+        return found | await self._read(dict.fromkeys(bucketed))
+
+    async def _read(self, wanted: Mapping[int, Sequence[bytes] | None]) -> dict[int, Fields]:
         keys = self._connection.shard_keys
         commands = [
             ("HGETALL", keys[shard]) if fields is None else ("HMGET", keys[shard], *fields)
@@ -54,8 +62,7 @@ class ShardStore:
     async def resume(self, changes: Mapping[int, Fields]) -> None:
         """Writes to shards that this store paused, and opens them. A field given b"" is deleted."""
         parts = {
-            shard: struct.pack("<I", len(fields))
-            + b"".join([sized(field) + sized(value) for field, value in fields.items()])
+            shard: listed([sized(field) + sized(value) for field, value in fields.items()])
             for shard, fields in changes.items()
         }
         if not all(await self._connection.run_per_shard("resume", parts, self._token)):

@@ -15,7 +15,7 @@ from models.users.profile import COMPACT_EVERY, FACT_SIZE, MAX_READS, fact_of
 from streams.runtime.shards import SHARDS, shard_of
 from streams.state.articles import ArticleStore
 from streams.state.checkpoints import COUNTED_TOPICS, Checkpoints, ShardRefused
-from streams.state.layout import HEADER, IDENTITIES, checkpoint_field
+from streams.state.layout import HEADER, IDENTITIES, checkpoint_field, flattened
 from streams.state.profiles import ProfileStore, Rewrite
 from streams.state.shards import ShardStore
 from streams.state.tidying import tidied
@@ -145,6 +145,17 @@ def test_a_flood_of_clicks_takes_bounded_room(writer, run):
     assert event_count(profile) == 5000
     assert len(profile) <= (MAX_READS + COMPACT_EVERY) * FACT_SIZE
     assert len(*run(profiles.read(["u"], IDENTITIES))) == 12 * 100
+
+
+def test_a_very_active_users_identities_go_to_buckets_and_leave_with_the_user(writer, redis, run):
+    profiles = writer(dedupe_events=6000)
+    lots = [[Click("u", "n", 1.0, str(start + i)) for i in range(250)] for start in range(0, 6000, 250)]
+    assert [sum(profiles.count({"u": lot}).counted for lot in lots) for _ in range(2)] == [6000, 0]
+    assert redis.hstrlen(profiles.key, "iu") <= 12 * 1024
+    (stored,) = run(profiles.shards.read({SHARD: [b"iu"]})).values()
+    assert len(flattened(stored)[b"iu"]) == 12 * 6000
+    run(profiles.rewrite([Rewrite("u", stored[b"pu"], b"", erased=True)]))
+    assert redis.hkeys(profiles.key) == [b"#"]
 
 
 def test_an_identity_is_dropped_after_dedupe_days(profiles, redis, run):
