@@ -18,13 +18,14 @@ from models.graph.findings import Findings
 from models.graph.relations import is_relations_header, read_relations
 from models.graph.securities import Security, read_securities
 from models.tables.reader import read_table
+from tickerfeed.checking_market import check_funds, check_prices
 from tickerfeed.event_summary import EventSummary
 from tickerfeed.settings import Settings
 
 
 @dataclass
 class Report:
-    kind: str  # "master", "relations", or the topic of an event file.
+    kind: str  # "master", "relations", "prices", "funds", or the topic of an event file.
     findings: Findings
     counts: dict[str, int | str] = field(default_factory=dict)
 
@@ -35,6 +36,10 @@ def check_file(path: Path, settings: Settings, master: Sequence[Security] | None
         raise InputError(f"{path}: {'a folder; name one of its files' if path.is_dir() else 'no such file'}")
     findings = Findings(path)
     kind = kind_of_file(path, settings.events)
+    if kind is None and (report := check_prices(path, settings.master, master)):
+        return Report("prices", *report)
+    if not is_json(path) and (report := check_funds(path, settings.master, master, kind is not None)):
+        return Report("funds", *report)
     # A list of securities may have a column of shares too.
     may_be_master = kind is None or (
         kind.name == "positions" and master is None and not is_named_for(path, kind)

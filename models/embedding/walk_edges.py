@@ -20,7 +20,7 @@ from models.graph.topics import MOVES
 # Factors on the core graph's weights, from source to target and back. A topic moves industries that have
 # nothing else in common, so walks seldom enter one.
 CORE_FACTORS = {"part_of": (4.0, 4.0), SAME_COMPANY: (20.0, 20.0), MOVES: (1.0, 0.05)}
-CO_MENTION = 0.4  # Times the pair's strength,
+CO_MENTION = 0.3  # Times the pair's strength,
 SAME_SECTOR, SAME_INDUSTRY = 4.0, 6.0  # and more where the master bears the pair out.
 CO_MOVEMENT, CO_MOVERS = 10.0, 12  # A stock's budget, and among how many stocks it is shared.
 CO_MOVEMENT_BACK = 0.2

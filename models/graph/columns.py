@@ -52,6 +52,7 @@ FUND_HEADINGS: Vocabulary = {
         offunds percentoffund ofassets percentofassets ofportfolio portfolioweight allocation percent 权重
         占净值比例 占净值比 占基金净值比例 占基金资产净值比例 持仓占比 占比""",
     "name": f"{SECURITY_HEADINGS['name']} holdingname holdings description company companyname",
+    "isin": SECURITY_HEADINGS["isin"],
     "asset_class": "assetclass securitytype assettype 资产类别",
     "exchange": SECURITY_HEADINGS["exchange"],
     "date": f"{_DATE} 报告期 截止日期",

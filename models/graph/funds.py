@@ -9,22 +9,24 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from models.errors import InputError
-from models.graph.cells import DateColumn, has_decimal_comma, number_in
+from models.graph.cells import DateColumn, number_in, uses_decimal_comma
 from models.graph.columns import FUND_HEADINGS
 from models.graph.findings import Findings
 from models.graph.fund_titles import fund_of_file
-from models.graph.lookup import SymbolLookup, is_named
+from models.graph.lookup import SymbolLookup
 from models.graph.names import is_blank, is_note, tidy_name
 from models.graph.securities import Security
 from models.graph.settings import MasterSettings
 from models.tables.headings import find_columns
-from models.tables.reader import NoHeader, read_rows
+from models.tables.reader import NoHeader, read_table
 
 MOST_LEVERAGE = 4.0  # Weights that add up to more are percentages.
 _NOT_SHARES = re.compile(
     r"cash|money market|future|forward|option|\bfx\b|currenc|bond|fixed inc|现金|债", re.I
 )
-_US_EXCHANGE = re.compile(r"nasdaq|nyse|new york|cboe|bats|arca|otc|^x(nas|nys|ase)$|^us?a?$|^u[nwq]$", re.I)
+_US_EXCHANGE = re.compile(
+    r"(?!.*(euronext|omx|europe))(nasdaq|nyse|new york|cboe|bats|otc|(x(nas|nys|ase)|usa?|u[nwq])$)", re.I
+)
 
 
 class Fund(Struct, frozen=True, gc=False):
@@ -47,18 +49,16 @@ def is_funds_header(cells: Sequence[str]) -> bool:
 def read_funds(findings: Findings, settings: MasterSettings, securities: Sequence[Security]) -> list[Fund]:
     """Reads every row that it can. Of several dates, each fund's latest counts."""
     try:
-        findings.read_as["format"], rows = read_rows(findings.path, is_funds_header, settings.encoding)
-        start = next((n for n, row in enumerate(rows[:50]) if is_funds_header(row.cells)), None)
-        if start is None:
-            raise InputError(f"expected the header fund,symbol,weight ({NoHeader(rows)})")
-        header = rows[start].cells
+        table = read_table(findings.path, is_funds_header, settings.encoding)
+        header = table.header.cells
         places = {name: found[0] for name, found in find_columns(header, FUND_HEADINGS, {}).items()}
-        only = None if "fund" in places else fund_of_file(findings.path, rows[:start], securities)
+        only = None if "fund" in places else fund_of_file(findings.path, table.titles, securities)
     except InputError as error:
-        findings.refuse(None, str(error))
+        missing = isinstance(error, NoHeader)
+        findings.refuse(None, f"expected the header fund,symbol,weight ({error})" if missing else str(error))
         return []
-    findings.read_as |= {name: header[place] for name, place in places.items()}
-    body = [row for row in rows[start + 1 :] if row.cells != header and not is_note(row.cells)]
+    findings.read_as |= {"format": table.form} | {name: header[place] for name, place in places.items()}
+    body = [row for row in table.rows if not is_note(row.cells)]
     records = [
         defaultdict(str, {name: cells[place] for name, place in places.items() if place < len(cells)})
         for _, cells in body
@@ -86,7 +86,7 @@ def read_funds(findings: Findings, settings: MasterSettings, securities: Sequenc
 class _RowParser:
     def __init__(self, records: Sequence[dict[str, str]], weight_heading: str, lookup: SymbolLookup) -> None:
         self._lookup = lookup
-        self._decimal_comma = has_decimal_comma(record["weight"] for record in records)
+        self._decimal_comma = uses_decimal_comma(record["weight"] for record in records)
         self._is_percent = bool(re.search("[%％]|percent|pct", weight_heading, re.IGNORECASE))
         self._dates = DateColumn({record["date"] for record in records})
         self._days = {"": date.min}
@@ -110,18 +110,17 @@ class _RowParser:
 
     def _symbol(self, record: dict[str, str]) -> str:
         text, name, exchange = record["symbol"], record["name"], record["exchange"]
+        is_abroad = not is_blank(exchange) and not _US_EXCHANGE.match(exchange)
         if _NOT_SHARES.search(record["asset_class"]) or not text.strip("-—"):
             return ""
         try:
-            symbol = self._lookup.find(text, name)
+            symbol = self._lookup.find(text, exchange, record["isin"])
         except InputError:
             if not name:
                 raise
             return ""  # Issuers list cash and derivatives under codes of their own.
         # Roche is ROG in Zurich, and in New York ROG is another company.
-        listed = self._lookup.security(symbol)
-        is_abroad = symbol.isalpha() and not is_blank(exchange) and not _US_EXCHANGE.search(exchange)
-        return "" if listed and is_abroad and name and not is_named(listed, name) else symbol
+        return "" if is_abroad and name and self._lookup.has_another_name(symbol, name) else symbol
 
 
 def _latest(holdings: list[_Holding]) -> list[_Holding]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from models.errors import InputError
-from models.graph.cells import DateColumn, has_decimal_comma, number_in
+from models.graph.cells import DateColumn, number_in, uses_decimal_comma
 from models.graph.columns import PRICE_HEADINGS
 from models.graph.findings import Findings
 from models.graph.lookup import SymbolLookup
@@ -60,7 +60,7 @@ def read_prices(
         return [values[cell] for cell in column]
 
     def closes(name: str) -> list[float]:
-        decimal_comma = has_decimal_comma(column := cells(name))
+        decimal_comma = uses_decimal_comma(column := cells(name))
         return parsed(column, lambda cell: _close(cell, decimal_comma), nan)
 
     dates = DateColumn(set(cells("date")))

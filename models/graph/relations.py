@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from models.errors import InputError
 from models.events.symbols import canonical
-from models.graph.cells import has_decimal_comma, number_in
+from models.graph.cells import number_in, uses_decimal_comma
 from models.graph.columns import RELATION_HEADINGS, best_columns
 from models.graph.findings import Findings
 from models.graph.names import is_blank, is_total, tidy_name
@@ -58,7 +58,7 @@ def read_relations(
         {column: cells[position] for column, (position,) in columns.items() if position < len(cells)}
         for _, cells in table.rows
     ]
-    decimal_comma = has_decimal_comma(values.get("weight", "") for values in named)
+    decimal_comma = uses_decimal_comma(values.get("weight", "") for values in named)
     relations = []
     for (line, cells), values in zip(table.rows, named, strict=True):
         try:

@@ -29,10 +29,12 @@ def demo(tmp_path):
 def assert_tells_the_whole_story(output):
     first, second = re.findall(r"Model (\S+) is (?:live|swapped in)", output)
     assert first < second
-    assert re.findall(r"\(model (\S+)\)", output) == [first, first, second]
+    assert re.findall(r"\(model (\S+)\)", output) == [first] * 4 + [second]
     assert re.search(r"demo-us buys .*\n.*\[Simulated\].*\n +You hold TSMC\n", output)
     assert re.search(r"demo-cn buys .*\n.*【模拟】.*\n +You hold 天齐锂业\n", output)
     assert re.search(r"Alert to demo-us\n.*TSMC halts.*\n +You hold TSMC\n", output)
+    assert re.search(r"You hold Simulated Technology ETF; \w+ is \d+% of it", output)
+    assert re.search(r"Oil jumps 12%.*\n +You hold ConocoPhillips", output)
     assert "You hold TSMC; " in output  # A reason that goes through the graph.
 
 

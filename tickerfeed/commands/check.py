@@ -13,7 +13,7 @@ _PROBLEMS_SHOWN = 20
 
 
 def check(
-    file: Annotated[Path, typer.Argument(help="A securities list, a relations list or a file of events.")],
+    file: Annotated[Path, typer.Argument(help="Securities, relations, prices, funds or events.")],
     securities: Annotated[
         Path | None, typer.Option(help="The master in which to look up the file's symbols.")
     ] = None,

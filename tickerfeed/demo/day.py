@@ -10,7 +10,7 @@ from models.events.files import Events
 from models.events.kinds import KIND_OF
 from models.events.types import Activity, Click, News, Trade
 from models.graph.master import Master
-from tickerfeed.sample import simulate
+from tickerfeed.sample import market_stories, simulate
 from tickerfeed.sample.stories import SOURCE
 
 Event = News | Activity
@@ -18,6 +18,8 @@ Event = News | Activity
 USERS = 400
 # Stocks with little news of their own, so that the feeds show the graph at work.
 INVESTORS = {"demo-us": "TSM", "demo-cn": "002466.SZ"}
+# A fund, whose news is its constituents', and a producer that the price of oil moves.
+INVESTORS |= {"demo-fund": "SIMT", "demo-oil": "COP"}
 HOLDER = "demo-us"
 
 _HOURS = 8
@@ -27,9 +29,10 @@ _TICKS_A_SECOND = 5
 
 def trading_day(master: Master) -> Events:
     day = simulate(master, users=USERS, articles=400, trades=1600, clicks=1500, start=0, hours=_HOURS)
+    news = sorted([*day.news, *market_stories(0, _HOURS)], key=_time_of)
     start = int(time.time()) - _QUIET_SECONDS - _HOURS * 3600
     return Events(
-        [replace(s, published_at=s.published_at + start, updated_at=s.updated_at + start) for s in day.news],
+        [replace(s, published_at=s.published_at + start, updated_at=s.updated_at + start) for s in news],
         [replace(trade, at=trade.at + start) for trade in day.trades],
         [replace(click, at=click.at + start) for click in day.clicks],
     )
@@ -40,7 +43,7 @@ def purchase(user_id: str, symbol: str) -> Trade:
 
 
 def breaking_story() -> News:
-    title = "[Simulated] TSMC halts a production line after a power cut"
+    title = "[Simulated] TSMC halts production and cuts its full-year forecast after a power cut"
     body = "TSMC expects to resume within days. This story is simulated and none of it happened."
     now = time.time()
     return News("demo-breaking", now, title, body, source=SOURCE, updated_at=now)

@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 
 from batch.training.nightly import NightlyJob
 from models.events.files import Events
-from models.graph.master import Master, read_master
+from models.graph.master import Master, load_funds, read_master
 from models.registry.manifest import Manifest
 from tickerfeed.demo import day
 from tickerfeed.demo.in_process import InProcess
 from tickerfeed.demo.narrator import Narrator
 from tickerfeed.demo.venue import Venue
-from tickerfeed.sample import RELATIONS, SECURITIES
+from tickerfeed.sample import FUNDS, RELATIONS, SECURITIES
 from tickerfeed.settings import Settings, load_settings
 from tickerfeed.stack.server import free_port
 from tickerfeed.training import recipe_from
@@ -36,10 +36,13 @@ def run_demo(*, kafka: bool, serve: bool) -> None:
     say.title("Tickerfeed demo", "The companies are real. Every story, user and trade is simulated.")
     with TemporaryDirectory(prefix="tickerfeed-demo-") as folder, ExitStack() as exits:
         settings = _settings(Path(folder), serve)
-        master = read_master(SECURITIES, RELATIONS, settings.master)
-        events = day.trading_day(master)
+        listed = read_master(SECURITIES, RELATIONS, settings.master)
+        events = day.trading_day(listed)
+        master = listed.with_funds(load_funds([FUNDS], listed.securities, settings.master))
 
-        say.scene("Before the open", f"A first model, from a list of {len(master.securities)} stocks alone.")
+        say.scene(
+            "Before the open", f"A first model, from a list of {len(listed.securities)} stocks and a fund."
+        )
         say.working("Training (the first run also compiles its kernels)")
         say.line(f"Model {_train(settings, master, Events()).version} is live.")
         venue = _on_kafka(settings, exits, say) if kafka else InProcess(settings)
@@ -50,14 +53,14 @@ def run_demo(*, kafka: bool, serve: bool) -> None:
             link = f"http://{settings.http}/console/#user={day.HOLDER}"
             announce = partial(say.scene, "Console", f"{link}\n  The market keeps trading. Ctrl-C ends it.")
             with suppress(KeyboardInterrupt):
-                venue.serve(day.live_market(master), announce)
+                venue.serve(day.live_market(listed), announce)
         else:
             say.scene("Next", "`tickerfeed demo --serve` opens the console on this market.")
 
 
 def _trading_day(venue: Venue, master: Master, events: Events, say: Narrator) -> None:
     counts = f"{len(events.news)} stories, {len(events.trades):,} trades and {len(events.clicks):,} clicks"
-    say.scene("The trading day", f"{counts} by {day.USERS} users. Then two newcomers:")
+    say.scene("The trading day", f"{counts} by {day.USERS} users. Then some newcomers:")
     venue.send([*events.news, *events.trades, *events.clicks])
     names = {security.symbol: security.name for security in master.securities}
     for user_id, symbol in day.INVESTORS.items():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from random import Random
 
+from models.events.types import News
 from models.graph.master import Security
 from models.graph.names import is_chinese
 
@@ -102,6 +103,26 @@ _CHINESE = _Language(
     notice="本文为模拟数据，内容纯属虚构。",
     no_topic="所在市场",
 )
+
+
+_MARKET_HEADLINES = (
+    "Gold climbs to a record on haven buying",
+    "央行宣布降息10个基点",
+    "Simulated Technology ETF draws record inflows",
+    "国际油价大涨12%，产油国意外减产",
+    "Oil jumps 12% after a surprise cut in supply",
+)
+
+
+def market_stories(start: float, hours: float) -> list[News]:
+    """Stories on topics and on the sample fund, which name no company, spread evenly over the hours."""
+    stories = []
+    for number, headline in enumerate(_MARKET_HEADLINES, start=1):
+        language = _CHINESE if is_chinese(headline) else _ENGLISH
+        at = round(start + hours * 3600 * number / len(_MARKET_HEADLINES))
+        title, story_id = language.mark + headline, f"sim-{int(start):x}-m{number}"
+        stories.append(News(story_id, at, title, language.notice, source=SOURCE, updated_at=at))
+    return stories
 
 
 def write_story(subject: Security, peer: Security, random: Random) -> tuple[str, str]:

@@ -25,7 +25,7 @@ class EntityFeatures:
         ("industry", 5.0),  # How close it is to an industry of the user's stocks
         ("tags", 2.0),  # The cosine of their entities, each spread to its neighbours in the graph
         ("impact", 0.7),  # For a holding in it: log(importance times exposure, over TYPICAL_IMPACT)
-        ("topic", 6.0),  # How strongly a topic in it, such as the price of oil, moves the user's stocks
+        ("topic", 9.0),  # How strongly a topic in it, such as the price of oil, moves the user's stocks
     )
 
     def compute(self, context: Context, candidates: Candidates, out: Floats) -> None:

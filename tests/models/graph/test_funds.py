@@ -3,6 +3,8 @@ import pytest
 from models.errors import InputError
 from models.graph.master import Fund, Master, Security, load_funds
 from models.graph.settings import MasterSettings
+from tickerfeed.checking import check_file
+from tickerfeed.settings import Settings
 
 LISTED = [
     Security("AAPL", "Apple"),
@@ -80,3 +82,13 @@ def test_real_holdings(real_data):
     funds = {fund.symbol: fund for fund in load_funds([real_data / "funds"], LISTED, MasterSettings())}
     assert funds["IVV"].name == "iShares Core S&P 500 ETF" and funds["IVV"].weights["AAPL"] == 0.0702
     assert "BRK.B" in funds["IVV"].weights and 0.98 < sum(funds["SPY"].weights.values()) < 1.01
+
+
+def test_check_tells_funds_and_prices_from_other_files(tmp_path):
+    files = {"acwi.csv": ISSUERS_FILE, "a.csv": "fund,symbol,weight\nXLK,AAPL,13\n"}
+    files["b.csv"] = "date,symbol,close\n2024-03-12,AAPL,173\n"
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    reports = [check_file(tmp_path / name, Settings(), LISTED) for name in files]
+    assert [report.kind for report in reports] == ["funds", "funds", "prices"]
+    assert reports[0].counts == {"funds": 1, "holdings": 3} and reports[2].counts["to"] == "2024-03-12"

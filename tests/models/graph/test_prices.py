@@ -51,7 +51,7 @@ def test_symbols_are_spelled_as_in_the_master(read):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("01/02/2024,AAPL,1\n", "line 2: .*day or its month first"),
+        ("01/02/2024,AAPL,1\n", "line 2: .*either way round"),
         ("2024-03-12,AAPL,1\nsoon,AAPL,1\n", "line 3: the date 'soon'"),
         ("2024-03-12,AAPL,dear\n", "line 2: the close 'dear' is not a number"),
         ("2024-03-12,AAPL,-1\n", "line 2: .* not a price"),
