@@ -118,6 +118,25 @@ def test_an_input_topic_that_is_made_again_in_a_pause_is_read_whole_and_once(sce
     assert "trades was deleted and made again" in scene.findings("warning")
 
 
+def test_an_erasure_removes_the_feed_that_was_left_in_an_old_partition(scene):
+    users = [f"mover-{number}" for number in range(12)]
+
+    def compacted():
+        last = {(one.partition, one.key.decode()): one.value for one in scene.site.records("recommendations")}
+        return [place for place, value in last.items() if value and place[1] in users]
+
+    def trade_until(condition):
+        scene.site.send("trades", [trade(user, "MSFT") for user in users])
+        return condition()
+
+    scene.until(lambda: trade_until(lambda: len(compacted()) == len(users)), "the first feeds")
+    with scene.cluster.admin() as admin:
+        admin.create_partitions({scene.cluster.topic("recommendations"): 5})
+    scene.until(lambda: time.sleep(1) or trade_until(lambda: len(compacted()) > len(users)), "users to move")
+    scene.site.send("controls", [{"action": "erase", "user_id": user} for user in users])
+    scene.until(lambda: not compacted(), "a tombstone after every feed")
+
+
 def test_a_running_worker_refills_rules_and_articles(scene):
     scene.site.send("news", [story("barred", "Intel gains"), story("kept", "Nvidia raises its forecast")])
     scene.site.send("controls", [{"action": "restrict", "symbol": "INTC"}])
