@@ -121,6 +121,10 @@ class Archive:
             for part in rows.iter_slices(size):
                 yield day + DAY, table.rows(part)
 
+    def select(self, table: ArchiveTable[Any], column: pl.Expr) -> pl.Series:
+        with self._reading(table) as frame:
+            return frame.select(column).collect().to_series()
+
     def size(self) -> int:
         """In bytes."""
         with locked(self.folder, shared=True):

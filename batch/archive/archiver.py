@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from threading import Event
@@ -10,10 +11,12 @@ from kafka.errors import KafkaError
 from polars.exceptions import PolarsError
 
 from batch.archive.archive import Archive
+from batch.archive.backfill import unarchived
 from batch.archive.gaps import add_gaps, read_gaps
 from batch.archive.reader import KafkaAccess, TopicReader
 from batch.metrics import Metrics
 from batch.settings import BatchSettings
+from models.events.types import Activity
 from models.gaps import Gap
 
 log = logging.getLogger(__name__)
@@ -25,13 +28,20 @@ RETRY_SECONDS = 2
 
 class Archiver:
     def __init__(
-        self, archive: Archive, cluster: KafkaAccess, settings: BatchSettings, metrics: Metrics
+        self,
+        archive: Archive,
+        cluster: KafkaAccess,
+        settings: BatchSettings,
+        metrics: Metrics,
+        read_inputs: Callable[[], Iterable[Sequence[Activity]]],
     ) -> None:
         self.ready = Event()  # Set while the archive keeps up with the topics.
         self._archive = archive
         self._cluster = cluster
         self._settings = settings
         self._metrics = metrics
+        self._read_inputs = read_inputs
+        self._backfill_due = archive.folder / "backfill-due"  # A file, so that it outlasts a restart.
         self._tidy_at = 0.0
         self._seen: set[Path] = set()  # What must still be there, unless somebody has deleted it.
 
@@ -59,6 +69,8 @@ class Archiver:
             self._require_intact()
             self._tidy()
             self._metrics.archive_last_success.set_to_current_time()
+            if lag <= copied and self._backfill_due.exists():
+                self._backfill(reader, stop)
             if lag <= copied and not self.ready.is_set():
                 self.ready.set()
                 log.info("ready")
@@ -85,6 +97,18 @@ class Archiver:
             counts.clear()
         return len(events)
 
+    def _backfill(self, reader: TopicReader, stop: Event) -> None:
+        """Only once the archive has caught up, so that what `activity` still holds is not taken twice."""
+        found = 0
+        for events in unarchived(self._archive, self._read_inputs()):
+            if stop.is_set():
+                return
+            self._require_intact()
+            self._archive.append(events, reader.offsets())
+            found += len(events)
+        self._backfill_due.unlink()
+        log.info("took %d missing events from the input topics", found)
+
     def _require_intact(self) -> None:
         """Writing on would leave offsets that claim the deleted rows were archived."""
         if not all(path.exists() for path in self._seen):
@@ -109,12 +133,14 @@ class Archiver:
             log.error("%s", gap.text)
         if gaps:
             add_gaps(self._archive.folder, gaps)
+        if any(gap.topic in ("activity", "overflow") for gap in gaps):
+            self._backfill_due.touch()
         self._metrics.archive_last_gap.set(
             max((gap.at for gap in read_gaps(self._archive.folder)), default=0)
         )
 
     def _tidy(self) -> None:
-        """At most a tenth of the time: in a large archive, erasures gather and share one pass."""
+        """Takes at most a tenth of the time, so in a large archive several erasures share one pass."""
         if (start := time.monotonic()) >= self._tidy_at:
             self._archive.tidy(self._settings.archive_days)
             self._metrics.archive_bytes.set(self._archive.size())

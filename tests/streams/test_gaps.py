@@ -11,6 +11,7 @@ from kafka.admin import ConfigResource, OffsetSpec
 from redis import Redis
 
 from batch.archive.archive import Archive
+from batch.archive.tables import TRADES
 from models.events import wire
 from models.events.types import Rule
 from models.registry.registry import Registry
@@ -203,3 +204,24 @@ def test_with_redis_wiped_too_the_rules_come_from_the_archive_and_the_controls_t
     scene.start()
     assert scene.shown() and not {"old-rule", "new-rule"} & scene.shown()
     assert {("restrict", "TSLA"), ("restrict", "NFLX")} <= scene.rules()
+
+
+def test_events_that_expired_unarchived_are_taken_from_the_input_topics(scene):
+    site, archive = scene.site, Archive(scene.site.home / "archive")
+
+    def trades(count):
+        site.send("trades", [trade("archived", "AAPL", quantity=1)] * 10)
+        scene.until(lambda: counts(scene.worker, "archived") == (count, 0), "the trades")
+
+    def rows():
+        """With any repeats."""
+        return [one for _, lot in archive.stream(TRADES) for one in lot if one.user_id == "archived"]
+
+    trades(10)
+    assert site.start("batch").ready().stop() == 0
+    trades(20)
+    scene.expire("activity")
+    trades(30)
+    batch = site.start("batch").ready()
+    assert "expired before they were archived" in batch.log
+    assert len(rows()) == len({one.id for one in rows()}) == 30

@@ -1,6 +1,11 @@
 """`tickerfeed batch`."""
 
 import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from models.events.types import Activity
 
 
 def batch() -> None:
@@ -13,7 +18,14 @@ def batch() -> None:
     from tickerfeed.settings import load_settings
 
     settings, metrics = load_settings(), Metrics()
-    archiver = Archiver(Archive(settings.home / "archive"), settings.cluster, settings.batch, metrics)
+
+    def read_inputs() -> "Iterator[list[Activity]]":
+        from tickerfeed.input_history import read_input_activity  # Slow to import, and seldom needed.
+
+        return read_input_activity(settings)
+
+    archive = Archive(settings.home / "archive")
+    archiver = Archiver(archive, settings.cluster, settings.batch, metrics, read_inputs)
     # -P keeps a folder named `models` or `batch` in the working directory from shadowing ours.
     train = [sys.executable, "-P", "-m", "tickerfeed", "train"]
     scheduler = Scheduler(train, settings.registry, settings.batch, settings.market_time_zone, metrics)

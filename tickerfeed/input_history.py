@@ -1,0 +1,35 @@
+"""The users' events that the input topics still hold, decoded as a worker decodes them."""
+
+import logging
+from collections.abc import Iterator
+from itertools import islice
+
+from models.errors import InputError
+from models.events.kinds import ACTIVITY_KINDS
+from models.events.types import Activity
+from streams.clients import Clients
+from streams.ingest.decoding import RecordDecoder
+from streams.kafka.reading import topic_reader, up_to_now
+from tickerfeed.commands.worker import worker_config
+from tickerfeed.settings import Settings
+
+log = logging.getLogger(__name__)
+
+LOT = 50_000
+
+
+def read_input_activity(settings: Settings) -> Iterator[list[Activity]]:
+    """In lots, each of one kind."""
+    try:
+        model = settings.registry.live()  # Its master tells the market of a bare code.
+    except InputError as error:
+        log.warning("the input topics were not searched for the missing events: %s", error)
+        return
+    cluster, ids = settings.cluster, settings.cluster.topic_ids()
+    decoder = RecordDecoder(Clients(worker_config(settings)), settings.events, lambda: model)
+    for topic in (cluster.topic(kind.name) for kind in ACTIVITY_KINDS):
+        if topic in ids:
+            with topic_reader(cluster, topic) as consumer:
+                records = up_to_now(consumer)
+                while lot := list(islice(records, LOT)):
+                    yield decoder.decode(lot, ids[topic])[0]
