@@ -1,4 +1,4 @@
-"""Writing to disk so that a crash or a second process never leaves half of anything."""
+"""Writing to disk so that a crash or a second process never leaves a partly written file."""
 
 import fcntl
 import os

@@ -105,15 +105,15 @@ class Worker:
         decoder, window = RecordDecoder(clients, self._config.events, lambda: model), 3600 * hours
         self._tasks.spawn(self._guard.run())
         await clients.checkpoints.verified.wait()
-        past = await clients.kafka.retry(partial(broadcast.read_past, clients, decoder, window))
-        broadcast.recall(serving, past)
-        await self._swapper.install(model, [article for article, _ in past.articles])
+        backlog = await clients.kafka.retry(partial(broadcast.read_backlog, clients, decoder, window))
+        broadcast.apply_backlog(serving, backlog)
+        await self._swapper.install(model, [article for article, _ in backlog.articles])
         await self._popularity.exchange()
         metrics.WINDOW_ARTICLES.set_function(lambda: len(serving.engine))
         metrics.NEWS_AGE.set_function(
             lambda: time.time() - serving.engine.newest if len(serving.engine) else 0
         )
-        return past.ends
+        return backlog.ends
 
     def _new_repairer(self, known: Checkpoints | None = None) -> Repairer:
         clients = self._clients

@@ -1,4 +1,4 @@
-"""Reads the internal topics from given offsets, with no consumer group: the archive keeps its own place."""
+"""Reads the internal topics from given offsets, with no consumer group: the archive stores the offsets."""
 
 import logging
 import time
@@ -30,7 +30,7 @@ DECODERS: dict[str, Callable[[bytes], list[Event]]] = {
     "activity": _activity,
     "overflow": _activity,
 }
-PATIENCE_SECONDS = 30
+STALL_SECONDS = 30
 
 
 class KafkaAccess(Protocol):
@@ -92,11 +92,11 @@ class TopicReader:
         ends, last, deadline = self._ends(), None, 0.0
         while behind := self._behind(ends):
             if behind != last:
-                last, deadline = behind, time.monotonic() + PATIENCE_SECONDS
+                last, deadline = behind, time.monotonic() + STALL_SECONDS
             elif time.monotonic() > deadline:
-                raise KafkaTimeoutError(f"Kafka has sent nothing for {PATIENCE_SECONDS} seconds")
+                raise KafkaTimeoutError(f"Kafka has sent nothing for {STALL_SECONDS} seconds")
             yield from (events := self.poll(0.2))
-            last = None if events else last  # The caller's own time is not Kafka's silence.
+            last = None if events else last  # Time spent in the caller is not a stall.
 
     def offsets(self) -> Offsets:
         """Just past the last record that `poll` returned."""

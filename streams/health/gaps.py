@@ -28,7 +28,7 @@ from streams.serving.state import ServingState
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 2.0
-ANSWER_SECONDS = 5.0
+TIMEOUT_SECONDS = 5.0
 
 
 class GapDetector:
@@ -98,7 +98,7 @@ class GapDetector:
     ) -> dict[TopicPartition, int]:
         if not (readable := self._clients.topics.readable(partitions)):
             return {}
-        return dict(await asyncio.wait_for(probe.beginning_offsets(readable), ANSWER_SECONDS))
+        return dict(await asyncio.wait_for(probe.beginning_offsets(readable), TIMEOUT_SECONDS))
 
     async def _report(self, role: str, text: str) -> None:
         log.error("%s", text)

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
 REMAKE_SECONDS = 5.0  # Time for whoever deleted a topic to make it again with their own settings.
-PATIENCE_SECONDS = 4.0
+TIMEOUT_SECONDS = 4.0
 
 # A series that first appears at 1 shows no increase, so each starts at 0.
 for metric, labels in (
@@ -39,7 +39,7 @@ async def watch_kafka(clients: Clients, app: BatchingApp) -> None:
             await faults.check()
             partitions = clients.topics.readable(app.batcher.assigned())
             return (
-                await asyncio.wait_for(probe.end_offsets(partitions), PATIENCE_SECONDS) if partitions else {}
+                await asyncio.wait_for(probe.end_offsets(partitions), TIMEOUT_SECONDS) if partitions else {}
             )
 
         while True:

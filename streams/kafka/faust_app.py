@@ -36,7 +36,7 @@ BUFFERED_BATCHES = 4  # With more than this waiting for an agent, its topics are
 BATCH_BYTES = 1 << 20
 LEAVE_SECONDS = 3.0  # To leave the group when stopping.
 
-Work = Callable[[Any], Awaitable[None]]
+AgentFunction = Callable[[Any], Awaitable[None]]
 
 
 @dataclass(eq=False)
@@ -91,10 +91,10 @@ class BatchingApp(faust.App):
             loop=asyncio.get_running_loop(),
         )
 
-    def agent_on(self, role: str) -> Callable[[Work], Work]:
+    def agent_on(self, role: str) -> Callable[[AgentFunction], AgentFunction]:
         """Declares the one agent of a topic."""
 
-        def declare(work: Work) -> Work:
+        def declare(work: AgentFunction) -> AgentFunction:
             self.agent(self.topic(self.cluster.topic(role)), name=role)(work)
             return work
 
@@ -161,7 +161,7 @@ class _SameThread(driver.AIOKafkaConsumerThread):
             group_id=self.app.conf.id,
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=session_ms // 12,
-            rebalance_timeout_ms=30_000,  # To finish the batches in hand. A death is noticed sooner.
+            rebalance_timeout_ms=30_000,  # Time to finish the batches in hand.
             max_poll_interval_ms=2**31 - 1,
             metadata_max_age_ms=3000,  # How soon added partitions are noticed.
             fetch_max_wait_ms=100,  # A resumed partition is not fetched until the open request returns.
@@ -184,9 +184,11 @@ class BatchingConsumer(driver.Consumer):
         self._forget_assignment()
 
     def _forget_assignment(self) -> None:
-        self._newest: dict[TopicT, Batch] = {}
+        self._open_batches: dict[TopicT, Batch] = {}
         self._waiting: Counter[str] = Counter()  # Records fetched and not yet acked, by topic.
-        self._done: dict[TopicPartition, tuple[int, str]] = {}  # Offsets to commit, with their topic's id.
+        self._to_commit: dict[
+            TopicPartition, tuple[int, str]
+        ] = {}  # Offsets to commit, with their topic's id.
         self._paused: set[str] = set()
 
     def _new_consumer_thread(self) -> _SameThread:
@@ -228,36 +230,36 @@ class BatchingConsumer(driver.Consumer):
                 fetched = await positions.check(self.kafka, fetched)
             if self._still_assigned(rebalances):
                 for partition, records in fetched.items():
-                    self._hand_over(partition, records)
+                    self._add_to_batches(partition, records)
 
     def _still_assigned(self, rebalances: int) -> bool:
         """If not, a fetch is dropped: after a rebalance aiokafka starts again from the committed offsets."""
         return self.flow_active and rebalances == self.app.rebalancing_count
 
-    def _hand_over(self, partition: TopicPartition, records: list[ConsumerRecord]) -> None:
+    def _add_to_batches(self, partition: TopicPartition, records: list[ConsumerRecord]) -> None:
         channel = next(channel for channel in self.app.topics if partition.topic in channel.topics)
         size, topic_id = self.app.settings.batch_size, self.app.positions.topic_ids[partition.topic]
         self._waiting[partition.topic] += len(records)
         while records:
-            batch = self._newest.get(channel)
+            batch = self._open_batches.get(channel)
             if batch is None or batch.topic_id != topic_id or not batch.has_room(size):
-                batch = self._newest[channel] = Batch(topic_id)
+                batch = self._open_batches[channel] = Batch(topic_id)
                 channel.queue.put_nowait(self._event(batch, records[0]))
             room = size - len(batch.records)
             part, records = records[:room], records[room:]
             batch.records += part
             batch.size_bytes += sum([record.serialized_value_size for record in part])
             batch.ends[partition] = part[-1].offset + 1
-        self._throttle()
+        self._pause_busy_topics()
 
     def _event(self, batch: Batch, first: ConsumerRecord) -> faust.Event:
         message = self._to_message(TP(first.topic, first.partition), first)
         message.value, message.refcount = batch, 1  # type: ignore[assignment]
         return faust.Event(self.app, None, batch, None, message)
 
-    def _throttle(self) -> None:
-        """Only the topics whose agent is behind stop being fetched, so none can starve another."""
-        behind = [channel for channel in self._newest if channel.queue.qsize() > BUFFERED_BATCHES]
+    def _pause_busy_topics(self) -> None:
+        """Stops fetching only the topics whose agent is behind, so that the others go on."""
+        behind = [channel for channel in self._open_batches if channel.queue.qsize() > BUFFERED_BATCHES]
         paused = {topic for channel in behind for topic in channel.topics}
         if paused != self._paused:
             self._paused = paused
@@ -269,13 +271,13 @@ class BatchingConsumer(driver.Consumer):
         message.acked = True
         self._unacked_messages.discard(message)
         notify(self._waiting_for_ack)
-        self._done |= {partition: (end, batch.topic_id) for partition, end in batch.ends.items()}
+        self._to_commit |= {partition: (end, batch.topic_id) for partition, end in batch.ends.items()}
         self._waiting.subtract(Counter(record.topic for record in batch.records))
-        self._throttle()
+        self._pause_busy_topics()
         return True
 
     async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
-        offsets = dict(self._done)
+        offsets = dict(self._to_commit)
         if not offsets:
             return False
         try:
@@ -287,7 +289,7 @@ class BatchingConsumer(driver.Consumer):
             # Faust would crash. The worst that follows is a redelivery, which counts once.
             log.info("offsets were not committed (%s)", type(error).__name__)
             return False
-        self._done = dict(self._done.items() - offsets.items())
+        self._to_commit = dict(self._to_commit.items() - offsets.items())
         return True
 
     async def perform_seek(self) -> None:

@@ -22,7 +22,7 @@ SAMPLE_RECORDS = 200  # Of each partition, to tell whether its keys were placed 
 
 
 class BatchProducer:
-    """One sender at a time. Each agent has its own, so that none waits behind another's request."""
+    """Not for concurrent calls. Each agent has its own, so that none waits behind another's request."""
 
     def __init__(self, cluster: Cluster, kafka: Dependency) -> None:
         self._cluster, self._kafka = cluster, kafka

@@ -13,12 +13,12 @@ from streams.kafka.reading import topic_reader, up_to_now
 from streams.kafka.settings import INPUTS
 from streams.kafka.topics import MAX_OUTPUT_BYTES, PLACE_HEADER
 
-UNCONFIRMED = 10_000  # The most records held in memory while the broker has yet to confirm them.
+MOST_UNCONFIRMED = 10_000  # The most records held in memory while the broker has yet to confirm them.
 
 log = logging.getLogger(__name__)
 
 
-class Letter(msgspec.Struct):
+class _StoredDeadLetter(msgspec.Struct):
     topic: str
     value: bytes
     place: str
@@ -54,16 +54,16 @@ def redrive_letters(cluster: Cluster, *, from_start: bool = False) -> dict[str, 
                 producer.send(letter.topic, letter.value, headers=headers, timestamp_ms=letter.timestamp)
             )
             counts["sent"] += 1
-            if len(sends) == UNCONFIRMED:
+            if len(sends) == MOST_UNCONFIRMED:
                 _confirm(sends)
         _confirm(sends)
         consumer.commit()
     return dict(counts)
 
 
-def _read(value: bytes, inputs: set[str]) -> Letter:
+def _read(value: bytes, inputs: set[str]) -> _StoredDeadLetter:
     try:
-        letter = msgspec.json.decode(value, type=Letter)
+        letter = msgspec.json.decode(value, type=_StoredDeadLetter)
     except msgspec.DecodeError as error:
         raise ValueError(f"it cannot be read ({error})") from None
     if letter.topic not in inputs:

@@ -7,9 +7,9 @@ from streams.kafka.settings import INPUTS, TopicSettings
 
 # Well over the largest event, so that an oversized one gets in and is answered with a dead letter.
 MAX_INPUT_BYTES = 4 << 20
-# Room for the largest input again, in base64.
+# Room for a dead letter of the largest input, which is in base64.
 MAX_OUTPUT_BYTES = 8 << 20
-# On a record that is sent again: where it first stood, which is the identity of an event with no id.
+# On a resent record: its first topic id, partition and offset, which identify an event with no id.
 PLACE_HEADER = "tickerfeed-place"
 
 COMPACTED = ("recommendations", "rules")

@@ -52,7 +52,7 @@ def kafka_is_down(error: Exception) -> bool:
 
 
 class Dependency:
-    """A server that the worker depends on. It is up unless some call is failing."""
+    """A server that the worker depends on. It counts as up unless some call to it is failing or stalled."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Where a user lives. Users fall into fixed shards, and shards into however many partitions there are."""
+"""Partitioning. A user id hashes to one of a fixed number of shards, and a shard maps to a partition."""
 
 from collections.abc import Container
 

@@ -11,7 +11,7 @@ Work = Coroutine[Any, Any, object]
 
 
 class BackgroundTasks:
-    """A TaskGroup would first wait for the others to end, and Faust and aiokafka can outlive a cancel."""
+    """Not a TaskGroup, which waits for every task to end: Faust's and aiokafka's can outlive a cancel."""
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[object]] = set()

@@ -33,6 +33,8 @@ class TimeShare:
 
 
 class BackgroundThrottle:
+    """Cuts background work into short turns, and sleeps between them while users' events are arriving."""
+
     def __init__(self) -> None:
         self._busy_until = 0.0
         self._behind = False

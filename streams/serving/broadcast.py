@@ -18,9 +18,9 @@ from streams.serving.state import ServingState
 
 Offsets = dict[tuple[str, int], int]  # By topic id and partition, so a topic that is made again starts at 0.
 
-ARTICLE_TURN = 32
+ARTICLE_SLICE = 32
 PRUNE_EVERY = 10_000
-TRAVEL_SECONDS = 60.0  # This long after a record was written, every running worker had read it.
+PROPAGATION_SECONDS = 60.0  # This long after a record was written, every running worker had read it.
 
 
 class Backlog(NamedTuple):
@@ -31,7 +31,7 @@ class Backlog(NamedTuple):
     ends: Offsets
 
 
-async def read_past(clients: Clients, decoder: InputDecoder, window_seconds: float) -> Backlog:
+async def read_backlog(clients: Clients, decoder: InputDecoder, window_seconds: float) -> Backlog:
     """Reads the rules, and the articles that may be in the window, up to where the topics end now."""
     # First, so that a control which is copied to `rules` meanwhile is found in one place or the other.
     unrouted = await rules_from_inputs(clients, decoder, routed=False)
@@ -67,15 +67,15 @@ def _recent(articles: list[tuple[Article, float]], window_seconds: float) -> lis
     return [(article, written) for article, written in articles if article.id in ids]
 
 
-def recall(serving: ServingState, past: Backlog) -> None:
+def apply_backlog(serving: ServingState, backlog: Backlog) -> None:
     """Puts the rules in force. Feeds sent before a rule or a correction had reached everyone may be stale."""
     now = time.time()
-    for rule, written in past.rules:
-        serving.add_rule(rule, min(written + TRAVEL_SECONDS, now))
+    for rule, written in backlog.rules:
+        serving.add_rule(rule, min(written + PROPAGATION_SECONDS, now))
     first_version: dict[str, float] = {}
-    for article, written in past.articles:
+    for article, written in backlog.articles:
         if first_version.setdefault(article.id, article.updated_at) != article.updated_at:
-            serving.withdrawals.corrected([key_of(article.id)], min(written + TRAVEL_SECONDS, now))
+            serving.withdrawals.corrected([key_of(article.id)], min(written + PROPAGATION_SECONDS, now))
 
 
 async def follow(clients: Clients, serving: ServingState, offsets: Offsets) -> None:
@@ -118,7 +118,7 @@ class _Follower:
                     self._serving.add_rules(rules := decoded(wire.decode_rule, records))
                     self._backup.note(rules)
                 else:
-                    async for turn in self._clients.throttle.slices(records, ARTICLE_TURN):
+                    async for turn in self._clients.throttle.slices(records, ARTICLE_SLICE):
                         self._serving.add_articles(decoded(wire.decode_article, turn))
                 self._offsets[topics[role].id, partition.partition] = records[-1].offset + 1
 

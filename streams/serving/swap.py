@@ -25,9 +25,9 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 5.0  # A model that was refused may have been in the middle of being copied.
-LOAD_SECONDS = 3.0  # Loading gives way to events for this long, and then hurries.
+LOAD_SECONDS = 3.0  # For this long, loading pauses while events are arriving.
 FLIP_SECONDS = 6.0  # From noticing a model, the longest that its flip waits for relinking.
-START_TURN, CARRY_TURN = 512, 96  # Articles. While serving, a few milliseconds of work.
+INSTALL_SLICE, CARRY_SLICE = 512, 96  # Articles. While serving, a few milliseconds of work.
 LINK_SECONDS = 0.004  # A turn of linking is measured in time, as stories differ a hundredfold in length.
 CARRY_SHARE = 0.15
 
@@ -63,7 +63,7 @@ class ModelSwapper:
         engine = Engine(model, self._settings, self._serving.controls)
         articles = self._serving.versions.resolve(articles, engine.newest, self._settings.window)
         async for turn in self._throttle.slices(
-            sorted(articles, key=lambda one: one.published_at), START_TURN
+            sorted(articles, key=lambda one: one.published_at), INSTALL_SLICE
         ):
             engine.add_articles(turn)
         self._activate(engine)
@@ -86,7 +86,7 @@ class ModelSwapper:
         try:
             model = await self._folder.load(version, pause)
             engine = await asyncio.to_thread(Engine, model, self._settings, serving.controls)
-        except Exception as error:  # Whatever is wrong with it, the old one works.
+        except Exception as error:  # No fault in a new model may stop the one that is serving.
             if version != self._refused:
                 current, unexpected = self._serving.engine.model.version, not isinstance(error, InputError)
                 log.error("refused %s, still serving %s: %s", version, current, error, exc_info=unexpected)
@@ -103,11 +103,11 @@ class ModelSwapper:
             self._activate(engine)
             metrics.MODEL_SWAPS.inc()
             log.info("the swap took %.1f s", time.monotonic() - began)
-        self._start_relinking(engine)  # Now with what arrived meanwhile.
+        self._start_relinking(engine)  # Again, to include the articles that arrived during the swap.
 
     async def _carry_over(self, engine: Engine, articles: Sequence[Article]) -> None:
         """`articles` may grow meanwhile."""
-        async for turn in self._throttle.slices(articles, CARRY_TURN, CARRY_SHARE):
+        async for turn in self._throttle.slices(articles, CARRY_SLICE, CARRY_SHARE):
             engine.carry_over(turn)
 
     def _start_relinking(self, engine: Engine) -> asyncio.Task[object]:
