@@ -27,6 +27,7 @@ from streams.state.layout import (
     HEADER,
     HEADER_FIELD,
     IDENTITIES,
+    MIGRATED_FIELD,
     OFFSET,
     OLD_IDENTITIES,
     PROFILE,
@@ -100,6 +101,7 @@ class Migration:
             if not headers["epoch"][shard]:
                 fields = changes[shard] = await self._read(shard, user_ids, symbols)
                 fields[HEADER_FIELD] = HEADER.pack(time.time(), seq, bytes(8))
+                fields[MIGRATED_FIELD] = b"1"
                 # With no checkpoints, the shard is rebuilt next.
                 for partitions in self._partitions.values() if is_current else ():
                     own = partitions[shard % len(partitions)]

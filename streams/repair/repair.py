@@ -144,10 +144,9 @@ class Repair:
 
     def _is_whole(self, stored: Fields) -> bool:
         """Whether the history has every event that a shard has, even from a topic that is gone."""
-        ends = self._archived | {one.field: one.end for one in self._partitions.values()}
         present = {one.field for one in self._partitions.values()}
         unarchived = any(
-            OFFSET.unpack(value)[0] > ends.get(field, 0)
+            OFFSET.unpack(value)[0] > self._archived.get(field, 0)
             for field, value in stored.items()
             if field[:1] == CHECKPOINT and field not in present
         )

@@ -1,5 +1,6 @@
 """Working out what one shard should hold, from its users' events and what Redis still has."""
 
+import operator
 import struct
 import time
 from collections import defaultdict
@@ -20,6 +21,7 @@ from streams.state.layout import (
     CHECKPOINT,
     FEED,
     IDENTITIES,
+    MIGRATED_FIELD,
     OFFSET,
     OLD_IDENTITIES,
     PROFILE,
@@ -93,36 +95,55 @@ class ShardRepair:
         Where the history has holes, a stored profile with more events than it gives is the better one.
         """
         written, stored = stored, flattened(stored)
-        user_prefixes = (*USER_FIELDS, FEED)
-        user_ids = self._events.keys() | {
-            field[1:].decode() for field in stored if field[:1] in user_prefixes
+        named = {field[1:].decode() for field in stored if field[:1] in (*USER_FIELDS, FEED)}
+        old = {
+            user_id: StoredUser(*(stored.get(prefix + user_id.encode(), b"") for prefix in USER_FIELDS))
+            for user_id in named.union(self._events)
         }
-        checkpoints = {field: OFFSET.unpack(stored[field])[0] for field in stored if field[:1] == CHECKPOINT}
-        wanted = {field: b"" for field in stored if field[:1] == SYMBOL and history_is_whole}
-        wanted |= dict.fromkeys(written.keys() - stored.keys(), b"")
+        new = {user_id: self._rebuilt.get(user_id, StoredUser()) for user_id in old}
+        # Format 1's archive kept no record of its holes. A shard from then is first compared with it.
+        is_trusted = self.rebuild and history_is_whole and MIGRATED_FIELD not in stored
+        kept = {} if is_trusted else self._worth_keeping(stored, old, new, ties=not history_is_whole)
+
+        wanted = dict.fromkeys(written.keys() - stored.keys(), b"")
+        if self.rebuild and not kept:
+            wanted |= {field: b"" for field in stored if field[:1] == SYMBOL or field == MIGRATED_FIELD}
         for symbols in self._symbols:
             wanted |= symbol_fields(symbols)
-        for user_id in user_ids:
-            name = user_id.encode()
-            old = StoredUser(*(stored.get(prefix + name, b"") for prefix in USER_FIELDS))
-            new = self._rebuilt.get(user_id, StoredUser())
-            if not (self.rebuild and history_is_whole):
-                kept = self._caught_up(user_id, old, checkpoints)
-                new = new if event_count(new.profile) > event_count(kept.profile) else kept
-            if (erased_at := self._controls.erased_at(user_id)) is not None:
-                new = new._replace(profile=forget(new.profile, erased_at))
-                if forget(old.profile, erased_at) != old.profile:
-                    self.erased.append(user_id)
-            wanted |= zip(
-                (prefix + name for prefix in USER_FIELDS), new if new.profile else StoredUser(), strict=True
-            )
-            if new.profile != old.profile:
-                self.added += max(event_count(new.profile) - event_count(old.profile), 0)
-            # Its owner then sends a feed, or a tombstone.
-            is_stale = new.profile != old.profile or (not self.rebuild and user_id in self._events)
-            if is_stale and (new.profile or FEED + name in stored):
-                wanted[FEED + name] = UNKNOWN
+        for user_id, user in (new | kept).items():
+            wanted |= self._user_fields(user_id, old[user_id], user, FEED + user_id.encode() in stored)
         return {field: value for field, value in wanted.items() if value != written.get(field, b"")}
+
+    def _worth_keeping(
+        self, stored: Fields, old: Mapping[str, StoredUser], new: Mapping[str, StoredUser], *, ties: bool
+    ) -> dict[str, StoredUser]:
+        """The stored users, brought up to date, who have more events than their history gives, or as many."""
+        checkpoints = {field: OFFSET.unpack(stored[field])[0] for field in stored if field[:1] == CHECKPOINT}
+        users = {user_id: self._caught_up(user_id, user, checkpoints) for user_id, user in old.items()}
+        is_better = operator.ge if ties else operator.gt
+        return {
+            user_id: user
+            for user_id, user in users.items()
+            if user.profile
+            and (
+                not new[user_id].profile
+                or is_better(event_count(user.profile), event_count(new[user_id].profile))
+            )
+        }
+
+    def _user_fields(self, user_id: str, old: StoredUser, new: StoredUser, has_feed: bool) -> Fields:
+        if (erased_at := self._controls.erased_at(user_id)) is not None:
+            new = new._replace(profile=forget(new.profile, erased_at))
+            if forget(old.profile, erased_at) != old.profile:
+                self.erased.append(user_id)
+        name, changed = user_id.encode(), new.profile != old.profile
+        values = new if new.profile else StoredUser()
+        fields = {prefix + name: value for prefix, value in zip(USER_FIELDS, values, strict=True)}
+        if changed:
+            self.added += max(event_count(new.profile) - event_count(old.profile), 0)
+        if (changed or (not self.rebuild and user_id in self._events)) and (new.profile or has_feed):
+            fields[FEED + name] = UNKNOWN  # Its owner then sends a feed, or a tombstone.
+        return fields
 
     def _from_history(self, user_id: str) -> StoredUser:
         theirs, actions = self._events[user_id], self._controls.corporate_actions

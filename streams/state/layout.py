@@ -22,6 +22,7 @@ SYMBOL = b"s"  # Then a symbol's key. The value is its name.
 CHECKPOINT = b"@"  # Then a hash of a topic's id and a partition. The shard has every event before the value.
 
 BUCKETED = b"\xff" * 8
+MIGRATED_FIELD = b"#migrated"  # From format 1, and not yet found to match the history.
 HEADER_FIELD = b"#"
 HEADER = struct.Struct("<dd8s")  # The epoch, which each repair raises; the last `seq`; the last writer.
 OFFSET = struct.Struct("<d")

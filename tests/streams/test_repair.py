@@ -5,13 +5,14 @@ import time
 
 import pytest
 from kafka import OffsetAndMetadata, TopicPartition
+from msgspec.structs import replace
 from redis import Redis
 
 from batch.archive.archive import Archive
 from models.errors import InputError
 from models.events import wire
 from models.events.rules import rule_of
-from models.events.types import Click, Control, Trade
+from models.events.types import AccountSnapshot, Click, Control, Holding, Trade
 from streams.repair.spool import ShardSpool
 from streams.runtime.shards import SHARDS, shard_of
 from streams.state.published import UNKNOWN
@@ -146,8 +147,13 @@ def test_a_history_with_holes_costs_no_stored_profile(site, state):
     state.redis.delete(state.keys[shard_of(b"u0")])
     with pytest.raises(InputError, match=r"does not reach the start.*tickerfeed rebuild"):
         state.repair()
+    account = AccountSnapshot("u0", (Holding("AAPL", "7"),), time.time(), "s")
+    state.redis.delete(state.keys[shard_of(b"u1")], state.keys[shard_of(b"quiet")])
+    Archive(site.home / "archive").append([replace(account, user_id="quiet")], {})
+    send(site, [account])
     state.repair(ALL, accept_loss=True)
-    assert (state.shares(), state.loss()) == ({1, 2}, None)
+    assert (state.shares(), state.loss()) == ({1, 2, 7}, None)
+    assert state.profile("quiet")["positions"] == {"AAPL": 7}
 
 
 def test_a_topic_that_grows_or_is_made_again_loses_nothing(site, state):

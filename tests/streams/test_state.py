@@ -62,7 +62,9 @@ def test_an_event_counts_once_however_it_is_repeated(profiles, run):
 def test_a_shard_may_get_more_in_one_update_than_lua_can_unpack(profiles, run, monkeypatch):
     monkeypatch.setattr("streams.state.profiles.shard_of", lambda _: SHARD)
     events = {str(number): [READ] for number in range(5000)}
-    events["u"] = [AccountSnapshot("u", tuple(Holding(f"S{number}", 1) for number in range(5000)), 1.0, "s")]
+    events["u"] = [
+        AccountSnapshot("u", tuple(Holding(f"S{number}", "1") for number in range(5000)), 1.0, "s")
+    ]
     assert [profiles.count(events).counted for _ in range(2)] == [5001, 0]
     assert run(profiles.read(list(events))) == [fact_of(event) for (event,) in events.values()]
 

@@ -1,6 +1,7 @@
 """All that release 0.1.0 stored is served whole. record.py made 0.1.0.tar.xz, with that release's code."""
 
 import json
+import shutil
 import tarfile
 import time
 from pathlib import Path
@@ -12,6 +13,7 @@ from redis import Redis
 from batch.archive.archive import Archive
 from models.registry.registry import Registry
 from streams.repair.migration import Migration
+from streams.runtime.shards import SHARDS
 from streams.state.shards import ShardStore
 from tests.cluster.events import article_ids, counts, profiles_of, trade
 from tests.harness import wait_until
@@ -155,3 +157,10 @@ def test_an_old_snapshot_of_the_release_is_not_taken_for_current(site, stored, r
     with repairer_for(site, run) as state:
         assert run(state.repairer.repair()).events == 3
         assert state.events(["holder"]) == {"holder": {"trades": 3, "clicks": 0}}
+
+
+def test_a_rebuild_keeps_what_the_releases_archive_lacks(site, stored, run):
+    shutil.rmtree(site.home / "archive" / "trades")
+    with repairer_for(site, run) as state:
+        run(state.repairer.repair(range(SHARDS)))
+        assert state.profile("holder")["positions"] == {"AAPL": 6, "INTC": None}
