@@ -16,13 +16,15 @@ from models.ranking.feeds import Feeds
 from models.ranking.index.articles import ArticleIndex, WindowChanges
 from models.ranking.index.popularity import Popularity
 from models.ranking.index.snapshot import WindowSnapshot
+from models.ranking.paging import has_more
 from models.ranking.pipeline import Pipeline
 from models.ranking.portfolio import SecurityTables, option_root
 from models.ranking.reasons.codes import reason_codes
 from models.ranking.reasons.wording import Reason, ReasonWriter
 from models.ranking.request import Context, Request
+from models.ranking.row_sets import has_rows
 from models.ranking.settings import FeedSettings
-from models.ranking.surfaces import SURFACES
+from models.ranking.surfaces import SURFACES, newest_first
 from models.ranking.users import UserBatch, unindexed_reads, user_batch
 from models.registry.model import Model
 from models.users.controls import Controls
@@ -202,6 +204,9 @@ class Engine:
     def recommend(self, request: Request) -> Feeds:
         pipeline, context = self.prepare(request)
         rows, scores = pipeline.run(context)
+        more = None
+        if request.paged:
+            more = has_more(rows, context.window.live, self.index.entries, pipeline.excluded(context))
         return Feeds(
             context.users,
             self.model.version,
@@ -214,7 +219,16 @@ class Engine:
             articles=self.index.articles,
             index=self.index,
             reasons=self._reasons,
+            more=more,
         )
+
+    def allowed(self, request: Request, article_ids: Sequence[str]) -> list[bool]:
+        """For a request of one user, whether each article is live and passes the filters."""
+        pipeline, context = self.prepare(request)
+        rows = np.array([self.index.find(article_id) for article_id in article_ids], np.int32)
+        live = (rows >= 0) & self.index.entries["live"][rows]
+        allowed: list[bool] = (live & ~has_rows(pipeline.excluded(context), 0, rows)).tolist()
+        return allowed
 
     def reasons(self, profiles: Mapping[str, bytes], article_id: str) -> list[Reason]:
         """What each of the users would be told about an article that the engine holds."""
@@ -238,7 +252,9 @@ class Engine:
         if size < 1:
             raise InputError(f"size must be at least 1, not {size}")
         users = self.users(request.users)  # Before the snapshot: fetching can renumber the index's rows.
-        return self.pipelines[request.surface, request.variant], Context(request, users, self._window(), size)
+        pipeline = self.pipelines[request.surface, request.variant]
+        context = Context(request, users, self._window(), size)
+        return newest_first(pipeline) if request.newest_first else pipeline, context
 
     def _window(self) -> WindowSnapshot:
         now = min(self._clock(), self.newest + LONGEST_QUIET)

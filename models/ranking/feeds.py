@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from models.arrays import Floats, Indices, Keys
+from models.arrays import Flags, Floats, Indices, Keys
 from models.events.types import Article
 from models.ranking.index.articles import ArticleIndex
 from models.ranking.reasons.wording import ReasonWriter
@@ -33,6 +33,7 @@ class Feeds:
     articles: Sequence[Article | None]  # The same list from batch to batch, until rows move or are relinked.
     index: ArticleIndex  # `rows` are its rows only until articles are next added.
     reasons: ReasonWriter
+    more: Flags | None = None  # (users,), if the request was paged: whether the list goes on.
 
     def article_ids(self, user: int) -> list[str]:
         return [

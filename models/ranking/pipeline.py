@@ -58,9 +58,7 @@ class Pipeline:
             rule.apply(context, selection)
         rows, scores = selection.select(context.size)
         if selection.latest_versions and ((newer := context.window.cached(newer_versions))[rows] >= 0).any():
-            excluded = empty_row_sets(len(context.users), context.window.index)
-            self._exclude(context, excluded)
-            show_latest(rows, newer, excluded)
+            show_latest(rows, newer, self.excluded(context))
         return rows, scores
 
     def empty_pool(self, context: Context) -> CandidatePool:
@@ -68,6 +66,12 @@ class Pipeline:
         # A short feed gets the budget of a feed of 10, so that it is no worse than that feed's top.
         budget = len(window.live) if per_item is None else per_item * max(context.size, 10)
         return CandidatePool.empty(empty_row_sets(len(context.users), window.index), budget)
+
+    def excluded(self, context: Context) -> Records:
+        """Each user's set of the rows that the filters bar."""
+        excluded = empty_row_sets(len(context.users), context.window.index)
+        self._exclude(context, excluded)
+        return excluded
 
     def _exclude(self, context: Context, excluded: Records) -> None:
         for stage in (*self.filters, *context.request.filters):

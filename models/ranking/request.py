@@ -1,10 +1,10 @@
 """What a caller asks the pipeline for, and what its stages pass to each other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from models.arrays import Indices, Records
+from models.arrays import Floats, Indices, Records
 from models.ranking.index.snapshot import Memo, WindowSnapshot
 from models.ranking.users import UserBatch
 
@@ -28,6 +28,10 @@ class Request:
     filters: Sequence[Filter] = ()  # Applied as well as the surface's own.
     variant: str | None = None  # Which of the engine's variants of the feed settings to use.
     rerank: bool = True  # False skips the neural reranker, to save time.
+    # How well each live article answers a stock, a story or a search. Those at 0 are left out.
+    relevance: Callable[[WindowSnapshot], Floats] | None = None
+    newest_first: bool = False  # True keeps the surface's filters, and takes time for its order.
+    paged: bool = False  # True also finds whether each list goes on.
 
 
 @dataclass(frozen=True)

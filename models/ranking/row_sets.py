@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.arrays import Indices, Records, leaf
+from models.arrays import Flags, Indices, Records, leaf
 from models.ranking.index.articles import ArticleIndex
 
 
@@ -15,6 +15,10 @@ def add_rows(sets: Records, rows: Indices, users: Indices | slice = slice(None))
     flags = np.zeros(8 * sets.shape[1], bool)
     flags[rows] = True
     sets[users] |= np.packbits(flags, bitorder="little")
+
+
+def has_rows(sets: Records, user: int, rows: Indices) -> Flags:
+    return np.unpackbits(sets[user], bitorder="little")[rows].astype(bool)
 
 
 @leaf

@@ -1,11 +1,15 @@
 """The wiring: which stages make up the pipeline of each surface, that is, each kind of list."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from models.arrays import Floats
 from models.ranking.features.groups import FEATURES
 from models.ranking.filters import AlreadyReadFilter
+from models.ranking.narrowing import RelevanceFilter, relevance_of
 from models.ranking.pipeline import Pipeline
+from models.ranking.request import Context, Filter
+from models.ranking.retrieval.best_first import BestFirstRetriever
 from models.ranking.retrieval.co_read import CoReadRetriever
 from models.ranking.retrieval.interests import InterestRetriever, LargePortfolioRetriever, TopicRetriever
 from models.ranking.retrieval.postings import PostingsBuilder
@@ -24,9 +28,12 @@ log = logging.getLogger(__name__)
 
 CANDIDATES_PER_ITEM = 16
 
+ACCESS_FILTERS: tuple[Filter, ...] = ()  # What a user may not see, on any surface.
+PREFERENCE_FILTERS: tuple[Filter, ...] = ()  # What they do not want in a list, but may open.
+
 
 def feed_pipeline(settings: FeedSettings, weights: FeatureWeights, reranker: Reranker | None) -> Pipeline:
-    filters = [AlreadyReadFilter()]
+    filters = [*ACCESS_FILTERS, *PREFERENCE_FILTERS, AlreadyReadFilter()]
     if baseline := _baseline(settings.ranker):
         return Pipeline(filters, [NewestRetriever()], baseline)  # No rules, as baselines are usually defined.
     scorer = LearnedScorer(FEATURES, weights)
@@ -53,9 +60,36 @@ def feed_pipeline(settings: FeedSettings, weights: FeatureWeights, reranker: Rer
     )
 
 
+def list_pipeline(*_: object) -> Pipeline:
+    """The stories that answer the request, most relevant first, whether or not the user has read them."""
+    return _best_first([*ACCESS_FILTERS, *PREFERENCE_FILTERS, RelevanceFilter()], _relevance)
+
+
+def article_pipeline(*_: object) -> Pipeline:
+    """An article and the others of its thread."""
+    return _best_first([*ACCESS_FILTERS, RelevanceFilter()], _relevance, one_per_thread=False)
+
+
+def newest_first(pipeline: Pipeline) -> Pipeline:
+    return _best_first(pipeline.filters, lambda context: context.window.recency())
+
+
 SURFACES: dict[str, Callable[[FeedSettings, FeatureWeights, Reranker | None], Pipeline]] = {
     "feed": feed_pipeline,
+    **dict.fromkeys(("stock", "related", "search", "alerts"), list_pipeline),
+    "article": article_pipeline,
 }
+
+
+def _best_first(
+    filters: Sequence[Filter], score_window: Callable[[Context], Floats], *, one_per_thread: bool = True
+) -> Pipeline:
+    retriever = BestFirstRetriever(score_window, one_per_thread)
+    return Pipeline(filters, [retriever], WholeWindowScorer(score_window), candidates_per_item=1)
+
+
+def _relevance(context: Context) -> Floats:
+    return context.cached(relevance_of)
 
 
 def _baseline(name: str) -> WholeWindowScorer | None:

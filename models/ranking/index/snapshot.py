@@ -6,7 +6,7 @@ from typing import Self, TypeVar, cast
 
 import numpy as np
 
-from models.arrays import Indices
+from models.arrays import Floats, Indices
 from models.ranking.index.articles import ArticleIndex
 from models.ranking.index.popularity import Popularity
 
@@ -37,3 +37,9 @@ class WindowSnapshot(Memo):
         places = np.full(len(self.index.entries), -1, np.int32)
         places[self.live] = np.arange(len(self.live), dtype=np.int32)
         return places
+
+    def recency(self) -> Floats:
+        """For each live article: 1 when it is new, a half after a day, and never 0."""
+        days = np.maximum(self.now - self.index.entries["published"][self.live], 0) / 86400
+        recency: Floats = (1 / (1 + days)).astype(np.float32)
+        return recency
