@@ -1,6 +1,7 @@
 """One run of `evaluate`: search if asked, train, replay each ranker, and gather the figures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
 
@@ -30,17 +31,20 @@ def evaluate(
         recipe, trials = search(experiment, recipe, rankers[0])
     replays = dict(experiment.run(recipe, rankers, retrain_days))
     first, log = replays[rankers[0]], experiment.log
-    report = EvaluationReport(
-        simulated=any(article.source == SIMULATED for article in log.articles),
-        start=experiment.start,
+    report = replace(
+        without_feeds(experiment, recipe),
         retrain_days=retrain_days,
-        recipe=recipe,
         rankers={name: result_of(each, log.articles, recipe.feed.window) for name, each in replays.items()},
         paired={name: paired_gains(first.outcomes, replays[name].outcomes) for name in rankers[1:]},
         paper=paper_protocol(experiment.graph, log, recipe) if paper else [],
         trials=trials,
     )
     return report, first
+
+
+def without_feeds(experiment: Experiment, recipe: Recipe) -> EvaluationReport:
+    simulated = any(article.source == SIMULATED for article in experiment.log.articles)
+    return EvaluationReport(simulated, experiment.start, None, recipe, {}, {}, [], [])
 
 
 def feed_lines(replayed: Replayed) -> bytes:

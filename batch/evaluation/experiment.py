@@ -12,6 +12,7 @@ from models.events.times import rfc3339
 from models.events.types import Log
 from models.graph.core import CoreGraph
 from models.graph.master import Master
+from models.graph.prices import Prices
 from models.news.linking.linker import Linker
 from models.registry.model import Model
 from models.users.controls import Controls
@@ -30,19 +31,31 @@ class Experiment:
     start: float
 
     @classmethod
-    def prepare(cls, master: Master, events: Events, start: float, recipe: Recipe) -> "Experiment":
+    def prepare(
+        cls, master: Master, events: Events, start: float, recipe: Recipe, prices: Prices | None = None
+    ) -> "Experiment":
+        """With `prices` there are alerts to measure, so the log need have no clicks."""
         controls = Controls(events.rules)
         usable = controls.for_training(events.log([]))
-        if not usable.clicks or usable.clicks[-1].at < start:
+        if not prices and (not usable.clicks or usable.clicks[-1].at < start):
             found = (
                 f"the last is at {rfc3339(usable.clicks[-1].at)}"
                 if usable.clicks
                 else "there are none at all"
             )
             raise InputError(f"there is no click at or after {rfc3339(start)} to test on: {found}")
-        graph = CoreGraph.build(master)
-        linker = recipe.linker(graph, [story for story in events.news if story.published_at < start])
-        return cls(graph, linker, replace(usable, articles=linker.link(events.news)), controls, start)
+        graph = CoreGraph.build(master, prices and prices.before(start))
+        linker, articles = recipe.link_and_learn_importance(
+            recipe.linker(graph, [story for story in events.news if story.published_at < start]),
+            events.news,
+            lambda linked: controls.for_training(replace(usable, articles=linked).before(start)),
+            graph.prices,
+        )
+        return cls(graph, linker, replace(usable, articles=articles), controls, start)
+
+    @property
+    def has_test_clicks(self) -> bool:
+        return any(click.at >= self.start for click in self.log.clicks[-1:])
 
     def run(
         self, recipe: Recipe, rankers: Sequence[str], retrain_days: float | None = None

@@ -17,7 +17,7 @@ def page_of(report: EvaluationReport, data: str) -> str:
     return template.substitute(
         data=escape(data),
         summary=escape(report.summary),
-        plots="\n".join(_plots(report)),
+        plots="\n".join(_plots(report)) if report.rankers else "",
         tables="\n".join(map(_table, report.tables())),
     )
 

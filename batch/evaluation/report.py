@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from batch.evaluation.alerts import AlertQuality
 from batch.evaluation.cold_starts import PaperResult
 from batch.evaluation.figures import Figures, RankerResult
 from batch.evaluation.scores import Estimate
@@ -46,6 +47,7 @@ class EvaluationReport:
     paired: dict[str, dict[str, Estimate]]  # The first ranker's lead over each other one, by group.
     paper: list[PaperResult]
     trials: list[Trial]
+    alerts: AlertQuality | None = None
 
     @property
     def first(self) -> str:
@@ -54,7 +56,8 @@ class EvaluationReport:
     @property
     def groups(self) -> dict[str, Figures]:
         """Those that have any click."""
-        return {name: figures for name, figures in self.rankers[self.first].groups.items() if figures.clicks}
+        groups = self.rankers[self.first].groups if self.rankers else {}
+        return {name: figures for name, figures in groups.items() if figures.clicks}
 
     @property
     def summary(self) -> str:
@@ -62,7 +65,12 @@ class EvaluationReport:
         warning = (
             " The data is simulated: these figures say nothing of real readers." if self.simulated else ""
         )
-        return f"Tested from {rfc3339(self.start)}, {trained}. In brackets, 95% bootstrap intervals.{warning}"
+        note = (
+            "In brackets, 95% bootstrap intervals"
+            if self.rankers
+            else "There are no clicks to judge feeds by"
+        )
+        return f"Tested from {rfc3339(self.start)}, {trained}. {note}.{warning}"
 
     def as_json(self) -> bytes:
         """Only the paper's part holds times, so the rest repeats exactly."""
@@ -77,6 +85,7 @@ class EvaluationReport:
                 "simulated": self.simulated,
                 "rankers": rankers,
                 "paired_ndcg@10": {f"{self.first} - {other}": lead for other, lead in self.paired.items()},
+                "alerts": self.alerts,
                 "paper": self.paper,
                 "search": self.trials,
                 "settings": asdict(self.recipe),
@@ -102,6 +111,8 @@ class EvaluationReport:
                     for name, lead in self.paired.items()
                 ],
             )
+        if self.alerts:
+            yield _alerts_table(self.alerts)
         if self.paper:
             yield paper_table(self.paper)
         if self.trials:
@@ -118,6 +129,27 @@ def paper_table(results: Sequence[PaperResult]) -> ReportTable:
         "The paper's protocol: top 3, by industry",
         ("trained on", "cold start", "method", "users", "RPI", "precision", "recall", "seconds"),
         list(map(_paper_row, sorted(results, key=lambda each: (each.trained_on, each.cold_start)))),
+    )
+
+
+def _alerts_table(quality: AlertQuality) -> ReportTable:
+    groups = {"all": quality.overall}
+    groups |= {f"level {name}": figures for name, figures in quality.by_level.items()}
+    groups |= {f"event {name}": figures for name, figures in quality.by_event.items()}
+    return ReportTable(
+        f"Alerts to one holder of each stock, against {quality.big_sessions:,} big moves that had a story",
+        ("alerts", "count", "precision", "recall", "F1", "minutes late"),
+        [
+            (
+                name,
+                f"{each.alerts:,}",
+                f"{each.precision:.3f}",
+                f"{each.recall:.3f}",
+                f"{each.f1:.3f}",
+                f"{each.minutes_late:g}",
+            )
+            for name, each in groups.items()
+        ],
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from batch.evaluation.replaying import replay_clicks
 from batch.evaluation.scores import estimate
 from batch.settings import BatchSettings
+from batch.training.importance_check import compare_importance
 from batch.training.neighbour_check import compare_neighbours
 from batch.training.sanity import lost_stocks, unsound
 from models.embedding.node2vec import Diverged
@@ -50,15 +51,22 @@ class Gate:
         try:
             if self.live:
                 verdict = self._compare(self.live, log, train)
-            return verdict if verdict.failed_check else self._with_model(verdict, _sound(train(log)))
+            return verdict if verdict.failed_check else self._with_model(verdict, _sound(train(log)), log)
         except Diverged as error:
             return GateResult(f"refused: {error}", verdict.scores, failed_check="vectors")
 
-    def _with_model(self, verdict: GateResult, model: Model) -> GateResult:
-        scores, fault = compare_neighbours(model, self.live)
-        if fault:
-            return GateResult(f"refused: {fault}", verdict.scores | scores, failed_check="neighbours")
-        return replace(verdict, scores=verdict.scores | scores, model=model)
+    def _with_model(self, verdict: GateResult, model: Model, log: Log) -> GateResult:
+        checks = {
+            "neighbours": compare_neighbours(model, self.live),
+            "importance": compare_importance(
+                model.linker, self.live.linker if self.live else None, log.articles
+            ),
+        }
+        scores = verdict.scores | {name: score for own, _ in checks.values() for name, score in own.items()}
+        for check, (_, fault) in checks.items():
+            if fault:
+                return GateResult(f"refused: {fault}", scores, failed_check=check)
+        return replace(verdict, scores=scores, model=model)
 
     def _compare(self, live: Model, log: Log, train: Callable[[Log], Model]) -> GateResult:
         live_until = float(live.space.until[0])

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -89,7 +89,15 @@ class NightlyJob:
         graph = CoreGraph.build(master, self.prices or (earlier.prices if earlier else None))
         news = [story for story in events.news if story.id not in controls.retracted]
         linker = self.recipe.linker(graph, news, self.labelled, live.linker if live else None)
-        return graph, linker, controls.for_training(events.log(linker.link(news)))
+        usable = controls.for_training(events.log([]))
+        linker, articles = self.recipe.link_and_learn_importance(
+            linker,
+            news,
+            lambda linked: replace(usable, articles=linked),
+            graph.prices,
+            live.linker if live and earlier else None,
+        )
+        return graph, linker, replace(usable, articles=articles)
 
 
 def _live_model(registry: Registry) -> Model | None:

@@ -1,14 +1,16 @@
 """How a model is made from a log. The nightly job and `evaluate` share it, so they train alike."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from models.embedding.settings import EmbeddingSettings
 from models.errors import InputError
-from models.events.types import Log, News
+from models.events.types import Article, Log, News
 from models.graph.core import CoreGraph
+from models.graph.prices import Prices
+from models.news.importance.training import train_importance
 from models.news.linking.linker import Linker
 from models.news.linking.settings import LinkingSettings
 from models.news.linking.training import train_linker
@@ -38,6 +40,30 @@ class Recipe:
         return train_linker(
             graph, news, self.linking, labelled=labelled, previous=previous, threads=self.threads
         )
+
+    def link_and_learn_importance(
+        self,
+        linker: Linker,
+        news: Sequence[News],
+        learnable: Callable[[list[Article]], Log],
+        prices: Prices | None,
+        previous: Linker | None = None,
+    ) -> tuple[Linker, list[Article]]:
+        """The linker with importance trained, and all the news as it links them. Each story is read once.
+
+        `learnable` makes the log to learn from, given the linked news.
+        """
+        articles, passages = [], {}
+        for analysis in linker.analyse(news):
+            articles.append(linker.article(analysis))
+            passages[analysis.story.id] = analysis.passages()
+        importance = train_importance(
+            learnable(articles), passages, prices, previous.importance if previous else None
+        )
+        if importance == linker.importance:
+            return linker, articles
+        linker = linker.with_importance(importance)
+        return linker, [linker.assessed(article, passages[article.id]) for article in articles]
 
     def model(self, graph: CoreGraph, linker: Linker, log: Log) -> Model:
         model = self.base_model(graph, linker, log)

@@ -106,5 +106,5 @@ class AlertPolicy:
 def _repeats(story: StoryFacts, level: Level, standing: Sequence[PastAlert], now: float) -> bool:
     headline, subjects = Headline(story.title, story.event, level == "breaking"), set(story.subjects)
     # The latest of each kind, since a halt is news again once trading has resumed.
-    latest = {past.event: past for past in standing if subjects <= set(past.subjects)}
+    latest = {past.event: past for past in standing if not subjects.isdisjoint(past.subjects)}
     return any(repeats(headline, past, now) for past in latest.values())

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from models.alerts.history import PastAlert
-from models.news.threads.changes import is_development, is_reversal
+from models.news.threads.changes import is_development, is_reversal, is_warning
 
 REPEAT_SECONDS = 18 * 3600.0  # From an event after one close, through the next day's coverage of it.
 EARNINGS_SECONDS = 72 * 3600.0  # Results are written up for days, and come once a quarter.
 
 EARNINGS = frozenset(("results", "guidance"))
+WITH_EARNINGS = frozenset(("buyback", "dividend", "restructuring"))  # Often part of the same release.
 # Kinds that mostly follow from some other event.
 REACTIONS = frozenset(("move", "rating", "opinion", "preview", "market", "routine", "other"))
 
@@ -21,16 +22,21 @@ class Headline(NamedTuple):
 
 def repeats(new: Headline, past: PastAlert, now: float) -> bool:
     """Whether `new` adds too little to an alert on the same stocks."""
+    after_earnings = past.event in EARNINGS
     follows = new.event in EARNINGS or new.event in REACTIONS
-    if now - past.at >= (EARNINGS_SECONDS if follows and past.event in EARNINGS else REPEAT_SECONDS):
+    if now - past.at >= (EARNINGS_SECONDS if follows and after_earnings else REPEAT_SECONDS):
         return False
     title = past.alert.title if past.alert else ""
+    if after_earnings and new.event in WITH_EARNINGS:
+        return not new.breaking
     if not follows:
         return new.event == past.event and not is_development(title, new.title)
     if is_reversal(title, new.title):
         return False
+    escalates = new.breaking and not past.breaking
     if new.event in REACTIONS:
-        return not (new.breaking and not past.breaking and new.event == "other")
-    if new.event == "guidance" and new.breaking and not (past.breaking and past.event == "guidance"):
-        return False  # A warning is news even to someone who was told of the results.
-    return past.event in EARNINGS or past.event == "move"
+        return not (escalates and new.event == "other")
+    # A warning is news even to someone who was told of the results.
+    if escalates and new.event == "guidance" and is_warning(new.title):
+        return False
+    return after_earnings or past.event == "move"

@@ -1,6 +1,6 @@
 """Daily closes, kept as each symbol's returns and its last close."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -56,6 +56,11 @@ class Prices:
     def columns_of(self, entities: list[str]) -> Indices:
         """The column of each entity id, or -1."""
         return np.array([self.index.get(each.removeprefix("stock:"), -1) for each in entities], np.int32)
+
+    def before(self, moment: float) -> "Prices | None":
+        """The returns of the days before that of `moment` in UTC, if there are any."""
+        count = np.searchsorted(self.days, np.datetime64(int(moment // 86400), "D"))
+        return replace(self, days=self.days[:count], returns=self.returns[:count]) if count else None
 
     def excess_returns(self) -> Floats:
         """The returns less each day's median, which stands for the market."""

@@ -11,7 +11,7 @@ from models.errors import InputError
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-CHECKS = ("master", "vectors", "scores", "neighbours")  # The gate's.
+CHECKS = ("master", "scores", "neighbours", "importance", "vectors")  # The gate's.
 
 
 class BadModel(InputError):

@@ -1,6 +1,7 @@
 """`tickerfeed evaluate`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,10 @@ def evaluate(
         Path | None, typer.Option(help="The master. Default: the one in the settings.")
     ] = None,
     relations: Annotated[Path | None, typer.Option(help="Edges to add to the master's graph.")] = None,
+    prices: Annotated[
+        Path | None,
+        typer.Option(help="Daily closes, to learn from and to judge alerts by. Default: as for the master."),
+    ] = None,
     ranker: Annotated[
         list[str] | None,
         typer.Option(
@@ -45,13 +50,18 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
 ) -> None:
-    """Measure rankers on your own log, by the feed that each user had just before each click."""
+    """Measure rankers on your own log, by the feed that each user had just before each click.
+
+    With prices, it also measures alerts by what their stocks then did.
+    """
     from batch.evaluation import evaluate as evaluation
+    from batch.evaluation.alerts import alert_quality
     from batch.evaluation.experiment import Experiment
     from batch.evaluation.page import page_of
+    from models.alerts.policy import AlertPolicy
     from tickerfeed.settings import load_settings
     from tickerfeed.stored_rules import read_under_rules
-    from tickerfeed.training import master_from, recipe_from
+    from tickerfeed.training import master_from, prices_from, recipe_from
 
     settings = load_settings()
     rankers = _rankers(ranker or [settings.feed.ranker, "newest", "trending"])
@@ -67,12 +77,19 @@ def evaluate(
     recipe = recipe_from(settings, threads)
     # A correction is knowledge of the future.
     events = read_under_rules(folder, settings, master, corrected=False)
-    experiment = Experiment.prepare(master, events, start, recipe)
-    found, replayed = evaluation.evaluate(
-        experiment, recipe, rankers, retrain_days=retrain_every, tune=search, paper=paper
-    )
+    closes = prices_from(settings, prices, master)
+    experiment = Experiment.prepare(master, events, start, recipe, closes)
+    policy = AlertPolicy(settings.alerts, settings.market_time_zone)
+    alerts = alert_quality(experiment, recipe, policy, closes) if closes else None
+    found, feed_lines = evaluation.without_feeds(experiment, recipe), b""
+    if experiment.has_test_clicks:
+        found, replayed = evaluation.evaluate(
+            experiment, recipe, rankers, retrain_days=retrain_every, tune=search, paper=paper
+        )
+        feed_lines = evaluation.feed_lines(replayed) if feeds else b""
+    found = replace(found, alerts=alerts)
     if feeds:
-        feeds.write_bytes(evaluation.feed_lines(replayed))
+        feeds.write_bytes(feed_lines)
     if report:
         report.write_text(page_of(found, folder.resolve().name), "utf-8", "replace")
     print(found.as_json().decode() if as_json else "\n\n".join([found.summary, *map(str, found.tables())]))

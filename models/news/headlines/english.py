@@ -95,6 +95,10 @@ PHRASES = {
     " added/removed/dropped to/from s&p/nasdaq/dow/ftse, index inclusion",
     "contract": "contract+, order+",
     "billion": "billion+, bln, bn, # b, trillion",
+    "commodity": "oil, crude, brent, wti, natural gas, gold, silver, copper, iron ore, lithium, coal, wheat,"
+    " bitcoin, oil/crude/gas/gold/copper price+/futures",
+    "central_bank": "fed, federal reserve, ecb, boe, boj, pboc, central bank, bank of england/japan/canada",
+    "rates": "rates, interest/benchmark/policy/key rate+",
     "million": "million+, mln, mn, # m",
     "thousand": "thousand+",
     # Distress, law and regulators

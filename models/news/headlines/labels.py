@@ -6,13 +6,7 @@ import re
 _LABEL = re.compile(
     r"^(?:(?:breaking|exclusive|urgent|快讯|独家|突发) ?[-:|]+|[^,:]{0,12}\d+日[电讯],) ?", re.I
 )
-# "NEW YORK, May 2 (Reuters) -", and "BOSTON, May 2, 2024 /PRNewswire/ --".
-_DATELINE = re.compile(r"^.{0,60}?[)/] ?-+ ?")
 
 
-def without_label(headline: str) -> str:
-    return _LABEL.sub("", headline)
-
-
-def without_dateline(body: str) -> str:
-    return _DATELINE.sub("", without_label(body))
+def without_label(text: str) -> str:
+    return _LABEL.sub("", text)

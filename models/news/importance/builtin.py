@@ -11,6 +11,12 @@ class Assessment(NamedTuple):
     importance: float
     event: str
 
+    @property
+    def is_commentary(self) -> bool:
+        """It reports nothing new about a company, though it may well appear on a day when much happens."""
+        repeats_rating = self.event == "rating" and self.importance < VAGUE / 2
+        return repeats_rating or self.event in ("opinion", "preview", "routine", "market")
+
 
 UNKNOWN = Assessment(0.12, "other")
 # Bad news is often headed "Company provides an update". Under so vague a headline a grave event in the lead

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from models.news.headlines.terms import COMPANY, Term
 
@@ -10,7 +11,9 @@ NEAR_CHARACTERS = 8  # The same for Chinese, where an unknown word is several te
 PERCENTAGES = (5, 10, 30)
 LARGE_IN_HUNDRED_MILLIONS = 10  # Of yuan: about what "billion" marks in a dollar market, for its companies.
 MANY_COMPANIES = 4
-DERIVED = frozenset(("company_late", "many_companies", "large", *(f"percent{step}" for step in PERCENTAGES)))
+DERIVED = frozenset(
+    ("company_late", "company_speaks", "many_companies", "large", *(f"percent{step}" for step in PERCENTAGES))
+)
 
 
 def cues_of(terms: Sequence[Term]) -> set[str]:
@@ -41,6 +44,8 @@ def cues_of(terms: Sequence[Term]) -> set[str]:
         cues.add("company_late")
     if sum(term.text == COMPANY for term in terms) >= MANY_COMPANIES:
         cues.add("many_companies")
+    if any((a.text, b.text) == (COMPANY, ":") for a, b in pairwise(terms[:NEAR])):
+        cues.add("company_speaks")
     return cues
 
 

@@ -1,14 +1,13 @@
 """The parts of a story that importance is judged by, with its companies' names masked."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from models.news.headlines.labels import without_dateline, without_label
+from models.news.headlines.labels import without_label
 from models.news.headlines.terms import COMPANY, LONGEST_TEXT
+from models.news.subjects.story import SENTENCE_END, StoryLayout
 
-_SENTENCE_END = re.compile(r"[。\n]|(?<=[a-z]{4})\. ")
-_SHORTEST_LEAD = 40  # Characters. What ends sooner is a byline or a preamble.
+SHORTEST_LEAD = 40  # Characters. A sentence that ends sooner is a preamble.
 # A name, its legal form, its ticker in brackets and a possessive are one mention.
 _MENTION = re.compile(
     rf"{COMPANY}(?:,? (?:inc|co|corp|corporation|ltd|plc|group|holdings)\b\.?"
@@ -22,23 +21,21 @@ class Passages(NamedTuple):
     lead: str  # The body's first sentence.
 
 
-def passages_of(text: str, title_end: int, companies: Iterable[tuple[int, int]]) -> Passages:
-    """`text` is the plain title and body, and `companies` the spans of their names in it, in order.
-
-    Masking keeps Target and Best Buy from reading as events, and training from learning names.
-    """
-    spans = [span for span in companies if span[0] < title_end + LONGEST_TEXT]
-    headline = without_label(_masked(text, 0, min(title_end, LONGEST_TEXT), spans))
-    body = without_dateline(_masked(text, title_end, title_end + LONGEST_TEXT, spans).strip())
-    end = _SENTENCE_END.search(body, _SHORTEST_LEAD)
-    return Passages(headline, body[: end.start()] if end else body)
+def passages_of(story: StoryLayout) -> Passages:
+    """Masking keeps Target and Best Buy from reading as events."""
+    lead = _masked(story, story.lead_start, story.lead_start + LONGEST_TEXT)
+    end = SENTENCE_END.search(lead, SHORTEST_LEAD)
+    return Passages(
+        _masked(story, 0, min(story.headline_end, LONGEST_TEXT)), lead[: end.start()] if end else lead
+    )
 
 
-def _masked(text: str, start: int, end: int, spans: list[tuple[int, int]]) -> str:
+def _masked(story: StoryLayout, start: int, end: int) -> str:
     pieces = []
-    for first, last in spans:
-        if start <= first < end:
-            pieces.append(text[start:first])
-            start = last
-    pieces.append(text[start:end])
-    return _MENTION.sub(COMPANY, COMPANY.join(piece.replace(COMPANY, " ") for piece in pieces))
+    for name in story.companies:
+        if start <= name.start < end:
+            pieces.append(story.text[start : name.start])
+            start = name.end
+    pieces.append(story.text[start:end])
+    masked = COMPANY.join(piece.replace(COMPANY, " ") for piece in pieces)
+    return without_label(_MENTION.sub(COMPANY, masked).strip())

@@ -131,12 +131,20 @@ EVENTS = [
     ("move", 0.62, f"shares|company>>plunge -{NOT_NOW}"),
     ("move", 0.56, f"shares|company>>surge -{NOT_NOW}"),
     ("move", 0.30, f"shares|company>>{UP}|{DOWN}|record"),
+    ("macro", 0.65, f"commodity>{UP}|{DOWN} {UP}|{DOWN}>percent5 -{NOT_NOW}|{FIGURES}"),
+    (
+        "macro",
+        0.62,
+        f"central_bank>cut|raise cut|raise>rates|number rates -{NOT_NOW}|not|expect|estimate|analyst",
+    ),
+    ("macro", 0.25, f"commodity>{UP}|{DOWN}"),
+    ("macro", 0.25, "central_bank rates"),
     ("product", 0.20, "launch|partner"),
 ]
 
 # What makes a report less likely to be news of one company, in log odds. All that match apply.
 DISCOUNTS = [
-    (-1.8, "roundup"),
+    (-1.8, "roundup -company_speaks"),
     (-1.5, "publicity"),
     (-1.2, "many_companies"),
     (-1.2, "filing"),
@@ -145,14 +153,14 @@ DISCOUNTS = [
     (-0.8, "hedge"),
     (-0.6, "explainer -percent5"),
     (-0.5, "minor"),
-    (-0.4, "company_late"),
+    (-0.4, "company_late -commodity|central_bank"),
     (-0.6, "preview|schedule -report|beat|miss"),
 ]
 
 # The kind of a story that reports no event. The first match decides.
 OTHERWISE = [
-    ("opinion", 0.06, "number>>roundup|analyst"),
-    ("market", 0.08, "roundup"),
+    ("opinion", 0.06, "number>>roundup|analyst -percent"),
+    ("market", 0.08, "roundup -company_speaks"),
     ("routine", 0.04, "publicity|schedule|filing"),
     ("opinion", 0.08, "analyst|question|explainer"),
     ("preview", 0.10, "preview"),

@@ -32,8 +32,7 @@ class StoryAnalysis(NamedTuple):
         return [symbol for symbol in self.story.tickers if f"stock:{symbol}" not in refuted]
 
     def passages(self) -> Passages:
-        companies = sorted((link.start, link.end) for link in self.links if link.is_company)
-        return passages_of(self.plain.text, self.plain.title_end, companies)
+        return passages_of(self.layout())
 
     def mentions(self, *, widen: bool) -> list[Mention]:
         """Each link, once for each of its entities, and what the tagger found besides, in order.

@@ -1,17 +1,20 @@
 """Links stories to the graph: plain text, then candidates and tags, then evidence, then salience."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import xxhash
+from msgspec.structs import replace
 
 from models.errors import InputError
 from models.events.types import Article, News
 from models.graph.core import CoreGraph
 from models.news.importance.model import ImportanceModel
+from models.news.importance.passages import Passages
 from models.news.linking.analysis import StoryAnalysis
 from models.news.linking.candidates import CandidateFinder
 from models.news.linking.disambiguation import Disambiguator, in_doubt
@@ -70,7 +73,8 @@ class Linker:
     @cached_property
     def version(self) -> str:
         """Changes with anything that the output depends on, so that stored articles are linked again."""
-        return xxhash.xxh3_64_hexdigest(f"{self._data_digest} {rules_digest()}".encode())
+        parts = self._data_digest, rules_digest(), self.importance.digest()
+        return xxhash.xxh3_64_hexdigest(" ".join(parts).encode())
 
     @cached_property
     def _data_digest(self) -> str:
@@ -85,6 +89,7 @@ class Linker:
         return {
             "names": len(self.name_index.names),
             "tagger": self.tagger is not None,
+            "importance": self.importance.summary(),
             **self.record.summary(),
         }
 
@@ -113,16 +118,19 @@ class Linker:
         companies = [(link.start, link.end) for link in analysis.links if link.is_company]
         entities = self._with_listings(entities | self._topics.saliences(analysis.plain, companies))
         fields = {field: getattr(analysis.story, field) for field in News.__struct_fields__}
-        importance, event = self.importance.assess(analysis.passages())
         others = other_symbols(analysis.story, analysis.plain.text, entities, self.name_index.tickers)
-        return Article(
-            **fields,
-            other_symbols=others,
-            entities=entities,
-            linker=self.version,
-            importance=importance,
-            event=event,
-        )
+        return self.assessed(Article(**fields, other_symbols=others, entities=entities), analysis.passages())
+
+    def assessed(self, article: Article, passages: Passages) -> Article:
+        """An article that already has this linker's entities, with its importance too."""
+        importance, event = self.importance.assess(article, passages)
+        return replace(article, linker=self.version, importance=importance, event=event)
+
+    def with_importance(self, importance: ImportanceModel) -> "Linker":
+        linker = copy(self)
+        linker.importance = importance
+        vars(linker).pop("version", None)  # Cached.
+        return linker
 
     def mentions_in(self, analysis: StoryAnalysis) -> list[Mention]:
         # Only people's labels teach where a name ends better than the master does.
@@ -151,6 +159,7 @@ class Linker:
         folder.mkdir(parents=True, exist_ok=True)
         stored = _StoredLinker(FORMAT, self._data_digest, self.name_index, self.lexicon, self.record)
         (folder / "linker.json").write_bytes(msgspec.json.encode(stored))
+        self.importance.save(folder / "importance.json")
         if self.tagger:
             self.tagger.save(folder / "tagger.msgpack")
 
@@ -171,4 +180,5 @@ class Linker:
             tagger = convert_weights(folder / "tagger.safetensors", stored.lexicon)
         linker = cls(graph, stored.name_index, stored.lexicon, stored.record, tagger)
         linker._data_digest = stored.data_digest
+        linker.importance = ImportanceModel.load(folder / "importance.json")
         return linker

@@ -9,7 +9,7 @@ from models.news.text.plain import PlainText, has_han
 
 LEAD = 350  # Characters of the body's own text. Chinese says as much in a third of them.
 
-_SENTENCE_END = re.compile(r"[。\n]|(?<=[a-z]{4})\. ")
+SENTENCE_END = re.compile(r"[。\n]|(?<=[a-z]{4})\. ")
 
 
 class StoryLayout:
@@ -21,7 +21,7 @@ class StoryLayout:
         self.terms = [link for link in links if not link.is_company]
         self.tagged = tagged
         # A post or a flash has all its text in the title, and its first sentence serves as the headline.
-        sentence_end = _SENTENCE_END.search(text, 1, plain.title_end)
+        sentence_end = SENTENCE_END.search(text, 1, plain.title_end)
         self.headline_end = sentence_end.start() if sentence_end else plain.title_end
         self.headline = text[: self.headline_end]
         self.lead_start = sentence_end.end() if sentence_end else lead_start

@@ -40,7 +40,7 @@ def is_material_correction(old_title: str, new_title: str) -> bool:
     return len(old.words & new.words) < FEWEST_KEPT * min(len(old.words), len(new.words))
 
 
-# These two are asked once for each holder of a stock, with the same headlines.
+# These are asked once for each holder of a stock, with the same headlines.
 @lru_cache(maxsize=1024)
 def is_reversal(old_title: str, new_title: str) -> bool:
     """True if they are nearly the same words, and say opposite things."""
@@ -56,6 +56,11 @@ def is_development(old_title: str, new_title: str) -> bool:
         return True
     alike = len(old.words & new.words) >= FEWEST_KEPT * max(len(old.words), len(new.words))
     return alike and compare(old, new, subjects=1) is Match.DIFFERENT
+
+
+@lru_cache(maxsize=1024)
+def is_warning(title: str) -> bool:
+    return not _claim(title).concepts.isdisjoint(("cut", "warning", "cancel", "halt"))
 
 
 def _claim(title: str) -> Claim:
