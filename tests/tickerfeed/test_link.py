@@ -27,7 +27,7 @@ def test_link_prints_each_story_with_the_live_model(tmp_path, monkeypatch):
         (True, "other"),
     ]
     assert rows == [
-        {"id": "1", "mentions": [mention], "entities": {"stock:NVDA": 0.55}},
+        {"id": "1", "mentions": [mention], "entities": {"stock:NVDA": 0.57}},
         {"id": "b", "mentions": [], "entities": {}},
     ]
 

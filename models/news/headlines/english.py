@@ -76,7 +76,7 @@ PHRASES = {
     " take+ @ private, be acquired/bought/sold, acquired/bought by, hostile/unsolicited bid/offer,"
     " bid+/offer+ for @, sell+ itself, strategic alternatives, for sale, to buy/purchase @, acquire+ @,"
     " acquisition of @",
-    "bid": "bid+, offer+, proposal+",
+    "bid": "bid+, proposal+, offer, offers, offered",
     "deal": "deal+, transaction",
     "divest": "divest+, divestiture, to sell, sells, sale of, offload+",
     "spinoff": "spinoff+, spin+ off/out, break+ up, breakup, split+ into, demerger",
@@ -110,7 +110,7 @@ PHRASES = {
     "fraud": "fraud, fraudulent, bribery, embezzlement, money laundering, misconduct, scandal",
     "accounting": "restate+, restatement+, accounting probe/investigation/irregularities/errors/practices,"
     " material weakness, auditor resign+/quit+",
-    "short_seller": "short seller+/report",
+    "short_seller": "short seller/report",
     "arrest": "arrest+, indict+, indictment, detained, raid+, plead+ guilty, criminal, convicted,"
     " charged with, charges against, charge+ @",
     "regulator": "regulator+, regulatory, watchdog, sec, ftc, doj, justice department, faa, fcc, cfpb, epa,"
@@ -166,7 +166,8 @@ PHRASES = {
     " undervalued, overvalued, buy now, buy the dip, millionaire+, opinion, analysis, column, commentary,"
     " prediction+, if you, you, your, i, worth buying, opportunity, takeaways, insights,"
     " buy/sell @ stock/shares, to buy/sell @ stock/shares, don't buy, # top/other analyst+, # analysts,"
-    " # stocks, lessons, bull/bear case, # things, buy or sell, strategies, stock picker+, review",
+    " # stocks, lessons, bull/bear case, # things, buy or sell, strategies, stock picker+, review,"
+    " # companies, the # best/top/most",
     "explainer": "why, how, here's, what, what's",
     "question": "?",
     "hedge": "could, might, may, would, if, potential, possible, likely,"
@@ -175,12 +176,13 @@ PHRASES = {
     " and more, newsletter, briefing, weekly, sector, markets, etf+, trending, and other, other big,"
     " nasdaq rises/falls/gains/jumps/dips, dow rises/falls/gains/jumps/dips/edges/surges/tumbles/drops,"
     " dow jones",
-    "options": "options, whale+, short interest, technical analysis, moving average",
+    "options": "options, whale+, short interest, technical analysis, moving average, short sellers",
     "insider": "insider+, 13f, shares sold/bought/purchased/acquired by, position+/holdings in",
     "solicitation": "law firm, law offices, llp, shareholder/investor alert/notice/reminder, lead plaintiff,"
     " on behalf of, remind+/encourage+ investors/shareholders, deadline alert/reminder, counsel,"
     " investors with losses, investors who, law group, class action deadline/alert/notice,"
-    " investigation alert, attorneys, shareholder rights, announces investigation, investigates claims",
+    " investigation alert, attorneys, shareholder rights, announces investigation, investigates claims,"
+    " investors of, fraud notice",
     "publicity": "sponsor+, sponsorship, donate+, donation+, award, awards, celebrate+, honor+, honour+,"
     " recognized, recognised, anniversary, scholarship+, charity, volunteer+, sustainability, survey,"
     " giveaway, best places, festival, foundation",
@@ -192,5 +194,7 @@ PHRASES = {
     " be, been, has, have, will, was, over, about, around, nearly, some, more than, up to, that, into, new,"
     " inc, corp, corporation, co, ltd, plc, company, says, said, announce+, announcement, plan+, set to,"
     " gets, receive+, sources, u s, us, worth, valued, program, programme, due to, following",
-    "minor": "unit, subsidiary, generic, tentative, hundreds, # k, portfolio company, speculation",
+    "minor": "unit, subsidiary, generic, tentative, hundreds, # k, portfolio company, speculation,"
+    " biosimilar, priority review, seeks/seeking approval, seeks/seeking fda/expanded, mini tender,"
+    " deadline, remarketing, ex",
 }

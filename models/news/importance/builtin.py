@@ -22,6 +22,7 @@ UNKNOWN = Assessment(0.12, "other")
 # Bad news is often headed "Company provides an update". Under so vague a headline a grave event in the lead
 # counts, though for less, in log odds, since it may be background.
 VAGUE, GRAVE, IN_THE_LEAD = 0.35, 0.6, -0.4
+UNNAMED = -0.9  # For a story whose only tie to a listed company is a provider's ticker, if it has any.
 
 _COMMENTARY, _EVENTS, _OTHERWISE = (
     Patterns((pattern, Assessment(importance, event)) for event, importance, pattern in table)
@@ -47,7 +48,10 @@ def assess(headline: set[str], lead: set[str]) -> Assessment:
         events += [Assessment(shifted(importance, doubt), event) for importance, event in grave]
     otherwise = _OTHERWISE.matches(headline)
     if events:
-        importance = shifted(max(events).importance, sum(_DISCOUNTS.matches(headline)))
+        best, doubt = max(events), sum(_DISCOUNTS.matches(headline))
+        if "company" not in headline | lead and best.event != "macro":
+            doubt += UNNAMED
+        importance = shifted(best.importance, doubt)
         if importance > UNKNOWN.importance or not otherwise:
             return Assessment(importance, max(causes or events).event)
     return otherwise[0] if otherwise else UNKNOWN

@@ -8,7 +8,7 @@ from models.news.importance.scale import BREAKING, IMPORTANT
 
 CASES = """
 breaking deal Microsoft agrees to buy Snap for $30 billion
-breaking deal Snap receives unsolicited takeover offer
+breaking deal Salesforce receives unsolicited takeover offer
 breaking recall Procter & Gamble recalls cough medicine after contamination is found
 breaking distress Carnival files for Chapter 11 protection
 breaking halt Trading in Boeing shares halted
@@ -71,6 +71,11 @@ def test_grave_news_under_a_vague_headline_is_found_in_the_lead(link):
 def test_background_further_down_is_not_news(link):
     body = "Apple opened its largest shop in Asia to queues on Monday. Last year Apple cut its outlook."
     assert level_of(link("Apple opens a shop in Seoul", body=body)) == "minor"
+
+
+def test_a_providers_ticker_alone_is_enough_only_for_grave_news(link):
+    titles = "Drugmaker recalls heart drug after deaths", "Why is Tiny Widgets stock up 80% today?"
+    assert [level_of(link(title, tickers=("PG",))) for title in titles] == ["important", "minor"]
 
 
 def test_a_forecast_of_a_move_is_not_a_move(link):
