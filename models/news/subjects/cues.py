@@ -53,7 +53,7 @@ ITS_EXPERTS = re.compile(rf"{_DIVISION} (?:\w+ ){{0,2}}{_EXPERTS}")
 # These show a commentator to be the news itself.
 ANNOUNCES = re.compile(f"{chinese.WHEN}{{0,3}}(?:发布)?(?:公告|在互动平台)")
 SPEAKS_OF_ITSELF = re.compile(
-    r":(?:本?公司|拟|获|收到|[被遭]|[^。\n]{0,12}?(?:净利|营收|回购|股东|董事|总经理|聘任|立案|停牌|派[发息]))"
+    r":(?:本?公司|拟|获|收到|[被遭]|[^。\n]{0,12}?(?:净利|营收|回购|股东|董事|子公司|总经理|聘任|立案|停牌|派[发息]))"
     r"| \w+ (?:\S+ ){0,3}(?:its?(?!'s| is\b)|own|profit|revenue|ceo|clients?|customers?|staff|employees)\b"
 )
 OWN_AFFAIRS = re.compile(
@@ -71,5 +71,5 @@ BYSTANDER_BEFORE = re.compile(
 BYSTANDER_AFTER = re.compile(
     r"-(?:backed|style|like)\b|[ -](?:killer|alum\w*|veterans?|wannabe|rival|supplier|partner|competitor)\b"
     r"(?! (?:for|with|to|on|in|up)\b)"
-    r"|[^,。、]{0,6}[分支]行|[^,。、]{1,4}分公司|[^,。、]{2,8}[路街道]净[买卖]"  # A branch.
+    r"|[^,。、:]{0,6}[分支]行|[^,。、:]{1,4}分公司|[^,。、:]{2,8}[路街道]净[买卖]"  # A branch.
 )

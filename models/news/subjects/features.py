@@ -7,11 +7,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from models.news.names import MAINLAND, SURE, Candidate
+from models.news.names import SURE, Candidate
 from models.news.subjects import headline
 from models.news.subjects.roles import Role
 from models.news.subjects.story import StoryLayout
 from models.news.text import chinese
+from models.news.text.plain import HAN
 
 Features = dict[str, float]
 Company = tuple[str, ...]  # The ids of its share classes.
@@ -26,11 +27,12 @@ PRIOR_WEIGHTS = {
     "headline_first": 5.0,
     "crowded": -2.2,  # For each e-fold of names beyond three.
     "counterparty": -2.0,  # Named in another company's filing.
-    "foreign_prices": -2.0,  # Named in a report on another market.
     "unconfirmed": -7.0,  # A doubtful name that a full body does not bear out.
     # Only in the body.
     "lead": 0.8,
     "opens": 1.5,  # The lead starts with it.
+    "echoed": 3.0,  # The headline has a name of it that could not be linked there.
+    "acts_alone": 1.4,  # The only company of a Chinese flash does something in its lead.
     "late": -1.5,  # First named after the lead.
     "repeats": 1.1,  # For each e-fold of mentions.
     "most_named": 0.5,
@@ -48,6 +50,8 @@ _BEFORE_THE_OPENER = re.compile(
     rf"|(?:(?:{chinese.WHEN}{{1,4}}(?:\([^()]{{1,12}}\))?|[^,。]{{0,14}}(?:获悉|消息|显示|报道)),?){{0,2}}"
     r"(?:据|记者从)?"
 )
+_ACTS = re.compile(f"{chinese.WHEN}{{0,4}}(?:{chinese.COMPANY_AFFAIRS}|{chinese.ACTIONS})")
+_BEFORE_A_CODE = re.compile(rf"([{HAN}]{{3}}|\b[A-Z][\w&-]{{3,}}) ?\($")
 
 
 class _Use(NamedTuple):
@@ -64,26 +68,25 @@ def company_features(
     named.sort(key=lambda link: link.start)
     features: dict[Company, Features] = {company: {"named": 1.0} for company in acting}
     in_headline = {link.entities for link in named}
-    filing, foreign = headline.announcer(story), headline.reports_foreign_prices(story)
+    filing = headline.announcer(story)
     crowd = len(in_headline) if headline.is_crowded(story, named) else 0
     for company in in_headline:
         link = acting[company][0].link
         features[company]["headline"] = 1.0
-        if foreign and link.start and company[0].endswith(MAINLAND):
-            features[company]["foreign_prices"] = 1.0
-        elif 0 < filing < link.start:
+        if 0 < filing < link.start:
             features[company]["counterparty"] = 1.0
         else:
             provided = not trusted.keys().isdisjoint(company)
             features[company] |= _in_headline(story, acting[company], link is named[0], crowd, provided)
     if in_body := {company: uses for company, uses in acting.items() if uses and company not in in_headline}:
         another = bool(named or filing) or headline.names_an_unlisted_company(story)
-        roundup = foreign or headline.is_roundup(story)
+        roundup = headline.is_roundup(story)
         most, runner_up, *_ = *heapq.nlargest(2, map(len, acting.values())), 0
         for company, uses in in_body.items():
             features[company] |= _in_body(story, uses) | {
                 "headline_has_another": another,
                 "roundup": roundup,
+                "acts_alone": len(acting) == 1 and _acts_in_lead(story, uses[0].link),
                 "most_named": len(uses) == most >= max(2 * runner_up, 2),
                 "provider": max(trusted.get(stock, 0.0) for stock in company),
             }
@@ -118,6 +121,18 @@ def _in_headline(
     }
 
 
+def _acts_in_lead(story: StoryLayout, link: Candidate) -> bool:
+    return story.chinese and link.start < story.lead_end and bool(_ACTS.match(story.text, link.end))
+
+
+def _is_echoed(story: StoryLayout, link: Candidate) -> bool:
+    """The name before its code, or a Chinese name that the lead leaves in no doubt, is in the headline."""
+    if link.name.form in ("code", "ticker"):
+        named = _BEFORE_A_CODE.search(story.text, max(link.start - 30, story.lead_start), link.start)
+        return bool(named and named[1] in story.headline)
+    return story.chinese and link.score >= SURE and story.text[link.start : link.end] in story.headline
+
+
 def _in_body(story: StoryLayout, uses: Sequence[_Use]) -> Features:
     link, list_size = uses[0]
     in_lead = link.start < story.lead_end
@@ -125,6 +140,7 @@ def _in_body(story: StoryLayout, uses: Sequence[_Use]) -> Features:
     return {
         "lead" if in_lead else "late": 1.0,
         "opens": opens,
+        "echoed": in_lead and _is_echoed(story, link),
         "length": 0.0 if opens else math.log(max(story.body_length / FULL_BODY, 1)),
         "repeats": math.log(len(uses)),
         "in_a_list": list_size > 1,

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from models.news.names import LIST_GAP, Candidate
 from models.news.subjects.story import StoryLayout
-from models.news.text import chinese, english
+from models.news.text import english
 from models.news.text.plain import HAN
 
 FEW = 4  # A headline is about each of so many companies, however it names them.
@@ -21,10 +21,8 @@ _ROUNDUPS = english.any_of(rf"""
     (?:stocks|futures|markets|wall_st(?:reet)?|s&p_500|dow|nasdaq)_(?:[a-z]+_)?{_DIRECTION}
 """)
 _ROUNDUP = re.compile(
-    rf"\b{_ROUNDUPS}|[午早收]评|[开收]盘:|一览|要闻|盘点|汇总|[早晚]报|板块|概念|指数|[沪深板]指|等\d*[只家股]"
+    rf"\b{_ROUNDUPS}|[午早收]评|[开收]盘:|一览|要闻|盘点|汇总|[早晚]报|板块|概念|指数|[沪深板纳道恒]指|[港美]股|资金|等\d*[只家股]"
 )
-_OTHER_MARKET = re.compile(f"{chinese.FOREIGN_MARKETS}|南向资金|港元")
-_PRICES = re.compile(r"[涨跌]|[高低]开|走[强弱高低]|拉升|回落|反弹|下挫|净[买卖]")
 _SPEAKER = re.compile(rf"([{HAN}A-Z*-]{{2,10}}):")
 _AUTHORITIES = (*"所会局部院委", "央行", "人民银行")
 _FILES = re.compile("公告|互动平台")
@@ -37,12 +35,6 @@ _AS_A_COMPANY = re.compile(
 def is_roundup(story: StoryLayout) -> bool:
     """It surveys a market, a sector or a list of picks."""
     return bool(_ROUNDUP.search(story.headline.lower()))
-
-
-def reports_foreign_prices(story: StoryLayout) -> bool:
-    """A Chinese report on prices in Hong Kong or New York, where many mainland companies also have shares."""
-    abroad = story.chinese and _OTHER_MARKET.search(story.headline) and "A股" not in story.headline
-    return bool(abroad and _PRICES.search(story.headline))
 
 
 def is_crowded(story: StoryLayout, named: Sequence[Candidate]) -> bool:

@@ -77,7 +77,6 @@ COLLECTIVES = any_of("企业 公司 厂商 行业 产业 板块 概念 市场 �
 OTHER_SUFFIXES = frozenset("省市县区镇村乡州路夜节业类间")  # The same, where they start no word.
 # After a short form, these make it the name of a paper, a body or a bond.
 SHORT_FORM_SUFFIXES = frozenset("报网协部债")
-FOREIGN_MARKETS = any_of("[港美欧日韩]股 恒生 恒指 纳指 道指 标普 纳斯达克 中概股")
 BUSINESS = any_of("股价 净利 营收 业绩 涨停 跌停 市值 股东 公告 个股 财报 年报 季报 板块 净[买卖][入出]")
 # Weaker signs of it. A story with none of either sort is not about business.
 COMMERCE = any_of(rf"""

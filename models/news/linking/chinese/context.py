@@ -61,8 +61,9 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
     """Add the context to the candidate's score, and take an ST mark or a legal suffix into its span."""
     name, start, end = candidate.name, candidate.start, candidate.end
     if mark := _MARK.search(text, max(start - 4, 0), start):
-        if name.form == "short":  # Several companies may fit, which is for RenamedFinder to weigh.
-            candidate.score = min(candidate.score, -2.0)
+        if name.form == "short":  # Several companies may fit, so the best known leads by a little only.
+            candidate.start = mark.start()
+            candidate.score = 1.3 + 0.2 * name.prior
             return
         candidate.start = mark.start()
         candidate.score += 7.0

@@ -66,7 +66,14 @@ STORIES = {
     "保荐人": ("某企业上市获受理", "保荐机构为中信证券。", ""),
     "公告的对方": ("格力电器：与比亚迪签订协议", "格力电器公告，与比亚迪签约。", "000651.SZ"),
     "监管的对象": ("深交所：对比亚迪予以警示", "深交所公告，已发出警示函。", "002594.SZ"),
-    "港股行情": ("港股汽车股反弹，比亚迪涨超4%", "", ""),
+    "港股行情": ("港股汽车股反弹", "比亚迪涨超4%。", ""),
+    "快讯的唯一公司": ("新车型即将交付", "在今日举行的论坛上，比亚迪总经理介绍了进展。", "002594.SZ"),
+    "自己的分公司": ("比亚迪：分公司获批", "", "002594.SZ"),
+    "name that only its code explains": (
+        "Zorblax wins an order",
+        "Rain fell. It went to Zorblax (NYSE: BA).",
+        "BA",
+    ),
 }
 
 
@@ -193,6 +200,6 @@ def test_names_newer_than_the_master_are_read_where_one_company_fits():
         Security("600001.SH", "贵州三力", "贵州三力制药股份有限公司"),
     )
     assert subjects(linker, "*ST易录：法院受理重整") == subjects(linker, "退市易录公告") == {"300001.SZ"}
-    assert subjects(linker, "ST万邦：股票停牌") == set()
+    assert subjects(linker, "ST万邦：股票停牌", "万邦达公告，明日停牌。") == {"300003.SZ"}
     assert subjects(linker, "ST万邦：股票停牌", "万邦德公告，明日停牌。") == {"300002.SZ"}
     assert subjects(linker, "三力制药：拟定增", "三力制药公告，拟募资。") == {"600001.SH"}
