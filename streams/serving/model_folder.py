@@ -44,21 +44,24 @@ class ModelFolder:
         return version
 
     async def load_live(self) -> Model:
-        return await self._load(self._registry.live)
+        return await self._load(self._registry.live, lambda: None)
 
     async def load(self, version: str, pause: Callable[[], None]) -> Model:
         """`pause` is called in the loading thread, between its steps."""
         try:
             async with asyncio.timeout(LOAD_LIMIT_SECONDS):
-                return await self._load(lambda: self._registry.load(version, pause))
+                return await self._load(lambda: self._registry.load(version, pause), pause)
         except TimeoutError:
             raise InputError(f"{self._registry.folder} did not give it in {LOAD_LIMIT_SECONDS:g} s") from None
 
-    async def _load(self, read: Callable[[], Model]) -> Model:
+    async def _load(self, read: Callable[[], Model], pause: Callable[[], None]) -> Model:
         def load() -> tuple[Model, float]:
             model = read()
             published_at = self._registry.manifest(model.version).created_at
-            return warmed(model, self._settings), published_at
+            pause()
+            warmed(model, self._settings)
+            pause()
+            return model, published_at
 
         model, self.published_at = await asyncio.wrap_future(start_thread(load))
         self._had_model = True
