@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import wait
 from pathlib import Path
 
 from streams.http.server import is_loopback
@@ -15,10 +16,17 @@ from tickerfeed.gap_checks import check_gaps
 from tickerfeed.redis_checks import check_redis
 from tickerfeed.settings import Settings
 
+HOME_SECONDS = 10
 MODEL_SECONDS = 60
 
 
 def check_everything(settings: Settings) -> Iterator[Finding]:
+    # Most checks read `home`, and on a stalled mount would never end.
+    if wait([start_thread(settings.registry.live_version)], HOME_SECONDS).not_done:
+        yield Finding(
+            "FAILED", "model", f"{settings.home} has not answered for {HOME_SECONDS} s: check its mount"
+        )
+        return
     checks = {"settings": check_settings, "kafka": check_kafka, "redis": check_redis, "model": check_model}
     for subject, check in checks.items():
         try:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from kafka import TopicPartition
 from kafka.admin import OffsetSpec
+from kafka.errors import CoordinatorLoadInProgressError, CoordinatorNotAvailableError, NotCoordinatorError
 from redis import RedisError
 
 from batch.archive.gaps import read_gaps
@@ -43,7 +44,10 @@ def check_gaps(settings: Settings) -> Iterator[Finding]:
             for one in topic.all_partitions()
         }
         firsts = {one: found.offset for one, found in admin.list_partition_offsets(earliest).items()}
-        committed = committed_offsets(admin, cluster, {topic.name: topic.id for topic in topics.values()})
+        try:
+            committed = committed_offsets(admin, cluster, {topic.name: topic.id for topic in topics.values()})
+        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
+            committed = {}  # As on a new cluster, where no group has committed yet.
     stored = asyncio.run(_read_redis(settings))
     by_workers = {
         one: max(committed.get(one, -1), stored.progress.get((topics[role].id, one.partition), -1))

@@ -1,6 +1,7 @@
 """The console's routes. The page holds no data: all of that is under /v1/, behind the token."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,8 @@ from streams.http.console.pulse import pulse
 from streams.http.console.stories import StoryList
 from streams.http.console.users import user_view
 
+# A stalled model folder must not use up the threads that the worker needs.
+_REGISTRY_THREAD, _REGISTRY_SECONDS = ThreadPoolExecutor(1, "console-models"), 60
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
@@ -52,7 +55,11 @@ def routes(source: Backend) -> list[web.RouteDef]:
         return _json({"answer": engine().why_not(Request({user_id: facts}), article_id)})
 
     async def models(_: web.Request) -> web.Response:
-        return _json(await asyncio.to_thread(_models, source))
+        reading = asyncio.get_running_loop().run_in_executor(_REGISTRY_THREAD, _models, source)
+        try:
+            return _json(await asyncio.wait_for(reading, _REGISTRY_SECONDS))
+        except OSError:  # Or a timeout.
+            return web.json_response({"error": "the model folder cannot be read"}, status=503)
 
     views = (status, stories, user, why, models)
     return [
