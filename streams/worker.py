@@ -139,9 +139,20 @@ class Worker:
         down += ["redis repair"] * self._guard.repairing
         return [*down, self._stage] if self._stage else down
 
-    async def profile(self, user_id: str) -> bytes:
+    @property
+    def market(self) -> str | None:
+        return self._config.events.market
+
+    async def profiles(self, user_ids: Sequence[str]) -> list[bytes]:
         async with asyncio.timeout(HTTP_SECONDS):
-            return (await self._profiles.load([user_id]))[0]
+            return await self._profiles.load(user_ids)
+
+    async def profile(self, user_id: str) -> bytes:
+        return (await self.profiles([user_id]))[0]
+
+    async def alert_history(self, user_id: str) -> bytes:
+        async with asyncio.timeout(HTTP_SECONDS):
+            return (await self._clients.redis.retry(partial(self._clients.alerts.read, [user_id])))[user_id]
 
     async def symbols(self, user_id: str, keys: Sequence[int]) -> dict[int, str]:
         async with asyncio.timeout(HTTP_SECONDS):

@@ -16,11 +16,20 @@ class Backend(Protocol):
     @property
     def engine(self) -> Engine | None: ...
 
+    @property
+    def market(self) -> str | None:
+        """That of symbols that name none: `[events] market`."""
+
     def waiting_for(self) -> list[str]:
         """What keeps it from being ready. Empty when it is."""
 
-    async def profile(self, user_id: str) -> bytes:
-        """Ready for the engine to read, and b"" for an unknown user."""
+    async def profiles(self, user_ids: Sequence[str]) -> list[bytes]:
+        """Ready for the engine until the next await, and b"" for an unknown user."""
+
+    async def profile(self, user_id: str) -> bytes: ...
+
+    async def alert_history(self, user_id: str) -> bytes:
+        """For `decode_history`."""
 
     async def symbols(self, user_id: str, keys: Sequence[int]) -> dict[int, str]: ...
 

@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 import logging
+from functools import lru_cache
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
@@ -10,10 +11,12 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from yarl import URL
 
 from models.errors import InputError
-from models.users.description import describe, symbol_keys
+from streams.http.api import ROUTES, Api, Route
 from streams.http.backend import Backend
 from streams.http.console.routes import routes as console_routes
-from streams.http.lists import ListServer
+from streams.http.errors import RequestError
+from streams.http.openapi import openapi
+from streams.http.parameters import parse
 from streams.http.timeouts import IDLE_SECONDS, close_unfinished_requests
 
 log = logging.getLogger(__name__)
@@ -37,8 +40,6 @@ async def serve(source: Backend, address: str, token: str | None) -> web.AppRunn
 
 
 def application(source: Backend, host: str, token: str | None) -> web.Application:
-    lists = ListServer(source)
-
     async def healthz(_: web.Request) -> web.Response:
         return web.json_response({"alive": True})
 
@@ -51,26 +52,28 @@ def application(source: Backend, host: str, token: str | None) -> web.Applicatio
     async def metrics(_: web.Request) -> web.Response:
         return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
-    async def feed(request: web.Request) -> web.Response:
-        body = await lists.feed(request.match_info["id"])
-        return web.Response(body=body, content_type="application/json")
-
-    async def profile(request: web.Request) -> web.Response:
-        user_id = request.match_info["id"]
-        if not (facts := await source.profile(user_id)):
-            return _error(404, "no such user")
-        symbols, engine = await source.symbols(user_id, symbol_keys(facts)), source.engine
-        assert engine is not None
-        return web.json_response(describe(user_id, facts, symbols, engine.controls.corporate_actions))
+    async def describe_api(_: web.Request) -> web.Response:
+        return web.json_response(openapi())
 
     app = web.Application(middlewares=[_guard(source, host, token)])
     app.router.add_get("/healthz", healthz)
     app.router.add_get("/readyz", readyz)
     app.router.add_get("/metrics", metrics)
-    app.router.add_get("/v1/users/{id:[^/]+}/feed", feed)
-    app.router.add_get("/v1/users/{id:[^/]+}/profile", profile)
+    app.router.add_get("/openapi.json", describe_api)
+    api = Api(source)
+    for route in ROUTES:
+        # By default, aiohttp would refuse an id with braces in it.
+        app.router.add_get(route.path.replace("}", ":[^/]+}"), _handler(api, route))
     app.add_routes(console_routes(source))
     return app
+
+
+def _handler(api: Api, route: Route) -> Handler:
+    async def handle(request: web.Request) -> web.Response:
+        body = await route.handler(api, parse(route.parameters, request), **request.match_info)
+        return web.Response(body=body, content_type="application/json")
+
+    return handle
 
 
 def _guard(source: Backend, host: str, token: str | None) -> Middleware:
@@ -84,6 +87,10 @@ def _guard(source: Backend, host: str, token: str | None) -> Middleware:
             return _error(503, f"not ready: waiting for {', '.join(waiting)}")
         try:
             response = await handler(request)
+        except RequestError as error:
+            response = error.response()
+        except web.HTTPNotFound:
+            return _error(404, "no such route: see /openapi.json")
         except TimeoutError:
             return _error(503, "not ready: waiting for redis")
         response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
@@ -107,6 +114,7 @@ def _refusal(request: web.Request, host: str, token: str | None) -> web.Response
     return _error(403, "set TICKERFEED_TOKEN: without it, users' data is served on loopback only")
 
 
+@lru_cache(64)
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -115,4 +123,4 @@ def is_loopback(host: str) -> bool:
 
 
 def _error(status: int, message: str) -> web.Response:
-    return web.json_response({"error": message}, status=status)
+    return RequestError(status, message).response()

@@ -9,6 +9,8 @@ from models.alerts.policy import AlertPolicy
 from models.alerts.settings import AlertSettings
 from models.engine import Engine
 from models.events.types import Click, News, Trade
+from models.ranking.relevance.search import MatchesSearch
+from models.ranking.relevance.words import WordIndex
 from models.ranking.request import Request
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
@@ -30,7 +32,9 @@ def warmed(model: Model, settings: FeedSettings) -> Model:
     engine.add_articles(model.linker.link(news))
     profile = fact_of(Trade("", security.symbol, "buy", now, "")) + fact_of(Click("", "read", now, ""))
     engine.add_reads(first_reads([profile], [2]))
-    feeds = engine.recommend(Request({"": profile}))
+    feeds = engine.recommend(Request({"": profile}, paged=True))
+    search = MatchesSearch(security.symbol, model.linker, WordIndex())
+    engine.recommend(Request({"": profile}, "search", relevance=search))
 
     published = PublishedFeeds(settings.size)
     published.record([""], feeds.keys, np.ones(1, bool), now)

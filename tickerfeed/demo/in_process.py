@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
+from models.alerts.history import encode_history
 from models.alerts.messages import Alert
 from models.alerts.policy import AlertPolicy
 from models.alerts.replay import AlertReplay
@@ -21,7 +22,7 @@ class InProcess:
     """A `Venue`, and the `Source` of its own HTTP routes."""
 
     def __init__(self, settings: Settings) -> None:
-        self.registry = settings.registry
+        self.registry, self.market = settings.registry, settings.events.market
         self._settings = settings
         self._replay = Replay(self.registry.live(), settings.feed)
         self._alerting = AlertReplay(self._replay, AlertPolicy(settings.alerts, settings.market_time_zone))
@@ -54,6 +55,12 @@ class InProcess:
 
     def waiting_for(self) -> list[str]:
         return []
+
+    async def profiles(self, user_ids: Sequence[str]) -> list[bytes]:
+        return [self._replay.profiles.get(user_id, b"") for user_id in user_ids]
+
+    async def alert_history(self, user_id: str) -> bytes:
+        return encode_history(self._alerting.histories.get(user_id, ()))
 
     async def profile(self, user_id: str) -> bytes:
         return self._replay.profiles.get(user_id, b"")

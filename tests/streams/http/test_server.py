@@ -13,7 +13,13 @@ from models.registry.registry import Registry
 from models.replay import Replay
 from streams.http.server import application, serve
 
-GUARDED = ["/v1/users/u/feed", "/v1/users/u/profile", "/v1/console/stories"]
+GUARDED = [
+    "/v1/users/u/feed",
+    "/v1/users/u/profile",
+    "/v1/search?q=apple",
+    "/v1/articles/n",
+    "/v1/console/stories",
+]
 
 
 class Replayed:
@@ -27,10 +33,10 @@ class Replayed:
     def waiting_for(self):
         return self.waiting
 
-    async def profile(self, user_id):
-        if user_id == "while-redis-hangs":
+    async def profiles(self, user_ids):
+        if "while-redis-hangs" in user_ids:
             raise TimeoutError
-        return self._replay.profiles.get(user_id, b"")
+        return [self._replay.profiles.get(user_id, b"") for user_id in user_ids]
 
     async def symbols(self, user_id, keys):
         return {key_of("AAPL"): "AAPL"}
@@ -80,7 +86,7 @@ def test_a_token_is_needed_wherever_one_is_set(get, path):
 
 
 def test_probes_and_metrics_need_no_token(get):
-    for path in ("/healthz", "/readyz", "/metrics", "/console/"):
+    for path in ("/healthz", "/readyz", "/metrics", "/console/", "/openapi.json"):
         assert get(path, host="0.0.0.0", token="s3cret").status == 200
 
 
@@ -88,7 +94,8 @@ def test_nothing_is_served_until_it_is_ready(get, source):
     assert get("/v1/users/while-redis-hangs/feed").status == 503
     source.waiting = ["kafka"]
     assert get("/readyz").parsed == {"ready": False, "waiting_for": ["kafka"]}
-    assert [get(path).status for path in ("/readyz", *GUARDED, "/healthz")] == [503, 503, 503, 503, 200]
+    assert {get(path).status for path in ("/readyz", *GUARDED)} == {503}
+    assert get("/healthz").status == 200
 
 
 def test_a_port_in_use_is_named(source, run):
