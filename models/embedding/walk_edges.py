@@ -22,7 +22,7 @@ from models.graph.topics import MOVES
 CORE_FACTORS = {"part_of": (4.0, 4.0), SAME_COMPANY: (20.0, 20.0), MOVES: (1.0, 0.05)}
 CO_MENTION = 0.3  # Times the pair's strength,
 SAME_SECTOR, SAME_INDUSTRY = 4.0, 6.0  # and more where the master bears the pair out.
-CO_MOVEMENT, CO_MOVERS = 10.0, 12  # A stock's budget, and among how many stocks it is shared.
+CO_MOVEMENT, CO_MOVERS = 10.0, 6  # A stock's budget, and among how many stocks it is shared.
 CO_MOVEMENT_BACK = 0.2
 TEMPERATURE = 0.2  # A correlation lower by this much has 1/e of the weight.
 ARTICLE_SHARE, USER_SHARE = 0.1, 0.25  # The budgets of an entity's log edges, as shares of its others.

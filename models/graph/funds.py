@@ -78,8 +78,8 @@ def read_funds(findings: Findings, settings: MasterSettings, securities: Sequenc
             names[fund] = names.get(fund) or tidy_name(record["fund_name"])
         except InputError as error:
             findings.refuse(line, str(error))
-    if not holdings and not findings.errors:
-        findings.refuse(None, "there are no holdings below the header")
+    if not findings.errors and not (holdings and any(record["symbol"] for record in records)):
+        findings.refuse(None, "there are no holdings with a symbol below the header")
     return _funds({fund: _latest(held) for fund, held in holdings.items()}, names, findings)
 
 
@@ -99,14 +99,16 @@ class _RowParser:
 
     def holding(self, record: dict[str, str]) -> _Holding:
         cell, day = record["weight"], "" if self._has_one_date else record["date"]
-        if not cell:
+        if is_blank(cell) and not record["name"]:  # Issuers, who name each row, leave tiny weights blank.
             raise InputError("the weight is missing")
         weight = 0.0 if is_blank(cell) else number_in(cell, self._decimal_comma, "weight")
         if not abs(weight) <= 100 * MOST_LEVERAGE:
             raise InputError(f"the weight {cell[:30]!r} is neither a share of the fund nor a percentage")
         if day not in self._days:
             self._days[day] = self._dates.read(day)
-        return _Holding(self._symbol(record), weight, self._is_percent or cell[-1] in "%％", self._days[day])
+        return _Holding(
+            self._symbol(record), weight, self._is_percent or cell.endswith(("%", "％")), self._days[day]
+        )
 
     def _symbol(self, record: dict[str, str]) -> str:
         text, name, exchange = record["symbol"], record["name"], record["exchange"]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from models.errors import InputError
+from models.events.listings import Listings
 from models.events.symbols import canonical
 from models.graph.cells import number_in, uses_decimal_comma
 from models.graph.columns import RELATION_HEADINGS, best_columns
@@ -109,6 +110,7 @@ class _Entities:
     def __init__(self, securities: Sequence[Security] | None) -> None:
         self._symbols = None if securities is None else {security.symbol for security in securities}
         listed = securities or ()
+        self._listings = Listings(listed)
         # Where one name means several things, the later kind wins.
         self._by_name = (
             {name: f"concept:{name}" for each in listed for name in each.concepts}
@@ -133,13 +135,14 @@ class _Entities:
 
     def _is_stock(self, text: str) -> bool:
         try:
-            return canonical(text) in (self._symbols or ()) or bool(_LOOKS_LIKE_CODE.fullmatch(text))
+            canonical(text)
         except InputError:
             return False
+        return bool(_LOOKS_LIKE_CODE.fullmatch(text)) or self._listings.symbol(text) in (self._symbols or ())
 
     def _stock(self, text: str) -> str:
         try:
-            symbol = canonical(text)
+            symbol = self._listings.symbol(text)
         except InputError as error:
             raise InputError(f"{text[:60]!r}: {error}") from None
         if self._symbols is not None and symbol not in self._symbols:

@@ -97,3 +97,9 @@ def test_last_closes():
     graph = CoreGraph.build(Master(LISTED), Prices.from_closes(days, ["XOM"], np.array([[110]], np.float32)))
     closes = dict(zip(graph.ids, last_closes(graph), strict=True))
     assert closes.pop("stock:XOM") == 110 and np.isnan(list(closes.values())).all()
+
+
+def test_a_bare_code_in_relations_is_the_masters_listing(tmp_path):
+    (path := tmp_path / "relations.csv").write_text("source,relation,target\nERIC,supplies,VOD\n")
+    master = Master([Security("VOD.L", "Vodafone"), Security("ERIC", "Ericsson")])
+    assert with_relations(master, path, MasterSettings()).relations[0].target == "stock:VOD.L"

@@ -64,6 +64,8 @@ def test_an_issuers_file_is_known_by_its_name(read, name):
         ("fund,symbol,weight\nXLK,AAPL,much\n", "line 2: the weight 'much'"),
         ("fund,symbol,weight\nXLK,AAPL,1200000\n", "line 2: .*neither a share"),
         ("fund,symbol,weight\n,AAPL,0.1\n", "line 2: the fund is missing"),
+        ("fund,symbol,weight\nXLK,AAPL,n/a\n", "line 2: the weight is missing"),
+        ("fund,symbol,weight\nXLK,,0.1\n", "no holdings"),
         ("fund,symbol,weight\n", "no holdings"),
     ],
 )
