@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from models.alerts.history import PastAlert
-from models.news.threads.changes import is_development, is_reversal, is_warning
+from models.news.threads.changes import is_development, is_reaction, is_reversal, is_warning
 
 REPEAT_SECONDS = 18 * 3600.0  # From an event after one close, through the next day's coverage of it.
-EARNINGS_SECONDS = 72 * 3600.0  # Results are written up for days, and come once a quarter.
+LONG_REPEAT_SECONDS = 72 * 3600.0  # Results and deals are written up for days.
 
 EARNINGS = frozenset(("results", "guidance"))
 WITH_EARNINGS = frozenset(("buyback", "dividend", "restructuring"))  # Often part of the same release.
@@ -24,13 +24,16 @@ def repeats(new: Headline, past: PastAlert, now: float) -> bool:
     """Whether `new` adds too little to an alert on the same stocks."""
     after_earnings = past.event in EARNINGS
     follows = new.event in EARNINGS or new.event in REACTIONS
-    if now - past.at >= (EARNINGS_SECONDS if follows and after_earnings else REPEAT_SECONDS):
+    lasting = (follows and after_earnings) or new.event == past.event == "deal"
+    if now - past.at >= (LONG_REPEAT_SECONDS if lasting else REPEAT_SECONDS):
         return False
     title = past.alert.title if past.alert else ""
     if after_earnings and new.event in WITH_EARNINGS:
         return not new.breaking
     if not follows:
-        return new.event == past.event and not is_development(title, new.title)
+        if new.event == past.event:
+            return not is_development(title, new.title)
+        return not new.breaking and is_reaction(new.title)
     if is_reversal(title, new.title):
         return False
     escalates = new.breaking and not past.breaking

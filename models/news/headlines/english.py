@@ -9,7 +9,7 @@ PHRASES = {
     "profit": "profit+, earnings, eps, net/operating income, bottom line, ffo, ebit, ebitda,"
     " net/operating profit, top and bottom line/lines, income",
     "loss": "loss+, net loss, in/into the red",
-    "revenue": "revenue+, sales, turnover, top line, deliveries, bookings, billings, subscribers",
+    "revenue": "revenue+, sales, turnover, top line, deliveries, bookings, billings, subscribers, topline",
     "results": "results, financial results, trading update/statement, earnings release/summary",
     "q1": "q1, 1q, fq1, first/1st quarter",
     "q2": "q2, 2q, fq2, second/2nd quarter",
@@ -72,15 +72,18 @@ PHRASES = {
     "talks": "talks, explore+, weigh+, mull+, consider+, nears, nearing, approach+, rumor+, rumour+",
     # Deals and capital
     "acquire": "acquire+, acquisition+, to buy/purchase, buys, will buy, snap+ up, purchase of",
-    "takeover": "takeover+, take+ over, buyout+, merge+, merger+, tender offer, go+/take+/taken private,"
-    " take+ @ private, be acquired/bought/sold, acquired/bought by, hostile/unsolicited bid/offer,"
-    " bid+/offer+ for @, sell+ itself, strategic alternatives, for sale, to buy/purchase @, acquire+ @,"
-    " acquisition of @",
+    "takeover": "takeover+, take+ over, buyout+, merge+, merger+, tender offer, take+/taken private",
+    "change_of_control": "go+ private, take+ @ private, be taken private/over, be acquired/bought/sold,"
+    " acquired/bought by, hostile/unsolicited bid/offer/takeover, bid+/offer+ for @, sell+ itself,"
+    " strategic alternatives, to buy/purchase @, buys @, acquire+ @, acquisition/takeover/buyout of @,"
+    " take+ over @, merge+ with, to merge, takeover/buyout bid/offer/approach/proposal/interest/talks,"
+    " merger talks, explore+/weigh+/consider+ sale, explore+/weigh+/consider+ a sale, up for sale",
     "bid": "bid+, proposal+, offer, offers, offered",
     "deal": "deal+, transaction",
     "divest": "divest+, divestiture, to sell, sells, sale of, offload+",
     "spinoff": "spinoff+, spin+ off/out, break+ up, breakup, split+ into, demerger",
     "stake": "stake+",
+    "division": "business, division, assets, operations, brands",
     "activist": "activist+, proxy fight/battle/contest",
     "offering": "public/stock/share/equity/secondary/direct offering, offering of common,"
     " rights issue/offering, private placement, share/stock sale, capital raise/increase, convertible,"
@@ -129,7 +132,7 @@ PHRASES = {
     "accident": "explosion+, blast, fire at, blaze, derail+, derailment, spill+, outage+, plane/jet crash+,"
     " accident, cyberattack+, cyber attack+, ransomware, data/security breach, hacked, hack, hackers",
     "strike": "strike, strikes, walkout+, walk+ out/off",
-    "trial": "trial+, study, phase #/ii/iii, late stage, endpoint, topline, clinical hold",
+    "trial": "trial+, study, phase #/ii/iii, late stage, endpoint, clinical hold, topline data/results",
     "drug": "drug+, vaccine+, therapy, treatment, pill+, medicine+, medication+, injection+, tablets,"
     " capsules, eye drops, insulin, antibiotic+, heart/medical device+",
     "stress_test": "stress test+",
@@ -167,7 +170,7 @@ PHRASES = {
     " prediction+, if you, you, your, i, worth buying, opportunity, takeaways, insights,"
     " buy/sell @ stock/shares, to buy/sell @ stock/shares, don't buy, # top/other analyst+, # analysts,"
     " # stocks, lessons, bull/bear case, # things, buy or sell, strategies, stock picker+, review,"
-    " # companies, the # best/top/most",
+    " # companies, the # best/top/most, time for",
     "explainer": "why, how, here's, what, what's",
     "question": "?",
     "hedge": "could, might, may, would, if, potential, possible, likely,"
@@ -177,7 +180,8 @@ PHRASES = {
     " nasdaq rises/falls/gains/jumps/dips, dow rises/falls/gains/jumps/dips/edges/surges/tumbles/drops,"
     " dow jones",
     "options": "options, whale+, short interest, technical analysis, moving average, short sellers",
-    "insider": "insider+, 13f, shares sold/bought/purchased/acquired by, position+/holdings in",
+    "insider": "insider+, 13f, shares sold/bought/purchased/acquired by, position+/holdings in,"
+    " buys/sells @ shares/stock",
     "solicitation": "law firm, law offices, llp, shareholder/investor alert/notice/reminder, lead plaintiff,"
     " on behalf of, remind+/encourage+ investors/shareholders, deadline alert/reminder, counsel,"
     " investors with losses, investors who, law group, class action deadline/alert/notice,"

@@ -15,7 +15,7 @@ class Assessment(NamedTuple):
     def is_commentary(self) -> bool:
         """It reports nothing new about a company, though it may well appear on a day when much happens."""
         repeats_rating = self.event == "rating" and self.importance < VAGUE / 2
-        return repeats_rating or self.event in ("opinion", "preview", "routine", "market")
+        return repeats_rating or self.event in ("opinion", "preview", "routine", "market", "macro")
 
 
 UNKNOWN = Assessment(0.12, "other")

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 Scores = NDArray[np.float64]
 Labels = NDArray[np.bool_]
 
-RECALL_WEIGHT = 1.15  # The beta of the F-measure: a missed event costs more than a needless alert.
+RECALL_WEIGHT = 1.4  # The beta of the F-measure: a missed event costs more than a needless alert.
 BREAKING_SHARE = 0.1  # Of the alerts.
 SMALLEST_GAP = 0.5  # Between the two thresholds, for alerts that all score alike.
 

@@ -12,7 +12,14 @@ PERCENTAGES = (5, 10, 30)
 LARGE_IN_HUNDRED_MILLIONS = 10  # Of yuan: about what "billion" marks in a dollar market, for its companies.
 MANY_COMPANIES = 4
 DERIVED = frozenset(
-    ("company_late", "company_speaks", "many_companies", "large", *(f"percent{step}" for step in PERCENTAGES))
+    (
+        "company_bought",
+        "company_late",
+        "company_speaks",
+        "many_companies",
+        "large",
+        *(f"percent{step}" for step in PERCENTAGES),
+    )
 )
 
 
@@ -26,6 +33,8 @@ def cues_of(terms: Sequence[Term]) -> set[str]:
         if "break" in concepts:
             before.clear()
             continue
+        if "change_of_control" in concepts and COMPANY in text:
+            cues.add("company_bought")
         concepts += _sizes(terms, place)
         reach = _reach(text)
         for concept in concepts:

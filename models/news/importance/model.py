@@ -16,9 +16,6 @@ from models.news.importance.learned import HeldOutScores, LearnedImportance, by_
 from models.news.importance.passages import Passages
 from models.news.importance.scale import BREAKING, IMPORTANT, shifted
 
-# Takeovers and recalls are too rare for one firm's data to rule them out. From here up, training cannot
-# take a story below the level that the rules gave it.
-CERTAIN = 0.75
 COMMENTARY_CEILING = 0.42  # Not worth an alert even when several sources repeat it.
 PRIORITY_ODDS = {"high": 1.0, "low": -1.0}
 
@@ -66,8 +63,9 @@ def read_built_in(passages: Passages) -> tuple[set[str], Assessment]:
 
 
 def _bounded(learned: float, built_in: Assessment, has_subjects: bool) -> float:
-    if built_in.importance >= CERTAIN:
-        return max(learned, BREAKING if built_in.importance >= BREAKING else IMPORTANT)
+    # Takeovers and drug recalls are too rare for one firm's data to rule them out.
+    if built_in.importance >= BREAKING:
+        return max(learned, BREAKING)
     if has_subjects and built_in.is_commentary and learned > COMMENTARY_CEILING:
         return COMMENTARY_CEILING + (learned - COMMENTARY_CEILING) / 100  # Still in order, for ranking.
     return learned

@@ -9,6 +9,7 @@ FIGURES = "profit|loss|revenue|results"
 UP, DOWN = "rise|surge", "fall|plunge"
 STOP = "halt|cancel"
 CHIEF = "ceo|cfo|chair"
+TAKEOVER = "takeover|change_of_control"
 NOT_NOW = "hedge|long_period"
 AUTHORITY = "regulator|drug_regulator"
 
@@ -19,17 +20,17 @@ COMMENTARY = [
     ("rating", 0.35, "upgrade|downgrade rating|analyst|company -launch -roundup -guidance -advice"),
     ("rating", 0.10, "rating"),
     ("rating", 0.15, "analyst>raise|cut guidance|estimate"),
-    ("preview", 0.12, f"preview {FIGURES}|{PERIOD} -beat|miss|warning -cut|raise~guidance -leave|takeover"),
+    ("preview", 0.12, f"preview {FIGURES}|{PERIOD} -beat|miss|warning -cut|raise~guidance -leave|{TAKEOVER}"),
     ("routine", 0.05, f"schedule {FIGURES}|{PERIOD} -beat|miss|guidance|report|{UP}|{DOWN}"),
     ("opinion", 0.06, "advice -regulator|drug_regulator"),
-    ("clarification", 0.55, "deny takeover|bankrupt|delist|case_filed|fraud|arrest|recall -roundup"),
+    ("clarification", 0.55, f"deny {TAKEOVER}|bankrupt|delist|case_filed|fraud|arrest|recall -roundup"),
     ("routine", 0.05, "options|insider -fraud|arrest|probe|talks"),
 ]
 
 # The most important match decides.
 EVENTS = [
     ("distress", 0.92, "bankrupt -resume -not>bankrupt"),
-    ("distress", 0.85, "delist -cancel"),
+    ("distress", 0.85, f"delist -cancel|{TAKEOVER}|acquire|debt"),
     ("distress", 0.60, "delist"),
     ("distress", 0.85, "accounting"),
     ("distress", 0.70, "short_seller"),
@@ -38,9 +39,11 @@ EVENTS = [
     ("halt", 0.85, "shares>halt -buyback|dividend"),
     ("halt", 0.85, "halt trading"),
     ("halt", 0.70, "resume trading|shares -buyback"),
-    ("deal", 0.88, "takeover -complete|expand|stake|minor"),
-    ("deal", 0.65, "takeover stake|minor -complete"),
-    ("deal", 0.86, f"{STOP}|reject~takeover|acquire"),
+    ("deal", 0.86, "change_of_control -complete|expand|stake|division|minor|approve|delay"),
+    ("deal", 0.85, f"{STOP}|reject~{TAKEOVER} -minor"),
+    ("deal", 0.85, "takeover agree|confirm -complete|expand|stake|division|minor|approve"),
+    ("deal", 0.65, f"{STOP}|reject~acquire"),
+    ("deal", 0.60, f"{TAKEOVER} -complete|expand"),
     ("deal", 0.70, "acquire large -complete"),
     ("deal", 0.65, "reject|raise|cancel~bid"),
     ("deal", 0.60, f"{STOP}|reject~deal"),
@@ -48,7 +51,7 @@ EVENTS = [
     ("deal", 0.60, "activist"),
     ("deal", 0.55, "divest|bid|stake large -debt|complete|holder_sells"),
     ("deal", 0.42, "acquire -complete"),
-    ("deal", 0.35, "acquire|takeover|spinoff|divest|stake"),
+    ("deal", 0.35, f"acquire|{TAKEOVER}|spinoff|divest|stake"),
     ("guidance", 0.85, f"cut|{STOP}~guidance"),
     ("guidance", 0.82, f"warning {FIGURES}|guidance|{PERIOD}"),
     ("guidance", 0.75, "miss~guidance"),
@@ -93,8 +96,8 @@ EVENTS = [
     ("incident", 0.55, "accident"),
     ("incident", 0.52, "strike jobs"),
     ("incident", 0.45, "halt|strike"),
-    ("trial", 0.85, f"trial fail|{STOP}|miss -court"),
-    ("trial", 0.80, f"drug fail|{STOP}"),
+    ("trial", 0.85, f"trial fail|{STOP}|miss -court|pass"),
+    ("trial", 0.70, f"drug fail|{STOP}"),
     ("trial", 0.46, "trial pass -approve"),
     ("trial", 0.30, "trial"),
     ("management", 0.82, "ceo~leave"),
@@ -157,8 +160,9 @@ DISCOUNTS = [
     (-1.4, "analyst"),
     (-0.8, "hedge"),
     (-0.6, "explainer -percent5"),
+    (-0.6, "long_period"),
     (-0.5, "minor"),
-    (-0.4, "company_late -commodity|central_bank"),
+    (-0.4, "company_late -commodity|central_bank|company_bought"),
     (-0.6, "preview|schedule -report|beat|miss"),
 ]
 

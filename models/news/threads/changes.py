@@ -63,5 +63,11 @@ def is_warning(title: str) -> bool:
     return not _claim(title).concepts.isdisjoint(("cut", "warning", "cancel", "halt"))
 
 
+@lru_cache(maxsize=1024)
+def is_reaction(title: str) -> bool:
+    """True if it leads with what the price did."""
+    return not _claim(title).concepts.isdisjoint(("rise", "fall"))
+
+
 def _claim(title: str) -> Claim:
     return Claim(Article("", 0.0, title), _NORMALISER)

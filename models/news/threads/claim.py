@@ -30,7 +30,13 @@ _ANSWERS = {
     concept: (question, answer) for question, by in QUESTIONS.items() for concept, answer in by.items()
 }
 _MEASURES = frozenset(("profit", "loss", "revenue", "guidance", "dividend", "shares"))
-_SYNONYMS = {"surge": "rise", "plunge": "fall", "takeover": "acquire", "results": "profit"}
+_SYNONYMS = {
+    "surge": "rise",
+    "plunge": "fall",
+    "takeover": "acquire",
+    "change_of_control": "acquire",
+    "results": "profit",
+}
 _REACTION = frozenset(("shares", "rise", "fall", "surge", "plunge", "percent", "number", "today", "filler"))
 _IGNORED = frozenset(("filler", "company", "break", "today", "report", "deal", "agree", "quarter", "at_most"))
 
