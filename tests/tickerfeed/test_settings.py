@@ -115,3 +115,16 @@ def test_settings_show_no_secret(load):
     settings = load(sasl, TOKEN="hunter2", REDIS="rediss://feed:hunter2@127.0.0.1:1/2?ssl_ca_certs=ca.pem")
     assert "hunter2" not in f"{settings} {settings!r} {settings.cluster}"
     assert settings.redis_address == "127.0.0.1:1"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "redis+cluster://127.0.0.1:1,127.0.0.1",
+        "rediss+cluster://:hunter2@127.0.0.1:1?ssl_ca_certs=ca.pem",
+        "redis+sentinel://feed:hunter2@127.0.0.1:1,[::1]:2/feeds/3?sentinel_password=hunter2",
+    ],
+)
+def test_redis_may_be_a_cluster_or_under_sentinels(load, url):
+    settings = load(REDIS=url)
+    assert settings.redis == url and "hunter2" not in settings.redis_address
