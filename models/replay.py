@@ -8,7 +8,7 @@ from typing import Any
 
 from models.engine import Engine
 from models.events.keys import key_of
-from models.events.types import Activity, Article, Click, Log
+from models.events.types import Activity, Article, Click, Impression, Log, PreferenceChange
 from models.ranking.feeds import Feeds
 from models.ranking.request import Request
 from models.ranking.settings import FeedSettings
@@ -100,12 +100,15 @@ class Replay:
 
 
 def time_of(event: Article | Activity) -> float:
-    return event.published_at if isinstance(event, Article) else event.at
+    if isinstance(event, Article):
+        return event.published_at
+    return 0.0 if type(event) is PreferenceChange and event.throughout else event.at
 
 
 def in_time_order(log: Log) -> Iterator[Article | Activity]:
-    """At equal times: news, and then the kinds of activity as `Log` lists them."""
-    return heapq.merge(log.articles, *log.activity.values(), key=time_of)
+    """At equal times: preferences, news, and then the kinds of activity as `Log` lists them."""
+    others = (events for events in log.activity.values() if events is not log.preferences)
+    return heapq.merge(sorted(log.preferences, key=time_of), log.articles, *others, key=time_of)
 
 
 def before_each_click(replay: Replay, log: Log, start: float) -> Iterator[Click]:
@@ -119,11 +122,21 @@ def before_each_click(replay: Replay, log: Log, start: float) -> Iterator[Click]
 
 def pushed_feeds(replay: Replay, log: Log) -> Iterator[Feeds]:
     """Play the log, and give users a feed when they act. Those who act in the same minute form one batch."""
+    waiting: dict[str, None] = {}  # Their preferences hold from the start, and they have had no feed.
     for _, events in groupby(replay.events_of(log), key=lambda event: time_of(event) // 60):
         acted: dict[str, None] = {}
         for event in events:
             replay.add(event)
-            if not isinstance(event, Article) and event.user_id in replay.profiles:
+            if isinstance(event, Article | Impression) or event.user_id not in replay.profiles:
+                continue
+            if isinstance(event, PreferenceChange) and event.throughout:
+                waiting[event.user_id] = None
+            else:
                 acted[event.user_id] = None
-        for start in range(0, len(users := list(acted)), BATCH):
-            yield replay.feeds(users[start : start + BATCH])
+                waiting.pop(event.user_id, None)
+        yield from _feeds_in_batches(replay, list(acted))
+    yield from _feeds_in_batches(replay, list(waiting))
+
+
+def _feeds_in_batches(replay: Replay, user_ids: list[str]) -> Iterator[Feeds]:
+    return (replay.feeds(user_ids[start : start + BATCH]) for start in range(0, len(user_ids), BATCH))

@@ -3,7 +3,7 @@
     news ───────[link]─────► articles ─┐
     controls ───[control]──► rules ────┴─[follow]─► window and rules in force ◄─[swap]── model registry
                                                       │         │         │
-    trades, clicks,                                   ▼         ▼         ▼
+    trades, clicks, impressions,                      ▼         ▼         ▼
     positions ──[route]────► activity ────────────► [feed]  [refresh]  [alert] ──► alerts, recalls
                    │                                  │ │       │         ▲
                    └───────► overflow ─[absorb]─┐     │ └───────┴─────────┼──────► recommendations
@@ -20,9 +20,9 @@ from typing import Any
 
 from faust import Stream
 
-from models.events.kinds import ACTIVITY_KINDS
+from models.events.kinds import EVENT_KINDS
 from models.events.settings import EventSettings
-from models.events.types import News, Retraction
+from models.events.types import Control, News, Retraction
 from models.registry.model import Model
 from streams.clients import Clients
 from streams.ingest.decoding import RecordDecoder
@@ -51,22 +51,25 @@ def add_input_agents(
             await router.articles([event for event in news if isinstance(event, News)])
 
     async def route(stream: Stream[Any]) -> None:
-        """Keys trades, clicks and positions by user, so that producers need not."""
+        """Keys trades, clicks, impressions and positions by user, so that producers need not."""
         decoder, router = RecordDecoder(clients, events, live_model), EventRouter(clients, serving)
         async for batch in batches(stream):
             activity, timestamps = await decoder.events(batch)
             await router.activity(activity, timestamps)
 
-    for kind in ACTIVITY_KINDS:  # An agent for each, so that no trade waits behind a flood of clicks.
-        app.agent_on(kind.name)(route)
+    for kind in EVENT_KINDS:  # An agent for each, so that no trade waits behind a flood of clicks.
+        if kind.identity:
+            app.agent_on(kind.name)(route)
 
     @app.agent_on("controls")
     async def control(stream: Stream[Any]) -> None:
-        """Turns controls into rules, which are kept for good."""
+        """Turns controls into rules, which are kept for good. Mutes and preferences are keyed by user."""
         decoder, router = RecordDecoder(clients, events, live_model), EventRouter(clients, serving)
         async for batch in batches(stream):
             controls, _ = await decoder.events(batch, router.admit)
-            await router.rules(controls)
+            await router.rules([event for event in controls if isinstance(event, Control)])
+            changes = [event for event in controls if not isinstance(event, Control)]
+            await router.activity(changes, [0] * len(changes))
 
 
 def add_serving_agents(

@@ -116,7 +116,6 @@ def _same_market(live: Model | None, master: Master) -> CoreGraph | None:
 
 
 def _range_of(master: Master, log: Log) -> DataRange:
-    times = [article.published_at for article in log.articles[:1] + log.articles[-1:]]
-    times += [event.at for kind in log.activity.values() for event in (*kind[:1], *kind[-1:])]
+    times = log.end_times()
     counts = len(master.securities), len(log.articles), len(log.trades), len(log.clicks)
     return DataRange(min(times, default=None), max(times, default=None), *counts)

@@ -6,6 +6,7 @@ Errors name the field and the cause but never the value, since they reach the lo
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from typing import Any, cast, get_args
 from zoneinfo import ZoneInfo
 
@@ -19,12 +20,16 @@ from models.events.json_text import parse_json
 from models.events.kinds import NEWS, EventKind
 from models.events.listings import Listings
 from models.events.mapping import MAPPED_PREFIX, RecordMapper
+from models.events.preferences import preference_values
 from models.events.quantities import ratio_of
 from models.events.records import (
     ACTION_FIELDS,
     MAX_RECORD_BYTES,
     MAX_SECONDS_AHEAD,
+    MUTE_TARGETS,
     REFUSED_FIELDS,
+    USER_ACTIONS,
+    ImpressionRecord,
     ClickRecord,
     ControlRecord,
     NewsRecord,
@@ -41,7 +46,10 @@ from models.events.types import (
     Action,
     Click,
     Control,
+    Impression,
     News,
+    PreferenceChange,
+    PreferenceValue,
     Priority,
     Retraction,
     Side,
@@ -156,10 +164,25 @@ class Decoder:
             id_of(record.article_id, "article_id"),
             self._time(record.at, "at"),
             place if record.id in (None, "") else id_of(record.id, "id"),
+            "" if record.feed_id in (None, "") else id_of(record.feed_id, "feed_id"),
         )
 
-    def control(self, record: ControlRecord, place: str, received: float) -> Control:
-        action = _action(record)
+    def impression(self, record: ImpressionRecord, place: str, received: float) -> Impression:
+        return Impression(
+            id_of(record.user_id, "user_id"),
+            tuple([id_of(article_id, "article_ids") for article_id in record.article_ids]),
+            self._time(record.at, "at"),
+            place if record.id in (None, "") else id_of(record.id, "id"),
+            "" if record.feed_id in (None, "") else id_of(record.feed_id, "feed_id"),
+        )
+
+    def control(self, record: ControlRecord, place: str, received: float) -> Control | PreferenceChange:
+        word = _action(record)
+        if word in USER_ACTIONS:
+            return self._preference_change(word, record, place, received)
+        action = cast(Action, word)
+        if action in ("pin", "unpin"):
+            return self._pin(action, record, place, received)
         names_symbol = "symbol" in ACTION_FIELDS[action][0]
         subject = self._symbol(record.symbol) if names_symbol else id_of(record.user_id, "user_id")
         if action in CORPORATE_ACTIONS:
@@ -174,6 +197,39 @@ class Decoder:
             received += 0.001  # Kafka rounds down, and an event of the same millisecond must go too.
         at = self._time_or(None, received, "at")
         return Control(action, subject, at, sequence=_sequence(place), undated=True)
+
+    def _pin(self, action: Action, record: ControlRecord, place: str, received: float) -> Control:
+        undated, ends = record.at in (None, ""), action == "pin" and record.until not in (None, "")
+        return Control(
+            action,
+            id_of(record.article_id, "article_id"),
+            self._time_or(record.at, received, "at"),
+            sequence=_sequence(place) if undated else 0,
+            undated=undated,
+            symbol="" if record.symbol in (None, "") else self._symbol(record.symbol),
+            until=self._time(record.until, "until", inf) if ends else 0.0,
+        )
+
+    def _preference_change(
+        self, action: str, record: ControlRecord, place: str, received: float
+    ) -> PreferenceChange:
+        values: tuple[tuple[str, PreferenceValue], ...] = (
+            preference_values(record) if action == "preferences" else ((self._muted(record), action == "mute"),)
+        )
+        at = self._time_or(record.at, received, "at")
+        sequence = _sequence(place) if record.at in (None, "") else 0
+        id_ = xxh3_64_hexdigest(msgspec.json.encode((at, sequence, values)))
+        return PreferenceChange(id_of(record.user_id, "user_id"), values, at, id_, sequence)
+
+    def _muted(self, record: ControlRecord) -> str:
+        given = [name for name in MUTE_TARGETS if getattr(record, name) not in (None, "")]
+        if given == ["symbol"]:
+            return f"symbol:{self._symbol(record.symbol)}"
+        if given == ["source"]:
+            return f"source:{id_of(record.source, 'source').strip()}"
+        if given == ["article_id"]:
+            return f"article_id:{id_of(record.article_id, 'article_id')}"
+        raise InputError(f"action: a mute or unmute takes exactly one of {', '.join(MUTE_TARGETS)}")
 
     def _traded_symbol(self, record: TradeRecord | PositionRecord) -> str:
         if record.exchange is None and record.isin is None:
@@ -233,7 +289,7 @@ class Decoder:
         return received if 0 <= received <= now + MAX_SECONDS_AHEAD else now
 
 
-def _action(record: ControlRecord) -> Action:
+def _action(record: ControlRecord) -> str:
     action = record.action.strip().lower()
     if action not in ACTION_FIELDS:
         raise InputError(f"action: not one of {', '.join(ACTION_FIELDS)}")
@@ -243,7 +299,7 @@ def _action(record: ControlRecord) -> Action:
     for name in REFUSED_FIELDS[action]:
         if getattr(record, name) not in (None, ""):
             raise InputError(f"{name}: {action} takes none, and would apply more widely than it says")
-    return cast(Action, action)
+    return action
 
 
 def _sequence(place: str) -> int:

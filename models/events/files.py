@@ -13,11 +13,11 @@ from msgspec.structs import replace
 from models.errors import InputError
 from models.events.decode import Decoder
 from models.events.event_file import EventFile, event_files
-from models.events.kinds import ACTIVITY_KINDS, CONTROLS, EVENT_KINDS, NEWS, repeat_key
+from models.events.kinds import ACTIVITY_KINDS, CONTROLS, EVENT_KINDS, NEWS, PREFERENCES, repeat_key
 from models.events.listings import Listings
 from models.events.rules import CORPORATE_ACTIONS, rule_of
 from models.events.settings import EventSettings
-from models.events.types import AccountSnapshot, Activity, Article, Click, Log, News, Retraction, Rule, Trade
+from models.events.types import AccountSnapshot, Activity, Article, Click, Control, Impression, Log, News, PreferenceChange, Retraction, Rule, Trade
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,8 @@ class Events:
     positions: list[AccountSnapshot] = field(default_factory=list)
     # Of files: every distinct version of each story.
     versions: list[News] = field(default_factory=list, compare=False)
+    impressions: list[Impression] = field(default_factory=list)
+    preferences: list[PreferenceChange] = field(default_factory=list)
 
     def log(self, articles: list[Article]) -> Log:
         """With `articles`, which are linked, in the place of the news."""
@@ -50,16 +52,20 @@ def read_folder(
 
     Unless `corrected`, each story is as it first appeared.
     """
-    decoder = Decoder(settings, listings)
+    decoder, now = Decoder(settings, listings), time.time()
     found: dict[str, list[Any]] = {kind.name: [] for kind in EVENT_KINDS}
     for file in event_files(folder, settings):
         # A file has no Kafka timestamps. Stories get theirs below, and a control takes effect now.
-        found[file.kind.name] = list(decoded(file, decoder, time.time() if file.kind is CONTROLS else 0.0))
+        found[file.kind.name] = list(decoded(file, decoder, now if file.kind is CONTROLS else 0.0))
+    controls = [one for one in found[CONTROLS.name] if isinstance(one, Control)]
+    found[PREFERENCES.name] = [
+        replace(one, throughout=one.at >= now) for one in found[CONTROLS.name] if not isinstance(one, Control)
+    ]
     retractions = [story for story in found[NEWS.name] if isinstance(story, Retraction)]
     versions = _dated_versions(story for story in found[NEWS.name] if isinstance(story, News))
     events = Events(
         _one_version_each(versions, corrected),
-        rules=sorted(map(rule_of, [*retractions, *found[CONTROLS.name]]), key=attrgetter("at")),
+        rules=sorted(map(rule_of, [*retractions, *controls]), key=attrgetter("at")),
         versions=versions,
         **{kind.name: _once_each(found[kind.name]) for kind in ACTIVITY_KINDS},
     )

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from models.events import records
-from models.events.types import AccountSnapshot, Activity, Click, Control, News, Trade
+from models.events.types import AccountSnapshot, Activity, Click, Control, Impression, News, PreferenceChange, Trade
 
 Settings = TypeVar("Settings", bound=type)
 
@@ -68,10 +68,15 @@ EVENT_KINDS = (
         "trades", records.TradeRecord, Trade, "trade", expires=False, identity=("id", "symbol"), burst=250
     ),
     EventKind("clicks", records.ClickRecord, Click, "click", identity=("id",), burst=50),
+    EventKind("impressions", records.ImpressionRecord, Impression, "impression", identity=("id",), burst=20),
+)
+# These come as controls, so they have no topic or file of their own.
+PREFERENCES = EventKind(
+    "preferences", records.ControlRecord, PreferenceChange, "control", expires=False, identity=("id",), burst=20
 )
 KIND_NAMED = {kind.name: kind for kind in EVENT_KINDS}
-KIND_OF: dict[type, EventKind] = {kind.event: kind for kind in EVENT_KINDS}
-ACTIVITY_KINDS = tuple(kind for kind in EVENT_KINDS if kind.identity)
+KIND_OF: dict[type, EventKind] = {kind.event: kind for kind in (*EVENT_KINDS, PREFERENCES)}
+ACTIVITY_KINDS = tuple(kind for kind in KIND_OF.values() if kind.identity)
 
 
 def repeat_key(event: Activity) -> tuple[str, int, Any]:

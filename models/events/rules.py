@@ -14,6 +14,8 @@ RULE_KINDS: dict[str, RuleKind] = {
     "erase": "erase",
     "split": "split",
     "rename": "rename",
+    "pin": "pin",
+    "unpin": "pin",
 }
 ABOUT_USERS = ("opt_out", "erase")
 CORPORATE_ACTIONS = ("split", "rename")
@@ -29,7 +31,8 @@ def rule_of(event: Control | Retraction) -> Rule:
     kind = RULE_KINDS[event.action]
     subject = user_hash(event.subject) if kind in ABOUT_USERS else event.subject
     active = event.action == kind
-    return Rule(kind, subject, event.at, active, event.to, event.ratio, event.sequence, event.undated)
+    terms = event.to, event.ratio, event.sequence, event.undated
+    return Rule(kind, subject, event.at, active, *terms, symbol=event.symbol, until=event.until)
 
 
 class Erasures:

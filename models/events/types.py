@@ -13,8 +13,10 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 Side = Literal["buy", "sell", "short", "cover", "watch", "unwatch"]
-Action = Literal["restrict", "unrestrict", "opt_out", "opt_in", "erase", "split", "rename"]
-RuleKind = Literal["retract", "restrict", "opt_out", "erase", "split", "rename"]
+Action = Literal["restrict", "unrestrict", "opt_out", "opt_in", "erase", "split", "rename", "pin", "unpin"]
+RuleKind = Literal["retract", "restrict", "opt_out", "erase", "split", "rename", "pin"]
+Level = Literal["off", "breaking", "important", "all"]  # The least that a story must matter, for an alert.
+PreferenceValue = bool | int | str | tuple[str, ...]
 Priority = Literal["high", "normal", "low"]
 
 SUBJECT_SALIENCE = 0.5  # From this salience up, a story is about the entity rather than mentioning it.
@@ -92,11 +94,42 @@ class Trade(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True, 
         return (self.symbol,)
 
 
-class Click(Struct, frozen=True, gc=False, array_like=True, tag="click"):
+class Click(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True, tag="click"):
     user_id: str
     article_id: str
     at: float
     id: str  # As for a trade.
+    feed_id: str = ""
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return ()
+
+
+class Impression(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True, tag="impression"):
+    """Stories that were on a user's screen, from the top."""
+
+    user_id: str
+    article_ids: tuple[str, ...]
+    at: float
+    id: str  # As for a trade.
+    feed_id: str = ""
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return ()
+
+
+class PreferenceChange(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True, tag="preferences"):
+    """A `mute`, `unmute` or `preferences` control."""
+
+    user_id: str
+    # Names and values, as in ("daily_cap", 5). A mute is ("symbol:AAPL", True), and an unmute has False.
+    values: tuple[tuple[str, PreferenceValue], ...]
+    at: float
+    id: str  # A hash of the rest.
+    sequence: int = 0  # As for a `Control`.
+    throughout: bool = False  # It is from a file and gave no `at`, so in a replay it holds from the start.
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -126,12 +159,14 @@ class Control(Struct, frozen=True, gc=False):
     """A control that every worker must know of. One that concerns a user alone is an `Activity`."""
 
     action: Action
-    subject: str  # A symbol or a user id, as the action needs.
+    subject: str  # A symbol, a user id or an article id, as the action needs.
     at: float
     to: str = ""  # The new symbol of a rename.
     ratio: str = ""  # New shares for each old one, as in "4" or "1/3".
     sequence: int = 0  # Its offset or line number, where that orders controls of equal time.
     undated: bool = False  # The producer gave no `at`, so that is when the record arrived.
+    symbol: str = ""  # A pin is for its holders, or else for everyone.
+    until: float = 0.0  # When a pin ends, if ever.
 
 
 class Rule(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -146,10 +181,12 @@ class Rule(Struct, frozen=True, gc=False, omit_defaults=True):
     sequence: int = 0
     undated: bool = False
     names: tuple[str, ...] = ()  # Of a restricted stock, for the sake of any model whose master lacks it.
+    symbol: str = ""  # These two are as in `Control`.
+    until: float = 0.0
 
 
 # What goes into one user's profile. Each has `user_id`, `at`, `id` and `symbols`.
-Activity = Trade | Click | AccountSnapshot
+Activity = Trade | Click | AccountSnapshot | Impression | PreferenceChange
 Event = News | Retraction | Control | Activity
 
 
@@ -163,6 +200,8 @@ class Log:
     clicks: list[Click] = field(default_factory=list)
     positions: list[AccountSnapshot] = field(default_factory=list)
     corporate_actions: tuple[Rule, ...] = ()  # Splits and renames, of any time.
+    impressions: list[Impression] = field(default_factory=list)
+    preferences: list[PreferenceChange] = field(default_factory=list)
 
     @property
     def activity(self) -> dict[str, list[Any]]:
@@ -190,6 +229,10 @@ class Log:
 
     def last(self, seconds: float) -> "Log":
         """Counted back from the latest event."""
-        ends = [events[-1].at for events in self.activity.values() if events]
-        ends += [article.published_at for article in self.articles[-1:]]
-        return self.between(max(ends, default=0.0) - seconds, inf)
+        return self.between(max(self.end_times(), default=0.0) - seconds, inf)
+
+    def end_times(self) -> list[float]:
+        """The first and last time of each list. Not of preferences, which may be dated as they were read."""
+        lists = (events for events in self.activity.values() if events and events is not self.preferences)
+        times = [event.at for events in lists for event in (events[0], events[-1])]
+        return times + [article.published_at for article in self.articles[:1] + self.articles[-1:]]

@@ -6,6 +6,7 @@ from models.events.rules import CORPORATE_ACTIONS, Erasures, user_hash
 from models.events.types import Activity, Article, Log, RuleKind
 from models.events.types import Rule as Rule
 from models.users.corporate_actions import CorporateActions
+from models.users.pins import Pins
 from models.users.restrictions import Restrictions
 
 
@@ -15,6 +16,7 @@ class Controls:
     def __init__(self, rules: Iterable[Rule] = ()) -> None:
         self.corporate_actions = CorporateActions()
         self.erasures = Erasures()
+        self.pins = Pins()
         self.retracted: set[str] = set()
         self._restrictions = Restrictions(self.corporate_actions)
         self._opted_out: set[str] = set()
@@ -23,7 +25,7 @@ class Controls:
             self.add(rule)
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter([*self._latest.values(), *self.erasures, *self.corporate_actions])
+        return iter([*self._latest.values(), *self.erasures, *self.corporate_actions, *self.pins])
 
     def add(self, rule: Rule) -> bool:
         """Put a rule in force unless a later one stands. False if nothing changes.
@@ -34,6 +36,8 @@ class Controls:
             return self.corporate_actions.add(rule)
         if rule.kind == "erase":
             return self.erasures.add(rule)
+        if rule.kind == "pin":
+            return self.pins.add(rule)
         learnt = bool(rule.names) and self._restrictions.learn_names(rule)
         known = self._latest.get((rule.kind, rule.subject))
         if known and (known.at, known.sequence, known.active) >= (rule.at, rule.sequence, rule.active):

@@ -67,6 +67,13 @@ class CorporateActions:
         """The same for renames alone."""
         return self._renames_added, bisect_right(self.renames, now, key=attrgetter("at"))
 
+    def symbol_at(self, symbol: str, since: float, now: float) -> str:
+        """The present symbol of the stock that had this one at `since`."""
+        for rule in self.renames:
+            if rule.subject == symbol and since < rule.at <= now:
+                symbol, since = rule.to, rule.at
+        return symbol
+
     def stand_ins(self, listed: Callable[[str], bool], now: float) -> dict[str, str]:
         """For symbols that a master lacks, the earlier or later symbol under which it lists the stock."""
         pairs = [(rule.to, rule.subject) for rule in self.renames if rule.at <= now]

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from models.events.records import PREFERENCE_FIELDS
 from models.events.times import rfc3339
 from models.users.corporate_actions import CorporateActions
-from models.users.facts import FACT, READ_TALLY, about_positions, counts_of, ends_of
+from models.users.facts import FACT, PREFERENCE, READ_TALLY, about_positions, counts_of, ends_of
 from models.users.history import histories_of
+from models.users.preferences import preferences_of
 from models.users.profile import without_repeats
 from models.users.shares import ONE
 
@@ -30,6 +32,8 @@ def describe(
 ) -> dict[str, Any]:
     """`symbols` gives the symbol of each of `symbol_keys`."""
     facts = without_repeats(np.frombuffer(profile, FACT))
+    facts, preferences = facts[facts["kind"] < PREFERENCE], preferences_of(profile, actions, time.time())
+    chosen = {name: getattr(preferences, name) for name in PREFERENCE_FIELDS}
     counts, clicked = counts_of(facts), facts["kind"] <= READ_TALLY
     history = histories_of([profile], actions, time.time())
     names = [actions.symbols.get(key) or symbols[key] for key in history.positions["key"].tolist()]
@@ -47,6 +51,12 @@ def describe(
         },
         "articles_read": len(history.readings),
         "last_active_at": rfc3339(ends_of(facts).max()) if len(facts) else None,
+        "mutes": {name: sorted(getattr(preferences, name)) for name in ("symbols", "sources", "article_ids")},
+        "preferences": {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in chosen.items()
+            if value not in (None, ())
+        },
     }
 
 

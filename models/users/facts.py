@@ -1,5 +1,6 @@
 """The layout of a stored profile: a run of fixed-size facts, in the order that they arrived."""
 
+import struct
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -16,6 +17,8 @@ _TAIL = [
 FACT = np.dtype([*_HEAD, ("whole", "<i8"), ("fraction", "<i8"), *_TAIL])  # A quantity: see shares.py.
 # The same bytes, for the two kinds that count the events from `at` to `last` in place of keeping them.
 TALLY = np.dtype([*_HEAD, ("count", "<i8"), ("last", "<f8"), *_TAIL])
+# The same bytes again, for the kinds that spread a payload over several facts. The key numbers those.
+PACKED = np.dtype([*_HEAD, ("payload", "V20"), *_TAIL[1:]])
 MERGED = 0
 
 # Facts of equal time apply in this order, so a purchase comes before a sale and a snapshot includes both.
@@ -25,12 +28,21 @@ BUY, SHORT, COVER, SELL = range(5, 9)
 AT_LEAST, AT_MOST = range(9, 11)  # What merged trades left, if a sale or a cover among them stopped at zero.
 CLOSE, WATCH, UNWATCH, SNAPSHOT, HOLDING = range(11, 16)
 OPTION_TERMS = 16  # `whole` is the key of the underlying, and `fraction` the second at which it has expired.
+PREFERENCE, SHOWN = range(17, 19)  # Both are PACKED: see preferences.py and impressions.py.
+
+_pack = struct.Struct("<qd20sIB").pack
 
 
 def about_positions(facts: Records) -> Flags:
     """A kind that is about anything else takes a number after these."""
     flags: Flags = (facts["kind"] >= TRADE_TALLY) & (facts["kind"] <= OPTION_TERMS)
     return flags
+
+
+def packed_facts(payload: bytes, padding: bytes, at: float, kind: int, identity: int = MERGED) -> bytes:
+    size = PACKED["payload"].itemsize
+    parts = (payload[start : start + size].ljust(size, padding) for start in range(0, len(payload), size))
+    return b"".join([_pack(nth, at, part, identity, kind) for nth, part in enumerate(parts)])
 
 
 def facts_of(profiles: Sequence[bytes]) -> tuple[Records, Indices]:

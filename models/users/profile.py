@@ -1,4 +1,4 @@
-"""A profile: what a user traded, holds and read, as a run of facts.
+"""A profile: what a user traded, holds, read, was shown and prefers, as a run of facts.
 
 Appending is the only update, and facts are put in time order when they are read. So their order of arrival
 makes no difference, and a store needs to know nothing of their meaning.
@@ -18,7 +18,7 @@ from models.events.keys import key_of
 from models.events.kinds import DAY, repeat_key
 from models.events.options import option_of
 from models.events.quantities import DECIMALS, EXACT
-from models.events.types import AccountSnapshot, Activity, Click, Trade
+from models.events.types import AccountSnapshot, Activity, Click, Impression, PreferenceChange, Trade
 from models.users import facts as kinds
 from models.users.corporate_actions import CorporateActions
 from models.users.facts import (
@@ -32,6 +32,8 @@ from models.users.facts import (
     TRADE_TALLY,
     tally_of,
 )
+from models.users.impressions import impression_facts, newest_impressions
+from models.users.preferences import compact_preferences, preference_facts
 from models.users.merging import merge_old_trades
 from models.users.shares import ONE, Shares
 
@@ -91,6 +93,8 @@ _FACTS: dict[type, Callable[[Any, int], bytes]] = {
     Click: _click_fact,
     Trade: _trade_fact,
     AccountSnapshot: _snapshot_facts,
+    Impression: impression_facts,
+    PreferenceChange: lambda change, _: preference_facts(change),
 }
 
 
@@ -124,12 +128,11 @@ def compact(profile: bytes, actions: CorporateActions) -> bytes:
     """In time order, without repeats or outdated snapshots, and with the oldest merged beyond the limits."""
     facts = without_repeats(np.frombuffer(profile, FACT))
     clicked, traded = facts["kind"] <= READ_TALLY, kinds.about_positions(facts)
-    parts = (
-        _newest_reads(facts[clicked]),
-        _compact_positions(facts[traded], actions),
-        facts[~clicked & ~traded],
-    )
-    return b"".join(part.tobytes() for part in parts)
+    parts = _newest_reads(facts[clicked]), _compact_positions(facts[traded], actions)
+    kept = b"".join(part.tobytes() for part in parts)
+    if (clicked | traded).all():
+        return kept
+    return kept + newest_impressions(facts[facts["kind"] == kinds.SHOWN]).tobytes() + compact_preferences(profile)
 
 
 def _compact_positions(facts: Records, actions: CorporateActions) -> Records:

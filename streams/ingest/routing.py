@@ -76,9 +76,9 @@ class EventRouter:
         ]
         await self._producer.send("activity", *wire.keyed(refreshes))
 
-    def admit(self, control: Control) -> None:
+    def admit(self, control: Control | Activity) -> None:
         """Refuses an erasure that would do nothing. Any other holds at once: its resend may be next."""
-        if control.action == "erase":
+        if isinstance(control, Control) and control.action == "erase":
             self._serving.controls.erasures.refuse_repeat(rule := rule_of(control))
             self._serving.add_rules([rule])
 
