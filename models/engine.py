@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,20 +16,23 @@ from models.ranking.explain import why_not_live, why_not_shown
 from models.ranking.feeds import Feeds
 from models.ranking.index.articles import ArticleIndex, WindowChanges
 from models.ranking.index.popularity import Popularity
-from models.ranking.index.snapshot import WindowSnapshot
+from models.ranking.index.snapshot import Pin, WindowSnapshot
 from models.ranking.paging import has_more
 from models.ranking.pipeline import Pipeline
 from models.ranking.portfolio import SecurityTables, option_root
-from models.ranking.reasons.codes import reason_codes
+from models.ranking.reasons.codes import reason_codes, with_pins
 from models.ranking.reasons.wording import Reason, ReasonWriter
 from models.ranking.request import Context, Request
 from models.ranking.row_sets import has_rows
+from models.ranking.rules.pins import PinRule
 from models.ranking.settings import FeedSettings
 from models.ranking.surfaces import SURFACES, newest_first
 from models.ranking.users import UserBatch, unindexed_reads, user_batch
 from models.registry.model import Model
 from models.users.controls import Controls
+from models.users.feedback import Feedback
 from models.users.history import Histories, HistoryReader
+from models.users.preferences import NO_PREFERENCES, Preferences, only_preferences
 from models.users.profile import forget
 
 StoredArticles = Sequence[Article | None]  # One for each key that was asked for. None: the store lacks it.
@@ -158,6 +162,17 @@ class Engine:
             np.array([key_of(symbol) for symbol in {*symbols, *map(option_root, symbols)}], np.int64),
         )
 
+    def pins(self) -> list[Pin]:
+        """Those in force whose stories may be shown, the latest first."""
+        pins, now = [], self._clock()
+        for rule in self.controls.pins.in_force(now):
+            row = self.index.find(rule.subject)
+            if row >= 0 and self.index.entries[row]["live"]:
+                symbol = rule.symbol and self._history_reader.listed_symbol(rule.symbol, rule.at, now)
+                if not symbol or self.lists(symbol):
+                    pins.append(Pin(row, self.model.graph.index[f"stock:{symbol}"] if symbol else -1))
+        return pins
+
     def add_reads(self, reads: bytes) -> None:
         """Count the `first_reads` of any worker towards the articles' popularity."""
         if reads:
@@ -174,23 +189,37 @@ class Engine:
 
     def histories(self, profiles: list[bytes]) -> Histories:
         """Each position has the key of the symbol under which the model lists its stock."""
-        return self._history_reader.read(profiles, self._clock())
+        return self._history_reader.read(profiles, self._clock())[0]
+
+    def feedback(self, profiles: list[bytes]) -> Feedback:
+        """Muted stocks likewise have the model's symbols."""
+        return self._history_reader.read(profiles, self._clock())[1]
+
+    def preferences(self, user_id: str, profile: bytes) -> Preferences:
+        if (erased_at := self.controls.erased_at(user_id)) is not None:
+            profile = forget(profile, erased_at)
+        return self.feedback([profile]).preferences.get(0, NO_PREFERENCES)
 
     def renames_version(self) -> tuple[int, int]:
         return self.controls.corporate_actions.renames_version(self._clock())
 
     def users(self, profiles: Mapping[str, bytes]) -> UserBatch:
-        """Their interests, holdings and vectors. One who has opted out is treated as unknown."""
-        user_ids, usable = list(profiles), list(profiles.values())
+        """Their interests, holdings and vectors. Of one who has opted out, only preferences are known."""
+        user_ids, usable, opted_out = list(profiles), list(profiles.values()), set()
         learned = self.model.space.find_users(user_ids)
         for i, user_id in enumerate(user_ids if self.controls.limits_users else ()):
-            if self.controls.opted_out(user_id):
-                usable[i], learned[i] = b"", -1
-            elif (erased_at := self.controls.erased_at(user_id)) is not None:
+            if (erased_at := self.controls.erased_at(user_id)) is not None:
                 usable[i], learned[i] = forget(usable[i], erased_at), -1
+            if self.controls.opted_out(user_id):
+                usable[i], learned[i] = only_preferences(usable[i]), -1
+                opted_out.add(i)
         if self._fetch and (keys := self._unindexed_reads(usable)):
             self._add_fetched(keys, self._fetch(keys))
-        return user_batch(user_ids, self.histories(usable), learned, self.index, self._securities)
+        histories, feedback = self._history_reader.read(usable, self._clock())
+        if untaught := opted_out and opted_out & feedback.preferences.keys():
+            theirs = {i: replace(feedback.preferences[i], dismissed=()) for i in untaught}
+            feedback = feedback._replace(preferences={**feedback.preferences, **theirs})
+        return user_batch(user_ids, histories, feedback, learned, self.index, self._securities)
 
     async def prefetch(
         self, profiles: Sequence[bytes], fetch: Callable[[list[int]], Awaitable[StoredArticles]]
@@ -204,6 +233,9 @@ class Engine:
     def recommend(self, request: Request) -> Feeds:
         pipeline, context = self.prepare(request)
         rows, scores = pipeline.run(context)
+        codes = reason_codes(context.users, rows, context.window)
+        if context.window.pins and any(isinstance(rule, PinRule) for rule in pipeline.rules):
+            codes = with_pins(codes, context, rows)
         more = None
         if request.paged:
             more = has_more(rows, context.window.live, self.index.entries, pipeline.excluded(context))
@@ -215,7 +247,7 @@ class Engine:
             keys=np.where(rows >= 0, self.index.entries["key"][rows], -1),
             rows=rows,
             scores=scores,
-            reason_codes=reason_codes(context.users, rows, context.window),
+            reason_codes=codes,
             articles=self.index.articles,
             index=self.index,
             reasons=self._reasons,
@@ -258,8 +290,9 @@ class Engine:
 
     def _window(self) -> WindowSnapshot:
         now = min(self._clock(), self.newest + LONGEST_QUIET)
-        if self._snapshot is None or abs(now - self._snapshot.now) >= 1:
-            self._snapshot = WindowSnapshot(self.index, self._popularity, now)
+        pins = self.pins()
+        if self._snapshot is None or abs(now - self._snapshot.now) >= 1 or pins != self._snapshot.pins:
+            self._snapshot = WindowSnapshot(self.index, self._popularity, now, pins)
         return self._snapshot
 
     def _is_stale(self, article: Article) -> bool:
@@ -267,7 +300,11 @@ class Engine:
         return article.linker != self.model.linker.version and article.published_at > start
 
     def _unindexed_reads(self, profiles: list[bytes]) -> list[int]:
-        return list(set(unindexed_reads(self.histories(profiles), self.index.rows)))
+        histories, feedback = self._history_reader.read(profiles, self._clock())
+        keys = set(unindexed_reads(histories, self.index.rows))
+        for preferences in feedback.preferences.values():
+            keys.update(key_of(id_) for id_ in preferences.dismissed if self.index.find(id_) < 0)
+        return list(keys)
 
     def _add_fetched(self, keys: Sequence[int], articles: StoredArticles) -> None:
         if self.index.add_fetched(keys, articles):

@@ -29,9 +29,9 @@ from models.events.records import (
     MUTE_TARGETS,
     REFUSED_FIELDS,
     USER_ACTIONS,
-    ImpressionRecord,
     ClickRecord,
     ControlRecord,
+    ImpressionRecord,
     NewsRecord,
     PositionRecord,
     PositionsRecord,
@@ -214,7 +214,9 @@ class Decoder:
         self, action: str, record: ControlRecord, place: str, received: float
     ) -> PreferenceChange:
         values: tuple[tuple[str, PreferenceValue], ...] = (
-            preference_values(record) if action == "preferences" else ((self._muted(record), action == "mute"),)
+            preference_values(record)
+            if action == "preferences"
+            else ((self._muted(record), action == "mute"),)
         )
         at = self._time_or(record.at, received, "at")
         sequence = _sequence(place) if record.at in (None, "") else 0

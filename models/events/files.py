@@ -17,7 +17,20 @@ from models.events.kinds import ACTIVITY_KINDS, CONTROLS, EVENT_KINDS, NEWS, PRE
 from models.events.listings import Listings
 from models.events.rules import CORPORATE_ACTIONS, rule_of
 from models.events.settings import EventSettings
-from models.events.types import AccountSnapshot, Activity, Article, Click, Control, Impression, Log, News, PreferenceChange, Retraction, Rule, Trade
+from models.events.types import (
+    AccountSnapshot,
+    Activity,
+    Article,
+    Click,
+    Control,
+    Impression,
+    Log,
+    News,
+    PreferenceChange,
+    Retraction,
+    Rule,
+    Trade,
+)
 
 log = logging.getLogger(__name__)
 

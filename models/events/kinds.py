@@ -14,7 +14,16 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from models.events import records
-from models.events.types import AccountSnapshot, Activity, Click, Control, Impression, News, PreferenceChange, Trade
+from models.events.types import (
+    AccountSnapshot,
+    Activity,
+    Click,
+    Control,
+    Impression,
+    News,
+    PreferenceChange,
+    Trade,
+)
 
 Settings = TypeVar("Settings", bound=type)
 
@@ -72,7 +81,13 @@ EVENT_KINDS = (
 )
 # These come as controls, so they have no topic or file of their own.
 PREFERENCES = EventKind(
-    "preferences", records.ControlRecord, PreferenceChange, "control", expires=False, identity=("id",), burst=20
+    "preferences",
+    records.ControlRecord,
+    PreferenceChange,
+    "control",
+    expires=False,
+    identity=("id",),
+    burst=20,
 )
 KIND_NAMED = {kind.name: kind for kind in EVENT_KINDS}
 KIND_OF: dict[type, EventKind] = {kind.event: kind for kind in (*EVENT_KINDS, PREFERENCES)}

@@ -6,8 +6,9 @@ import numpy as np
 
 from models.ranking.index.articles import ArticleIndex
 from models.ranking.pipeline import Pipeline
-from models.ranking.request import Context
+from models.ranking.request import Context, Filter, Particulars
 from models.ranking.row_sets import has_row
+from models.ranking.rules.selection import FeedRule
 from models.users.controls import Controls
 
 
@@ -32,7 +33,7 @@ def why_not_shown(pipeline: Pipeline, context: Context, row: int) -> str:
     for stage in (*pipeline.filters, *context.request.filters):
         stage.exclude(context, pool.unavailable)
         if has_row(pool.unavailable, 0, row):
-            return stage.explanation
+            return _explanation(stage, context, row)
     source = None
     for retriever in pipeline.retrievers:
         retriever.retrieve(context, pool)
@@ -49,7 +50,7 @@ def why_not_shown(pipeline: Pipeline, context: Context, row: int) -> str:
     for rule in pipeline.rules:
         without = replace(pipeline, rules=[other for other in pipeline.rules if other is not rule])
         if row in without.select(context, candidates, scores)[0]:
-            return rule.explanation
+            return _explanation(rule, context, row)
     own = rows.index(row)
     # What is shown last may be a later version of the candidate that won the place.
     threads = context.window.index.entries["thread"]
@@ -63,3 +64,8 @@ def why_not_shown(pipeline: Pipeline, context: Context, row: int) -> str:
         f" it scores {scores[own]:.2f}, and the last shown {scores[last]:.2f}."
         + (f" It loses most on: {', '.join(weaker)}." if weaker else "")
     )
+
+
+def _explanation(stage: Filter | FeedRule, context: Context, row: int) -> str:
+    particulars = stage.particulars(context, row) if isinstance(stage, Particulars) else ""
+    return f"{stage.explanation} {particulars}".rstrip()

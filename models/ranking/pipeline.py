@@ -58,7 +58,10 @@ class Pipeline:
             rule.apply(context, selection)
         rows, scores = selection.select(context.size)
         if selection.latest_versions and ((newer := context.window.cached(newer_versions))[rows] >= 0).any():
+            chosen = rows.copy()
             show_latest(rows, newer, self.excluded(context))
+            if selection.pinned is not None:
+                rows = np.where((chosen[:, :, None] == selection.pinned[:, None]).any(axis=2), chosen, rows)
         return rows, scores
 
     def empty_pool(self, context: Context) -> CandidatePool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from models.arrays import Floats, Indices, Records
 from models.ranking.index.snapshot import Memo, WindowSnapshot
@@ -18,6 +18,14 @@ class Filter(Protocol):
 
     def exclude(self, context: "Context", excluded: Records) -> None:
         """Add to `excluded`, which has a set of rows for each user (see row_sets.py)."""
+
+
+@runtime_checkable
+class Particulars(Protocol):
+    """A filter or rule that can add to its explanation."""
+
+    def particulars(self, context: "Context", row: int) -> str:
+        """For a context of one user, from whom the stage kept that row."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,11 @@ def empty_row_sets(users: int, index: ArticleIndex) -> Records:
     return np.zeros((users, len(index.articles) // 8 + 1), np.uint8)
 
 
+def row_set(flags: Flags) -> Records:
+    """One user's set, from a flag for each of the index's articles."""
+    return np.packbits(np.append(flags, False), bitorder="little")
+
+
 def add_rows(sets: Records, rows: Indices, users: Indices | slice = slice(None)) -> None:
     """Add the same rows to the sets of some users, or of all."""
     flags = np.zeros(8 * sets.shape[1], bool)

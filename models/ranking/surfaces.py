@@ -8,15 +8,19 @@ from models.ranking.features.groups import FEATURES
 from models.ranking.filters import AlreadyReadFilter
 from models.ranking.narrowing import RelevanceFilter, relevance_of
 from models.ranking.pipeline import Pipeline
+from models.ranking.preference_filters import EntitlementFilter, LanguageFilter, MuteFilter
 from models.ranking.request import Context, Filter
 from models.ranking.retrieval.best_first import BestFirstRetriever
 from models.ranking.retrieval.co_read import CoReadRetriever
 from models.ranking.retrieval.interests import InterestRetriever, LargePortfolioRetriever, TopicRetriever
+from models.ranking.retrieval.pins import PinRetriever
 from models.ranking.retrieval.postings import PostingsBuilder
 from models.ranking.retrieval.top import NewestRetriever, TopStoriesRetriever
 from models.ranking.retrieval.vectors import CentroidRetriever
 from models.ranking.rules.diversity import OnePerThreadRule, ReadThreadRule, StockShareRule
+from models.ranking.rules.feedback import IgnoredStoryRule, NotInterestedRule
 from models.ranking.rules.holdings import HoldingsCoverageRule
+from models.ranking.rules.pins import PinRule
 from models.ranking.scoring.baselines.simple import SIMPLE_RANKERS, WholeWindowScorer
 from models.ranking.scoring.learned import LearnedScorer
 from models.ranking.scoring.neural.reranker import Reranker
@@ -28,19 +32,22 @@ log = logging.getLogger(__name__)
 
 CANDIDATES_PER_ITEM = 16
 
-ACCESS_FILTERS: tuple[Filter, ...] = ()  # What a user may not see, on any surface.
-PREFERENCE_FILTERS: tuple[Filter, ...] = ()  # What they do not want in a list, but may open.
+ACCESS_FILTERS: tuple[Filter, ...] = (EntitlementFilter(),)  # What a user may not see, on any surface.
+# What they do not want in a list, but may open.
+PREFERENCE_FILTERS: tuple[Filter, ...] = (MuteFilter(), LanguageFilter())
 
 
 def feed_pipeline(settings: FeedSettings, weights: FeatureWeights, reranker: Reranker | None) -> Pipeline:
     filters = [*ACCESS_FILTERS, *PREFERENCE_FILTERS, AlreadyReadFilter()]
     if baseline := _baseline(settings.ranker):
-        return Pipeline(filters, [NewestRetriever()], baseline)  # No rules, as baselines are usually defined.
+        # No rules but the editors', as baselines are usually defined.
+        return Pipeline(filters, [NewestRetriever()], baseline, [PinRule()])
     scorer = LearnedScorer(FEATURES, weights)
     postings = PostingsBuilder(scorer.score_articles)
     return Pipeline(
         filters,
         retrievers=[
+            PinRetriever(),
             CoReadRetriever(),
             TopStoriesRetriever(postings),
             LargePortfolioRetriever(postings),
@@ -52,10 +59,13 @@ def feed_pipeline(settings: FeedSettings, weights: FeatureWeights, reranker: Rer
         scorer=scorer,
         reranker=_rerank_stage(settings, reranker),
         rules=[
+            NotInterestedRule(),
+            IgnoredStoryRule(),
             ReadThreadRule(),
             HoldingsCoverageRule(),
             OnePerThreadRule(),
             StockShareRule(),
+            PinRule(),
         ],
     )
 

@@ -13,6 +13,7 @@ from models.ranking.index.articles import ArticleIndex
 from models.ranking.index.entries import ENTITIES
 from models.ranking.index.key_table import row_of
 from models.ranking.portfolio import FORMERLY_TRADED, IN_FUND, SecurityTables, stakes_of
+from models.users.feedback import Feedback
 from models.users.history import Histories
 
 RECENT_READS = 30  # Older reads only keep an article out of the feed.
@@ -66,6 +67,7 @@ class UserBatch:
     interests: UserInterests
     vectors: Floats  # (users, dim): unit length, or zeros.
     learned: Indices  # Each user's row among the learned vectors, or -1.
+    feedback: Feedback
 
     def __len__(self) -> int:
         return len(self.user_ids)
@@ -75,7 +77,8 @@ class UserBatch:
         totals, interest_starts, interests, read_starts, reads = self.interests
         own, bounds = slice(start, stop), slice(start, stop + 1)
         sliced = UserInterests(totals[own], interest_starts[bounds], interests, read_starts[bounds], reads)
-        return UserBatch(self.user_ids[own], sliced, self.vectors[own], self.learned[own])
+        feedback = self.feedback.part(start, stop)
+        return UserBatch(self.user_ids[own], sliced, self.vectors[own], self.learned[own], feedback)
 
     def exposures(self, stocks: Indices) -> Floats:
         """Each user's largest exposure to any of the stocks: 0 if they only watch one, and NaN if neither."""
@@ -91,6 +94,7 @@ class UserBatch:
 def user_batch(
     user_ids: Sequence[str],
     histories: Histories,
+    feedback: Feedback,
     learned: Indices,
     index: ArticleIndex,
     securities: SecurityTables,
@@ -108,7 +112,7 @@ def user_batch(
         rows = learned[known]
         since = batch.totals["untrained"][known, None].astype(np.float32)
         vectors[known] = unit(since * vectors[known] + space.user_activity[rows, None] * space.users[rows])
-    return UserBatch(user_ids, batch, vectors, learned)
+    return UserBatch(user_ids, batch, vectors, learned, feedback)
 
 
 @kernel

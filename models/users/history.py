@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +12,12 @@ from models.arrays import Flags, Indices, Records, kernel, leaf
 from models.events.keys import key_of
 from models.users.corporate_actions import CorporateActions
 from models.users.facts import READ, TALLY, facts_of
+from models.users.feedback import Feedback, feedback_of
 from models.users.ledger import EFFECT, SHELL_GAPS, fold, hash_table, most_facts
+from models.users.preferences import Preferences, preferences_of
 
 READING = np.dtype([("key", "i8"), ("last", "f8")])
+KNOWN_PREFERENCES = 1 << 15  # Users whose preferences are kept parsed.
 _NO_EFFECTS = np.empty(0, EFFECT)
 
 
@@ -26,7 +31,10 @@ class Histories(NamedTuple):
 
 
 def histories_of(profiles: Sequence[bytes], actions: CorporateActions, now: float) -> Histories:
-    facts, starts = facts_of(profiles)
+    return _histories(*facts_of(profiles), actions, now)
+
+
+def _histories(facts: Records, starts: Indices, actions: CorporateActions, now: float) -> Histories:
     positions = fold(facts, facts.view(TALLY), starts, actions.steps, float(now), _NO_EFFECTS)
     return Histories(*positions, *_readings(facts, starts))
 
@@ -38,22 +46,43 @@ class HistoryReader:
         self._actions, self._listed = actions, listed
         self._version: tuple[int, int] | None = None
         self._keys = self._stand_ins = np.zeros(0, np.int64)
-        self._last: tuple[Sequence[bytes], Histories] | None = None
+        self._last: tuple[Sequence[bytes], Histories, Feedback] | None = None
+        self._symbols: dict[str, str] = {}
+        self._now = 0.0
+        self._preferences = lru_cache(KNOWN_PREFERENCES)(self._read_preferences)
 
-    def read(self, profiles: list[bytes], now: float) -> Histories:
+    def read(self, profiles: list[bytes], now: float) -> tuple[Histories, Feedback]:
         """The last result is kept, because a batch is asked about several times in a row."""
-        if self._version != (version := self._actions.version(now)):
-            pairs = self._actions.stand_ins(self._listed, now).items()
-            keys = np.array(sorted((key_of(one), key_of(other)) for one, other in pairs), np.int64)
-            self._keys, self._stand_ins = keys.reshape(-1, 2).T.copy()
-            self._version, self._last = version, None
+        self._follow_actions(now)
         if self._last is None or profiles != self._last[0]:
-            self._last = profiles, histories_of(profiles, self._actions, now)
+            facts, starts = facts_of(profiles)
+            histories = _histories(facts, starts, self._actions, now)
+            self._last = profiles, histories, feedback_of(facts, starts, self._preferences)
             for name in ("key", "underlying") if len(self._keys) else ():
-                keys = self._last[1].positions[name]
+                keys = histories.positions[name]
                 rows = np.searchsorted(self._keys, keys) % len(self._keys)
                 keys[:] = np.where(self._keys[rows] == keys, self._stand_ins[rows], keys)
-        return self._last[1]
+        return self._last[1:]
+
+    def listed_symbol(self, symbol: str, since: float, now: float) -> str:
+        """The model's symbol for the stock that had this one at `since`."""
+        self._follow_actions(now)
+        symbol = self._actions.symbol_at(symbol, since, now)
+        return self._symbols.get(symbol, symbol)
+
+    def _follow_actions(self, now: float) -> None:
+        if self._version != (version := self._actions.version(now)):
+            self._symbols = self._actions.stand_ins(self._listed, now)
+            pairs = sorted((key_of(one), key_of(other)) for one, other in self._symbols.items())
+            self._keys, self._stand_ins = np.array(pairs, np.int64).reshape(-1, 2).T.copy()
+            self._version, self._now, self._last = version, now, None
+            self._preferences.cache_clear()
+
+    def _read_preferences(self, facts: bytes) -> Preferences:
+        found = preferences_of(facts, self._actions, self._now)
+        if not self._symbols:
+            return found
+        return replace(found, symbols=tuple(self._symbols.get(symbol, symbol) for symbol in found.symbols))
 
 
 def open_positions(profiles: Sequence[bytes], actions: CorporateActions) -> Flags:

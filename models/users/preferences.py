@@ -17,6 +17,7 @@ from models.users.facts import FACT, PACKED, PREFERENCE, packed_facts
 
 MAX_MUTES = 1_000  # Of stocks, and as many of sources.
 MAX_DISMISSED = 200  # A story soon leaves the window, and its mute then has little left to do.
+RECENT_DISMISSED = 10
 _LIMITS = {"symbol": MAX_MUTES, "source": MAX_MUTES, "article_id": MAX_DISMISSED}
 
 
@@ -26,9 +27,9 @@ class StoredValue(NamedTuple):
     at: float
     sequence: int
 
-    def precedence(self) -> tuple[float, int, int, str]:
+    def precedence(self) -> tuple[float, int, int, str, str]:
         """At a tie the shorter wins, which is a mute over an unmute, or the fewer entitlements."""
-        return self.at, self.sequence, -len(text := str(self.value)), text
+        return self.at, self.sequence, -len(text := str(self.value)), text, self.name
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Preferences:
     symbols: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     article_ids: tuple[str, ...] = ()
+    dismissed: tuple[str, ...] = ()  # Those of `article_ids` that the ranker learns from.
 
     def entitled_to(self, article: Article) -> bool:
         return not article.entitlement or article.entitlement in self.entitlements
@@ -64,6 +66,15 @@ def only_preferences(profile: bytes) -> bytes:
     return facts[facts["kind"] == PREFERENCE].tobytes()
 
 
+def with_preferences_of(profile: bytes, other: bytes) -> bytes:
+    """With any later values that another profile of the same user has."""
+    if not (theirs := only_preferences(other)):
+        return profile
+    return (
+        profile if compact_preferences(profile + theirs) == compact_preferences(profile) else profile + theirs
+    )
+
+
 def preferences_of(profile: bytes, actions: CorporateActions, now: float) -> Preferences:
     """A muted stock stays muted under each new symbol."""
     fields: dict[str, Any] = {}
@@ -74,7 +85,8 @@ def preferences_of(profile: bytes, actions: CorporateActions, now: float) -> Pre
             fields[name] = value
         elif value:
             muted[target].append(subject)
-    return Preferences(**fields, **{f"{target}s": tuple(names) for target, names in muted.items()})
+    fields |= {f"{target}s": tuple(names) for target, names in muted.items()}
+    return Preferences(**fields, dismissed=fields["article_ids"][:RECENT_DISMISSED])
 
 
 def compact_preferences(profile: bytes) -> bytes:

@@ -33,8 +33,8 @@ from models.users.facts import (
     tally_of,
 )
 from models.users.impressions import impression_facts, newest_impressions
-from models.users.preferences import compact_preferences, preference_facts
 from models.users.merging import merge_old_trades
+from models.users.preferences import compact_preferences, preference_facts
 from models.users.shares import ONE, Shares
 
 FACT_SIZE = FACT.itemsize
@@ -132,7 +132,11 @@ def compact(profile: bytes, actions: CorporateActions) -> bytes:
     kept = b"".join(part.tobytes() for part in parts)
     if (clicked | traded).all():
         return kept
-    return kept + newest_impressions(facts[facts["kind"] == kinds.SHOWN]).tobytes() + compact_preferences(profile)
+    return (
+        kept
+        + newest_impressions(facts[facts["kind"] == kinds.SHOWN]).tobytes()
+        + compact_preferences(profile)
+    )
 
 
 def _compact_positions(facts: Records, actions: CorporateActions) -> Records:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from models.users.history import open_positions
+from models.users.preferences import only_preferences
 from streams.clients import Clients
 from streams.feeds.assignment import Assignment
 from streams.feeds.publisher import FeedPublisher
@@ -19,7 +20,10 @@ SHARE = 0.02  # Of the worker's time, while events are arriving.
 
 
 class ProfileExpiry:
-    """Redis's own expiry would not do: it knows nothing of positions, and sends no tombstone."""
+    """Redis's own expiry would not do: it knows nothing of positions, and sends no tombstone.
+
+    Mutes and preferences stay, since nobody would think to send them again.
+    """
 
     def __init__(self, clients: Clients, serving: ServingState, publisher: FeedPublisher) -> None:
         self._clients, self._serving, self._publisher = clients, serving, publisher
@@ -61,10 +65,11 @@ class ProfileExpiry:
         latest = await retry(partial(store.read, user_ids, IDENTITIES))  # Some may just have come back.
         is_open = open_positions(profiles, self._serving.controls.corporate_actions)
         expired = [
-            Rewrite(user_id, profiles[row], b"")
+            Rewrite(user_id, profiles[row], only_preferences(profiles[row]))
             for row, user_id in enumerate(user_ids)
             if not is_open[row] and last_arrival(latest[row]) < since
         ]
+        expired = [one for one in expired if one.new != one.old or not one.old]
         await retry(partial(store.rewrite, expired))
         return [one.user_id for one in expired]
 

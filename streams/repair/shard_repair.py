@@ -14,6 +14,7 @@ from models.events.types import Activity
 from models.users.controls import Controls
 from models.users.description import event_count
 from models.users.history import open_positions
+from models.users.preferences import only_preferences, with_preferences_of
 from models.users.profile import FACT_SIZE, fact_of, forget, identity_of, profile_of
 from streams.repair.migration import counted_in_format_1
 from streams.state.connection import RedisConnection
@@ -111,7 +112,9 @@ class ShardRepair:
         for symbols in self._symbols:
             wanted |= symbol_fields(symbols)
         for user_id, user in (new | kept).items():
-            wanted |= self._user_fields(user_id, old[user_id], user, FEED + user_id.encode() in stored)
+            others = b"" if is_trusted else old[user_id].profile + new[user_id].profile
+            whole = user._replace(profile=with_preferences_of(user.profile, others))
+            wanted |= self._user_fields(user_id, old[user_id], whole, FEED + user_id.encode() in stored)
         return {field: value for field, value in wanted.items() if value != written.get(field, b"")}
 
     def _worth_keeping(
@@ -153,7 +156,7 @@ class ShardRepair:
         identities = self._recent({identity_of(event): arrival.at for arrival, event in theirs})
         is_quiet = last_arrival(identities) < time.time() - self._connection.profile_seconds
         expired = is_quiet and not open_positions([profile], actions)[0]
-        return StoredUser() if expired else StoredUser(profile, identities)
+        return StoredUser(only_preferences(profile) if expired else profile, identities)
 
     def _caught_up(self, user_id: str, old: StoredUser, checkpoints: Mapping[bytes, float]) -> StoredUser:
         seen = {old.identities[start : start + 8] for start in range(0, len(old.identities), 12)}

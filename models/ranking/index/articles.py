@@ -16,6 +16,7 @@ from models.news.threads.claim import ClaimReader
 from models.news.threads.index import ThreadIndex
 from models.ranking.index.entries import ENTITIES, ENTRY, LINK, QUANTISED_SCALE, entries_of
 from models.ranking.index.key_table import key_table, put, row_of
+from models.ranking.index.labels import LABELS, labels_of
 from models.ranking.index.neighbours import neighbour_table
 from models.ranking.index.terms import TermStatistics, words_of
 from models.ranking.settings import FeedSettings
@@ -49,6 +50,8 @@ class ArticleIndex:
         self.threads = ThreadIndex(settings.window)
         self.articles: list[Article | None] = []  # None: a click named it, but it never came.
         self.entries = np.zeros(1, ENTRY)
+        self.labels = np.zeros(1, LABELS)
+        self.has_entitlements = False  # Until one comes, no request need look for them.
         self.overflow = np.zeros(0, LINK)  # The entities that entries have no room for.
         self.vectors = np.zeros((1, space.entities.shape[1]), np.float32)
         self.quantised = self.vectors.astype(np.int8)
@@ -160,6 +163,8 @@ class ArticleIndex:
             entries["key"], entries["fetched"] = keys, True
         rows = np.arange(len(self.articles), len(self.articles) + len(articles), dtype=np.int32)
         self._write(rows, entries, vectors)
+        self.labels[rows] = np.array(list(map(labels_of, articles)), LABELS)
+        self.has_entitlements |= any(article.entitlement for article in articles)
         self.articles += articles
         put(self.rows, entries["key"].copy(), rows)
         return rows
@@ -207,8 +212,9 @@ class ArticleIndex:
         current = self.rows["row"][self.rows["row"] >= 0]
         kept = np.concatenate((self.window, np.setdiff1d(current, self.window)[-PAST_ROWS:]))
         capacity = (len(kept) + extra) * 3 // 2 + 256
-        self.entries, self.vectors, self.quantised = (
-            _moved(array, kept, capacity) for array in (self.entries, self.vectors, self.quantised)
+        self.entries, self.labels, self.vectors, self.quantised = (
+            _moved(array, kept, capacity)
+            for array in (self.entries, self.labels, self.vectors, self.quantised)
         )
         self._compact_overflow()
         self.articles = [self.articles[row] for row in kept.tolist()]

@@ -30,6 +30,16 @@ def row_of(table: Records, key: int) -> int:
 
 
 @leaf
+def row_of_short_key(table: Records, short_key: int) -> int:
+    """The same, given only the low 32 bits of the key."""
+    slot = short_key & (len(table) - 1)
+    while table[slot]["key"] & 0xFFFFFFFF != short_key and table[slot]["key"] != -1:
+        slot = (slot + 1) & (len(table) - 1)
+    row: int = table[slot]["row"]
+    return row
+
+
+@leaf
 def _slot(table: Records, key: int) -> int:
     mask = len(table) - 1
     slot = key & mask

@@ -1,8 +1,8 @@
 """The window of live articles at one moment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Self, TypeVar, cast
+from typing import NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
@@ -24,10 +24,18 @@ class Memo:
         return cast(Result, results[compute])
 
 
+class Pin(NamedTuple):
+    row: int
+    stock: int  # The entity whose holders it is for, or -1 for everyone.
+
+
 class WindowSnapshot(Memo):
     """Requests share one until an article, a read or the clock changes it, so stages cache work on it."""
 
-    def __init__(self, index: ArticleIndex, popularity: Popularity, now: float) -> None:
+    def __init__(
+        self, index: ArticleIndex, popularity: Popularity, now: float, pins: Sequence[Pin] = ()
+    ) -> None:
+        self.pins = pins  # The latest first.
         self.index, self.popularity, self.now = index, popularity, now
         self.live: Indices = index.window[index.entries["live"][index.window]]  # Rows, newest first.
 

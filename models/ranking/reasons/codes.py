@@ -12,11 +12,14 @@ from models.ranking.index.entries import ENTITIES, link_at
 from models.ranking.index.neighbours import MAX_NEIGHBOURS
 from models.ranking.index.popularity import CO_VISITS, HOURLY, decayed_readers, slot_of
 from models.ranking.index.snapshot import WindowSnapshot
+from models.ranking.pinned import first_pins
 from models.ranking.portfolio import IN_FUND, LONG
+from models.ranking.request import Context
 from models.ranking.users import HOLDS, READ_ABOUT, UserBatch, UserInterests, interests_of, reads_of
 
 # Codes that name no entity. Any other code is a packed ReasonPath.
 LATEST, TRENDING, SIMILAR, CO_READ = -1, -2, -3, -4
+PINNED_FOR_ALL, PINNED_FOR_HOLDERS = -5, -6  # From the second is taken the entity of their stock.
 SIMILAR_COSINE = 0.6  # The cosine from which an article is said to be close to a user's interests.
 TRENDING_READERS = 1.5  # More than one reader in about the last hour.
 WEAKEST_PATH = 0.35  # A path weaker than this, such as sharing an index of hundreds, explains nothing.
@@ -49,6 +52,13 @@ def reason_codes(users: UserBatch, rows: Indices, window: WindowSnapshot) -> Key
     index = window.index
     articles = index.entries, index.overflow, index.vectors, window.popularity.table, window.now
     return _codes(rows, users.interests, users.vectors, *articles, index.neighbours, affinity_table(index))
+
+
+def with_pins(codes: Keys, context: Context, rows: Indices) -> Keys:
+    """The codes for `rows`, but for those that are pinned for their user."""
+    pins = first_pins(context, np.arange(len(rows))[:, None], rows)
+    stocks = np.array([pin.stock for pin in context.window.pins])[pins]
+    return np.where(pins < 0, codes, np.where(stocks < 0, PINNED_FOR_ALL, PINNED_FOR_HOLDERS - stocks))
 
 
 @kernel

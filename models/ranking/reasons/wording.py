@@ -12,6 +12,8 @@ from models.ranking.reasons.codes import (
     CO_READ,
     LATEST,
     MOST_ENTITIES,
+    PINNED_FOR_ALL,
+    PINNED_FOR_HOLDERS,
     READ_ONLY,
     SIMILAR,
     TRENDING,
@@ -30,6 +32,7 @@ _PLAIN = {
     TRENDING: Reason("trending", "Being read now", []),
     SIMILAR: Reason("similar", "Close to what you follow and read", []),
     CO_READ: Reason("co-read", "Others who read what you read also read this", []),
+    PINNED_FOR_ALL: Reason("pinned", "Pinned by the editors", []),
 }
 _OPENINGS = {
     LONG: ("holding", "You hold"),
@@ -57,6 +60,10 @@ class ReasonWriter:
     def of(self, code: int) -> Reason:
         if code in _PLAIN:
             return _PLAIN[code]
+        if (stock := PINNED_FOR_HOLDERS - code) >= 0:
+            return Reason(
+                "pinned", f"Pinned by the editors for holders of {self._names[stock]}", [self._ids[stock]]
+            )
         in_passing, stance, interest, through, subject = ReasonPath.unpack(code)
         kind, opening = _OPENINGS[stance]
         text, name = f"{opening} {self._names[interest]}", self._names[subject]

@@ -10,6 +10,7 @@ from models.ranking.request import Candidates, Context
 
 # Changes of priority. Each is larger than any score, and outweighs those before it.
 PROMOTED, DEMOTED, DROPPED = np.float32(1e3), np.float32(-1e4), np.float32(-1e30)
+PINNED = np.float32(1e6)  # A priority that no demotion brings down among the others.
 
 
 class GroupLimit(NamedTuple):
@@ -29,6 +30,7 @@ class Selection:
     priorities: Floats  # The scores, until a rule changes them.
     limits: list[GroupLimit] = field(default_factory=list)
     latest_versions: bool = False  # Each selected article gives its place to the latest of its thread.
+    pinned: Indices | None = None  # (users, pins): rows that are shown as they are, all the same.
 
     def select(self, size: int) -> tuple[Indices, Floats]:
         """Rows and scores, best first: shapes (users, size), with short feeds padded by row -1."""
