@@ -12,7 +12,8 @@
 
 Those on a topic are Faust agents, and the workers share their partitions. Each takes a batch, and asks for
 the next only when Redis and the brokers have confirmed what it did. That is when the batch is acked.
-The others run in every worker, between batches. [expire] deletes the profiles of users who have left.
+The others run in every worker, between batches. [expire] deletes the profiles of users who have left, and
+[pin] is a [refresh] for editors' pins.
 """
 
 import asyncio
@@ -110,6 +111,11 @@ def add_user_agents(app: BatchingApp, tasks: BackgroundTasks, owner: PartitionOw
     async def refresh() -> None:
         """Publishes a feed again when a story in it is withdrawn, or an active user's gains a story."""
         await asyncio.gather(owner.refresher.follow_withdrawals(), owner.refresher.follow_news())
+
+    @owner.while_assigned
+    async def pin() -> None:
+        """Publishes feeds again when an editor's pin starts or ends."""
+        await asyncio.gather(owner.refresher.follow_pins(), owner.refresher.spread_pins())
 
     @owner.while_assigned
     async def expire() -> None:

@@ -27,6 +27,9 @@ class Audience:
     def __len__(self) -> int:
         return len(self._rows)
 
+    def user_ids(self) -> list[str]:
+        return list(self._rows)
+
     def put_holdings(self, user_ids: Sequence[str], starts: Indices, symbols: Keys) -> None:
         """Adds users or replaces their holdings. User i has the keys `symbols[starts[i]:starts[i + 1]]`."""
         self._holders.put(self._touch(user_ids), starts, _shortened(symbols))
@@ -41,6 +44,8 @@ class Audience:
 
     def remove(self, user_ids: Iterable[str]) -> None:
         rows = np.array([self._rows.pop(id_) for id_ in user_ids if id_ in self._rows], np.int32)
+        if not len(rows):
+            return
         if self._vectors:
             self._vectors.clear(rows)
         self._holders.clear(rows)

@@ -14,53 +14,69 @@ from models.events.times import rfc3339
 from models.events.types import SUBJECT_SALIENCE, Article
 from models.news.importance.scale import IMPORTANT
 from models.ranking.feeds import LONGEST_TITLE, shown_url
+from models.ranking.preference_filters import EntitlementFilter, LanguageFilter, MuteFilter
+from models.ranking.request import Context, Filter, Request
+from models.ranking.row_sets import empty_row_sets, users_with_row
+from models.ranking.users import UserBatch
 
 MAIN_POSITION = 0.1  # From this share of a user's largest position, one counts in full.
+_FILTERS: dict[Verdict, Filter] = {
+    Verdict.ENTITLEMENT: EntitlementFilter(),
+    Verdict.MUTED: MuteFilter(),
+    Verdict.LANGUAGE: LanguageFilter(),
+}
 
 
 class AlertDispatcher:
     def __init__(self, policy: AlertPolicy) -> None:
         self.policy = policy
-        self.audience = Audience()
+        # Only users at the level "all" hear of a minor story, or of one that is merely close to their
+        # interests. They are indexed apart, so that nobody else needs a vector or is read for such a story.
+        self.audience, self.audience_of_all = Audience(), Audience()
         self._indexed_model: str | None = None
 
     @property
-    def needs_vectors(self) -> bool:
-        """Only the level "all" alerts users to what is merely close to their interests."""
-        return self.policy.allows("all")
+    def revision(self) -> int:
+        """Rises whenever users are indexed."""
+        return max(self.audience.revision, self.audience_of_all.revision)
 
     def index_version(self, engine: Engine) -> tuple[object, ...]:
-        """When this changes, every user has to be indexed again."""
+        """When this changes, every user has to be indexed again. After any swap, `audience_of_all` has."""
         renames = engine.renames_version()  # After one, a model decides which symbol stands for a stock.
-        return engine.model.version if self.needs_vectors or any(renames) else None, renames
+        return engine.model.version if any(renames) else None, renames
 
     def index(self, engine: Engine, profiles: Mapping[str, bytes]) -> None:
         """Brings these users up to date in the audience. An empty profile removes its user."""
-        self.audience.remove(user_id for user_id, profile in profiles.items() if not profile)
         known = {user_id: profile for user_id, profile in profiles.items() if profile}
-        starts, positions, _, _ = engine.histories(list(known.values()))
-        followed = np.flatnonzero(positions["held"] | positions["watched"])
-        starts = np.searchsorted(followed, starts).astype(np.int32)
-        symbols = np.where(positions["underlying"], positions["underlying"], positions["key"])
-        self.audience.put_holdings(list(known), starts, symbols[followed])
-        if self.needs_vectors and known:
+        wants_all = dict.fromkeys(known, self.policy.allows("all"))
+        if chosen := engine.feedback(list(known.values())).preferences:
+            user_ids = list(known)
+            wants_all |= {user_ids[i]: self.policy.of_user(own).allows("all") for i, own in chosen.items()}
+        of_all = {user_id: known.pop(user_id) for user_id, wanted in wants_all.items() if wanted}
+        for audience, theirs in ((self.audience, known), (self.audience_of_all, of_all)):
+            if len(audience) and len(theirs) < len(profiles):
+                audience.remove(user_id for user_id in profiles if user_id not in theirs)
+            if theirs:
+                audience.revision = self.revision
+                _put_holdings(audience, engine, theirs)
+        if of_all:
             self._follow_model(engine)
-            self.audience.put_vectors(list(known), engine.users(known).vectors)
+            self.audience_of_all.put_vectors(list(of_all), engine.users(of_all).vectors)
 
     def due_importance(self, engine: Engine, article: Article, now: float) -> float | None:
         """The story's importance, or None if it can be worth an alert to nobody."""
         if not self.policy.is_fresh(article.published_at, now) or not subjects_of(article):
             return None
-        if (story := engine.story(article.id)) is None:
-            return None
-        return story.importance if story.importance >= IMPORTANT or self.needs_vectors else None
+        return story.importance if (story := engine.story(article.id)) else None
 
     def candidates(self, engine: Engine, article: Article, since: int = 0) -> list[str]:
-        """The users to `decide` on. With `since`, only those indexed after that revision of the audience."""
+        """The users to `decide` on. With `since`, only those indexed after that `revision`."""
         if (story := engine.story(article.id)) is None:
             return []
         self._follow_model(engine)
-        return self.audience.match(story.symbols, story.vector, self.policy.settings.min_cosine, since)
+        audiences = [self.audience] * (story.importance >= IMPORTANT) + [self.audience_of_all]
+        query = story.symbols, story.vector, self.policy.settings.min_cosine, since
+        return [user_id for audience in audiences if len(audience) for user_id in audience.match(*query)]
 
     def decide(
         self,
@@ -82,14 +98,15 @@ class AlertDispatcher:
             subjects_of(article),
             article.title,
         )
-        levels = {
-            user_id: level_of(facts.importance, exposure)
-            for user_id, exposure in self._exposures(engine, story, profiles).items()
-        }
-        verdicts = dict.fromkeys(profiles, Verdict.UNRELATED) | {
-            user_id: self.policy.verdict(facts, level, histories[user_id], now)
-            for user_id, level in levels.items()
-        }
+        _, context = engine.prepare(Request(profiles))
+        exposures, barred = self._exposures(context.users, story), _barred(context, article)
+        preferences = context.users.feedback.preferences
+        verdicts, levels = dict.fromkeys(profiles, Verdict.UNRELATED), {}
+        for place, exposure in exposures.items():
+            user_id = context.users.user_ids[place]
+            policy = self.policy.of_user(preferences[place]) if place in preferences else self.policy
+            level = levels[user_id] = level_of(facts.importance, exposure)
+            verdicts[user_id] = barred.get(place) or policy.verdict(facts, level, histories[user_id], now)
         if granted := [user_id for user_id, verdict in verdicts.items() if verdict is Verdict.SEND]:
             reasons = engine.reasons({user_id: profiles[user_id] for user_id in granted}, article.id)
             url, published_at = shown_url(article), rfc3339(article.published_at)
@@ -121,23 +138,38 @@ class AlertDispatcher:
                 )
         return verdicts
 
-    def _exposures(self, engine: Engine, story: Story, profiles: Mapping[str, bytes]) -> dict[str, float]:
-        """Of the users whom the story concerns."""
-        users = engine.users(profiles)
+    def _exposures(self, users: UserBatch, story: Story) -> dict[int, float]:
+        """Of the users whom the story concerns, by their place in the batch."""
         exposures = np.nan_to_num(np.minimum(users.exposures(story.stocks) / MAIN_POSITION, 1), nan=UNEXPOSED)
         concerned = (exposures != UNEXPOSED) | (
             users.vectors @ story.vector >= self.policy.settings.min_cosine
         )
-        return {
-            user_id: exposure
-            for user_id, exposure, kept in zip(profiles, exposures.tolist(), concerned, strict=True)
-            if kept
-        }
+        return dict(zip(np.flatnonzero(concerned).tolist(), exposures[concerned].tolist(), strict=True))
 
     def _follow_model(self, engine: Engine) -> None:
         if self._indexed_model != engine.model.version:
             self._indexed_model = engine.model.version
-            self.audience.drop_vectors()
+            self.audience_of_all.drop_vectors()
+
+
+def _put_holdings(audience: Audience, engine: Engine, profiles: Mapping[str, bytes]) -> None:
+    starts, positions, _, _ = engine.histories(list(profiles.values()))
+    followed = np.flatnonzero(positions["held"] | positions["watched"])
+    starts = np.searchsorted(followed, starts).astype(np.int32)
+    symbols = np.where(positions["underlying"], positions["underlying"], positions["key"])
+    audience.put_holdings(list(profiles), starts, symbols[followed])
+
+
+def _barred(context: Context, article: Article) -> dict[int, Verdict]:
+    """By place in the batch, for the users whose feed could not have the story either."""
+    if not (article.entitlement or context.users.feedback.preferences):
+        return {}
+    index, barred = context.window.index, dict[int, Verdict]()
+    row, excluded = index.find(article.id), empty_row_sets(len(context.users), index)
+    for verdict, stage in _FILTERS.items():
+        stage.exclude(context, excluded)
+        barred = dict.fromkeys(users_with_row(excluded, row), verdict) | barred
+    return barred
 
 
 def subjects_of(article: Article) -> tuple[str, ...]:

@@ -1,9 +1,11 @@
 """Whether a story is worth an alert to one user, and if not, why. Workers and `replay` both ask here."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from models.alerts.history import PastAlert
@@ -11,6 +13,7 @@ from models.alerts.messages import AlertLevel
 from models.alerts.repeats import Headline, repeats
 from models.alerts.settings import AlertSettings, Level
 from models.news.importance.scale import BREAKING, IMPORTANT
+from models.users.preferences import Preferences
 
 UNEXPOSED = -1.0  # The exposure of a user who neither holds nor watches anything that a story is about.
 BREAKING_OVER_CAP = 10  # So that a wire gone wrong cannot buzz a phone without end.
@@ -24,6 +27,9 @@ class Verdict(StrEnum):
     SEND = "send"
     UNRELATED = "unrelated"
     AGE = "age"
+    ENTITLEMENT = "entitlement"
+    MUTED = "muted"
+    LANGUAGE = "language"
     LEVEL = "level"
     SENT = "sent"
     THREAD = "thread"
@@ -63,6 +69,19 @@ class AlertPolicy:
         self.level: Level = settings.level if settings.daily_cap else "off"
         self._zone = ZoneInfo(time_zone)
         self._quiet = settings.quiet_span()
+        self._own_policy = lru_cache(4096)(self._with)
+
+    def of_user(self, preferences: Preferences) -> "AlertPolicy":
+        """With the user's own level, cap, quiet hours and time zone, where they have set any."""
+        own = preferences.alerts, preferences.daily_cap, preferences.quiet_hours, preferences.time_zone
+        return self._own_policy(*own)
+
+    def _with(
+        self, level: Level | None, cap: int | None, quiet: str | None, zone: str | None
+    ) -> "AlertPolicy":
+        own: dict[str, Any] = {"level": level, "daily_cap": cap, "quiet_hours": quiet}
+        settings = replace(self.settings, **{name: value for name, value in own.items() if value is not None})
+        return AlertPolicy(settings, zone or self._zone.key)
 
     def is_fresh(self, published_at: float, now: float) -> bool:
         return now - published_at < 60 * self.settings.max_age_minutes

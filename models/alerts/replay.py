@@ -60,7 +60,13 @@ class AlertReplay:
     def _recalls(self, article_ids: Iterable[str]) -> Iterator[Recall]:
         for article, user_ids in map(self._alerted.__getitem__, article_ids):
             for user_id in sorted(user_ids):
-                yield from recall(user_id, self._history(user_id), article, self.replay.engine.controls)
+                engine, profile = self.replay.engine, self.replay.profiles.get(user_id, b"")
+                entitled = not article.entitlement or engine.preferences(user_id, profile).entitled_to(
+                    article
+                )
+                yield from recall(
+                    user_id, self._history(user_id), article, engine.controls, entitled=entitled
+                )
 
     def _alerts(self, articles: Sequence[Article]) -> Iterator[Alert]:
         dispatcher, now = self._dispatcher, self.replay.now

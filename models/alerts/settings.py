@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import time
-from typing import Literal
 
-Level = Literal["off", "breaking", "important", "all"]
+from models.events.preferences import quiet_span
+from models.events.types import Level as Level
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,7 @@ class AlertSettings:
         self.quiet_span()
 
     def quiet_span(self) -> tuple[time, time] | None:
-        if not self.quiet_hours:
-            return None
         try:
-            start, end = (time.fromisoformat(part.strip().zfill(5)) for part in self.quiet_hours.split("-"))
-        except ValueError:
-            raise ValueError(f'quiet_hours must be like "22:00-07:30", not {self.quiet_hours!r}') from None
-        if start == end or start.tzinfo or end.tzinfo:
-            raise ValueError(
-                f"quiet_hours must be two different times with no zone, not {self.quiet_hours!r}"
-            )
-        return start, end
+            return quiet_span(self.quiet_hours) if self.quiet_hours else None
+        except ValueError as error:
+            raise ValueError(f"quiet_hours {error}, not {self.quiet_hours!r}") from None

@@ -70,15 +70,15 @@ def read_folder(
     for file in event_files(folder, settings):
         # A file has no Kafka timestamps. Stories get theirs below, and a control takes effect now.
         found[file.kind.name] = list(decoded(file, decoder, now if file.kind is CONTROLS else 0.0))
-    controls = [one for one in found[CONTROLS.name] if isinstance(one, Control)]
+    controls: list[Control | Retraction] = [one for one in found[CONTROLS.name] if isinstance(one, Control)]
     found[PREFERENCES.name] = [
         replace(one, throughout=one.at >= now) for one in found[CONTROLS.name] if not isinstance(one, Control)
     ]
-    retractions = [story for story in found[NEWS.name] if isinstance(story, Retraction)]
+    controls += [story for story in found[NEWS.name] if isinstance(story, Retraction)]
     versions = _dated_versions(story for story in found[NEWS.name] if isinstance(story, News))
     events = Events(
         _one_version_each(versions, corrected),
-        rules=sorted(map(rule_of, [*retractions, *controls]), key=attrgetter("at")),
+        rules=sorted(map(rule_of, controls), key=attrgetter("at")),
         versions=versions,
         **{kind.name: _once_each(found[kind.name]) for kind in ACTIVITY_KINDS},
     )

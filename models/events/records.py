@@ -146,7 +146,7 @@ _ONE_TARGET = {
         {"required": [name], "properties": {name: {"not": {"enum": [None, ""]}}}} for name in MUTE_TARGETS
     ]
 }
-_CHOICES = {
+_CHOICES: dict[str, dict[str, Any]] = {
     "mute": _ONE_TARGET,
     "unmute": _ONE_TARGET,
     "preferences": {"anyOf": [{"required": [name]} for name in PREFERENCE_FIELDS]},

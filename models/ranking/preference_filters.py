@@ -69,7 +69,7 @@ class MuteFilter:
             _exclude_muted(*_muters(pairs), context.window.live, *_arrays(index), excluded)
 
     def particulars(self, context: Context, row: int) -> str:
-        index, causes = context.window.index, {}
+        index, causes = context.window.index, dict[tuple[str, str], None]()
         for key, name in _mutes(context.users.feedback.preferences[0], index):
             barred = np.zeros((1, row // 8 + 1), np.uint8)
             _exclude_muted(*_muters([(key, 0)]), np.array([row], np.int32), *_arrays(index), barred)

@@ -26,6 +26,11 @@ def has_rows(sets: Records, user: int, rows: Indices) -> Flags:
     return np.unpackbits(sets[user], bitorder="little")[rows].astype(bool)
 
 
+def users_with_row(sets: Records, row: int) -> list[int]:
+    users: list[int] = np.flatnonzero(sets[:, row >> 3] >> (row & 7) & 1).tolist()
+    return users
+
+
 @leaf
 def add_row(sets: Records, user: int, row: int) -> None:
     sets[user, row >> 3] |= 1 << (row & 7)

@@ -63,7 +63,8 @@ def preference_facts(change: PreferenceChange) -> bytes:
 def only_preferences(profile: bytes) -> bytes:
     """The part of a profile that outlasts an opt-out, and the expiry of the rest."""
     facts = np.frombuffer(profile, FACT)
-    return facts[facts["kind"] == PREFERENCE].tobytes()
+    kept: bytes = facts[facts["kind"] == PREFERENCE].tobytes()
+    return kept
 
 
 def with_preferences_of(profile: bytes, other: bytes) -> bytes:

@@ -20,7 +20,8 @@ REGISTRY.register(STORY_TO_ALERT)
 _ALERTS_HELD = Counter("tickerfeed_alerts_held", "Alerts held back from an exposed user.", ["cause"])
 _HELD = {
     verdict: _ALERTS_HELD.labels(verdict.value)
-    for verdict in (Verdict.LEVEL, Verdict.THREAD, Verdict.REPEAT, Verdict.QUIET_HOURS, Verdict.CAP)
+    for verdict in Verdict
+    if verdict not in (Verdict.SEND, Verdict.UNRELATED, Verdict.AGE, Verdict.SENT)
 }
 
 

@@ -99,10 +99,13 @@ class RecallSender:
         redis, store = self._clients.redis, self._clients.alerts
         stored, now = await redis.retry(partial(store.read, user_ids)), time.time()
         histories = {user_id: decode_history(history, now) for user_id, history in stored.items()}
+        unentitled = await self._unentitled(user_ids, article) if article.entitlement else set()
         recalls = [
             each
             for user_id, history in histories.items()
-            for each in recall(user_id, history, article, self._serving.controls)
+            for each in recall(
+                user_id, history, article, self._serving.controls, entitled=user_id not in unentitled
+            )
         ]
         # Sent before it is recorded, so that a crash in between repeats a recall and loses none.
         keys = [each.user_id.encode() for each in recalls]
@@ -111,3 +114,11 @@ class RecallSender:
         recorded = set(await redis.retry(partial(store.replace, stored, changed)))
         metrics.RECALLS.inc(len(recalls))
         return [user_id for user_id, history in histories.items() if history and user_id not in recorded]
+
+    async def _unentitled(self, user_ids: Sequence[str], article: Article) -> set[str]:
+        profiles = await self._clients.redis.retry(partial(self._clients.profiles.read, user_ids))
+        return {
+            user_id
+            for user_id, profile in zip(user_ids, profiles, strict=True)
+            if not self._serving.engine.preferences(user_id, profile).entitled_to(article)
+        }

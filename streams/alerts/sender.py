@@ -52,27 +52,31 @@ class AlertSender:
 
     async def backfill(self, published: PublishedFeeds) -> None:
         """Reads every user of a new assignment. Meanwhile, fresh stories go to each user as they are read."""
-        indexed = None
+        indexed = vectors_from = None
         while True:
             self._serving.backfill_due.clear()
-            if (wanted := self._dispatcher.index_version(self._serving.engine)) != indexed:
-                await self._read_users(published, recalls=indexed is None)
-                indexed = wanted
+            wanted = self._dispatcher.index_version(self._serving.engine)
+            model = self._serving.engine.model.version
+            if wanted != indexed:
+                await self._read_users(published.user_ids.tolist(), recalls=indexed is None)
+            elif model != vectors_from and (user_ids := self._dispatcher.audience_of_all.user_ids()):
+                await self._read_users(user_ids, recalls=False)
+            indexed, vectors_from = wanted, model
             with suppress(TimeoutError):  # Nothing signals that the time of an announced rename has come.
                 await asyncio.wait_for(self._serving.backfill_due.wait(), RENAME_CHECK_SECONDS)
 
-    async def _read_users(self, published: PublishedFeeds, *, recalls: bool) -> None:
+    async def _read_users(self, everyone: Sequence[str], *, recalls: bool) -> None:
         self._backfilled, began = False, time.monotonic()
         self._enqueue(self._serving.engine.articles())
         self._serving.alerts_due.set()
-        for start in reversed(range(0, len(published.rows), BACKFILL_SLICE)):
+        for start in range(0, len(everyone), BACKFILL_SLICE):
             async with self._clients.throttle.low_priority():
-                user_ids = published.user_ids[start : start + BACKFILL_SLICE].tolist()
+                user_ids = everyone[start : start + BACKFILL_SLICE]
                 if recalls:
                     await self._recalls.backfill(user_ids)
                 await self.audience.backfill(user_ids)
         self._backfilled = True
-        log.info("reading %d profiles for alerts took %.1f s", len(published.rows), time.monotonic() - began)
+        log.info("reading %d profiles for alerts took %.1f s", len(everyone), time.monotonic() - began)
 
     async def wait_for_work(self) -> None:
         if (seconds := self._queue.seconds_to_wait) == 0:
@@ -115,7 +119,7 @@ class AlertSender:
         self.audience.flush()
         # A holder's purchase may still be on its way, or their profile not read yet.
         if not job.since or not self._backfilled or self._clients.throttle.behind:
-            self._queue.push_later(job._replace(since=self._dispatcher.audience.revision))
+            self._queue.push_later(job._replace(since=self._dispatcher.revision))
         return self._dispatcher.candidates(self._serving.engine, job.article, job.since)
 
     async def _send(self, article: Article, user_ids: Sequence[str]) -> list[str]:

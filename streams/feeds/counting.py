@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from aiokafka import ConsumerRecord
 
 from models.events import wire
-from models.events.types import Activity
+from models.events.types import Activity, Impression
 from streams.clients import Clients
 from streams.kafka.consumer import decoded
 from streams.repair.migration import EARLY_SECONDS, counted_in_format_1
@@ -34,6 +34,8 @@ class TopicSlice(NamedTuple):
     topic_id: str
     records: Sequence[ConsumerRecord]
     events: UserEvents  # A user for whom only a feed is asked has none.
+    # Those with nothing but impressions. A feed for them would bring another impression, and so on.
+    onlookers: Set[str] = frozenset()
 
 
 class ActivityCounter:
@@ -43,10 +45,15 @@ class ActivityCounter:
         self._next_offsets: dict[tuple[str, int], int] = {}  # By topic id and partition.
 
     def decode(self, role: str, topic_id: str, records: Sequence[ConsumerRecord]) -> TopicSlice:
-        events, stocks = self._by_user(records), self._serving.engine.model.graph.index
+        (events, asked), stocks = self._by_user(records), self._serving.engine.model.graph.index
         symbols = [symbol for event in chain.from_iterable(events.values()) for symbol in event.symbols]
         metrics.UNKNOWN_SYMBOLS.inc(sum(f"stock:{symbol}" not in stocks for symbol in symbols))
-        return TopicSlice(role, topic_id, records, events)
+        onlookers = {
+            user_id
+            for user_id, theirs in events.items()
+            if theirs and type(theirs[0]) is Impression and all(type(event) is Impression for event in theirs)
+        }
+        return TopicSlice(role, topic_id, records, events, onlookers - asked)
 
     async def count(self, read: TopicSlice) -> Update:
         """The profiles that it returns are tidy."""
@@ -62,19 +69,21 @@ class ActivityCounter:
         metrics.DUPLICATES.inc(sum(map(len, read.events.values())) - update.counted)
         return update._replace(profiles=await self._profiles.tidied(user_ids, update.profiles, update.added))
 
-    def _by_user(self, records: Sequence[ConsumerRecord]) -> UserEvents:
-        controls = self._serving.controls
+    def _by_user(self, records: Sequence[ConsumerRecord]) -> tuple[UserEvents, set[str]]:
+        """Also gives the users for whom a feed is asked."""
+        controls, asked = self._serving.controls, set()
         events: dict[str, list[Activity]] = defaultdict(list)
         for event in chain.from_iterable(decoded(wire.decode_activity, records)):
             if isinstance(event, wire.Refresh):
                 self._serving.add_rules([event.rule] if event.rule else [])
+                asked.add(event.user_id)
                 events.setdefault(event.user_id, [])
             elif controls.suppresses(event):
                 # A worker that had not heard of the erasure may have counted it, so the profile is looked at.
                 events.setdefault(event.user_id, [])
             else:
                 events[event.user_id].append(event)
-        return events
+        return events, asked
 
     async def _update(self, read: TopicSlice, starts: Mapping[int, int], ends: Mapping[int, int]) -> Update:
         known = self._clients.checkpoints
@@ -96,7 +105,7 @@ class ActivityCounter:
                     if one.partition not in present
                     or one.offset >= present[one.partition].least[shard_of(one.key or b"")]
                 ]
-                events = {**dict.fromkeys(events, ()), **self._by_user(uncounted)}
+                events = {**dict.fromkeys(events, ()), **self._by_user(uncounted)[0]}
             if time.time() < known.state.migrated_at + self._clients.connection.dedupe_seconds:
                 events = await self._new_since_migration(events, known.state.migrated_at)
             with suppress(ShardRefused):

@@ -21,5 +21,5 @@ class OverflowCounter:
         async for turn in self._throttle.slices(batch.records, TURN, SHARE):
             read = self._counter.decode("overflow", batch.topic_id, turn)
             await self._counter.count(read)
-            user_ids.update(read.events)
+            user_ids.update(read.events.keys() - read.onlookers)
         await self._producer.send("activity", *wire.keyed([[wire.Refresh(user_id)] for user_id in user_ids]))

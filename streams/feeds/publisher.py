@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from models.arrays import Keys
 from models.events import wire
 from models.events.types import Activity
 from models.ranking.feeds import Feeds
@@ -21,6 +22,7 @@ from streams.serving.profiles import ProfileLoader
 from streams.serving.state import ServingState
 from streams.settings import WorkerSettings
 
+ANY_STORY = np.zeros(0, np.int64)
 Outgoing = tuple[bytes, bytes | None, bytes]  # A key, its feed or a tombstone, and the record for Redis.
 
 
@@ -46,27 +48,31 @@ class FeedPublisher:
         metrics.BATCH_EVENTS.observe(count)
         return profiles
 
-    async def resend(self, assignment: Assignment, user_ids: Sequence[str], *, if_new: bool = False) -> None:
-        """With `if_new`, only the feeds that have gained a story."""
+    async def resend(
+        self, assignment: Assignment, user_ids: Sequence[str], *, if_new: Keys | None = None
+    ) -> None:
+        """With `if_new`, only the feeds that have gained one of those stories. ANY_STORY stands for all."""
         if user_ids:
             read = TopicSlice("activity", "", (), dict.fromkeys(user_ids, ()))
             await self._publish(assignment, read, if_new=if_new)
 
     async def _publish(
-        self, assignment: Assignment, read: TopicSlice, *, if_new: bool = False
+        self, assignment: Assignment, read: TopicSlice, *, if_new: Keys | None = None
     ) -> dict[str, bytes]:
         redis, store, user_ids = self._clients.redis, self._clients.profiles, list(read.events)
         async with self.lock:
             update = await self._counter.count(read)
-            profiles = dict(zip(user_ids, await self._profiles.joined(update.profiles), strict=True))
+            profiles = dict(zip(user_ids, update.profiles, strict=True))
+            for user_id in read.onlookers:
+                if profiles[user_id]:
+                    del profiles[user_id]
+            await self._profiles.joined(list(profiles.values()))
 
             # No await from here until the feeds are noted: one model makes them, and no withdrawal slips by.
             known = {one: profile for one, profile in profiles.items() if profile}
             sending = self._feeds(assignment, known, read.events, update.seq, if_new)
-            if not if_new and len(known) < len(user_ids):
-                sending += self._tombstones(
-                    assignment, [user_id for user_id in user_ids if user_id not in known]
-                )
+            if if_new is None and len(known) < len(profiles):
+                sending += self._tombstones(assignment, [one for one in profiles if one not in known])
             if not sending:
                 return profiles
 
@@ -87,16 +93,17 @@ class FeedPublisher:
         profiles: dict[str, bytes],
         events: Mapping[str, Sequence[Activity]],
         seq: int,
-        if_new: bool,
+        if_new: Keys | None,
     ) -> list[Outgoing]:
         if not profiles:
             return []
         user_ids = list(profiles)
         feeds = self._recommend(profiles)
         keys, rows = feeds.keys, None
-        if if_new:
+        if if_new is not None:
             held = (keys[:, :, None] == assignment.published.keys(user_ids)[:, None, :]).any(axis=2)
-            rows = np.flatnonzero((~held & (keys >= 0)).any(axis=1)).tolist()
+            wanted = keys >= 0 if if_new is ANY_STORY else np.isin(keys, if_new)
+            rows = np.flatnonzero((~held & wanted).any(axis=1)).tolist()
             user_ids, keys = [user_ids[row] for row in rows], keys[rows]
         active = np.array([bool(events[user_id]) for user_id in user_ids], bool)
         records = assignment.published.record(user_ids, keys, active, time.time())

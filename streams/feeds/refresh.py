@@ -1,4 +1,4 @@
-"""Feeds that are sent without their user doing anything: for a withdrawn story, or for a new one."""
+"""Feeds that are sent without their user doing anything: for a withdrawn story, a new one or a pin."""
 
 import asyncio
 import time
@@ -6,10 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from models.arrays import Keys
+from models.events.keys import key_of
 from streams.clients import Clients
 from streams.feeds.assignment import Assignment
-from streams.feeds.publisher import FeedPublisher
+from streams.feeds.publisher import ANY_STORY, FeedPublisher
 from streams.runtime import metrics
+from streams.serving.broadcast import PROPAGATION_SECONDS
 from streams.serving.state import ServingState
 from streams.settings import WorkerSettings
 
@@ -65,20 +68,53 @@ class FeedRefresher:
 
     async def follow_news(self) -> None:
         """Recently active users get a new feed if it has gained a story, at a bounded rate."""
-        throttle = self._clients.throttle
         while True:
             await self._serving.refresh_due.wait()
             self._serving.refresh_due.clear()
-            active = self._active_users()
-            metrics.REFRESH_BACKLOG.set(len(active))
-            async for turn in throttle.slices(active, TURN):
+            await self._resend_slowly(self._active_users(), ANY_STORY)
+            await asyncio.sleep(PAUSE_SECONDS)
+
+    async def follow_pins(self) -> None:
+        """A feed that holds a story whose pin starts or ends is stale. Time alone ends one, so this polls."""
+        serving, now = self._serving, time.time()
+        for article_id, at in serving.controls.pins.changes(now):  # The last owner may not have got to these.
+            serving.withdrawals.corrected([key_of(article_id)], min(at + PROPAGATION_SECONDS, now))
+        serving.audit_due.set()
+        known = set(serving.controls.pins.in_force(now))
+        while True:
+            await asyncio.sleep(PAUSE_SECONDS)
+            if changed := known ^ (known := set(serving.controls.pins.in_force(time.time()))):
+                serving.withdrawals.corrected([key_of(rule.subject) for rule in changed], time.time())
+                serving.audit_due.set()
+
+    async def spread_pins(self) -> None:
+        """Whoever is due a newly pinned story gets it, however long ago they were active."""
+        known: set[tuple[int, int]] = set()
+        while True:
+            engine = self._serving.engine
+            pins = {(int(engine.index.entries[pin.row]["key"]), pin.stock) for pin in engine.pins()}
+            new, known = np.array([key for key, _ in pins - known], np.int64), pins
+            if len(new):
+                published = self._assignment.published
+                rows = np.flatnonzero(np.isin(published.rows["keys"], new).sum(axis=1) < len(new))
+                user_ids = published.user_ids[rows[np.argsort(-published.rows["active"][rows])]]
+                await self._resend_slowly(list(user_ids), new)
+            await asyncio.sleep(PAUSE_SECONDS)
+
+    async def _resend_slowly(self, user_ids: list[str], if_new: Keys) -> None:
+        throttle, left = self._clients.throttle, len(user_ids)
+        metrics.REFRESH_BACKLOG.inc(left)
+        try:
+            async for turn in throttle.slices(user_ids, TURN):
                 while throttle.behind:
                     await asyncio.sleep(PAUSE_SECONDS)
                 due = time.monotonic() + len(turn) / self._settings.refreshes_per_second
-                await self._publisher.resend(self._assignment, turn, if_new=True)
+                await self._publisher.resend(self._assignment, turn, if_new=if_new)
                 metrics.REFRESH_BACKLOG.dec(len(turn))
+                left -= len(turn)
                 await asyncio.sleep(due - time.monotonic())
-            await asyncio.sleep(PAUSE_SECONDS)
+        finally:
+            metrics.REFRESH_BACKLOG.dec(left)
 
     async def _audit(self) -> list[str]:
         published = self._assignment.published

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from models.engine import Engine
+from models.events.keys import key_of
 from models.events.types import Article, Rule
 from models.events.versions import StoryVersions
 from models.users.controls import Controls
@@ -46,8 +47,11 @@ class ServingState:
         if self.pending_articles is not None:
             self.pending_articles += articles
         changes = self.engine.add_articles(articles)
-        if changes.withdrawn:
-            self.withdrawals.corrected(changes.withdrawn, time.time())
+        # An idle user's feed may still hold a story that gains an entitlement after it has left the window.
+        start = self.engine.newest - self.engine.settings.window
+        old = [key_of(one.id) for one in articles if one.entitlement and one.published_at <= start]
+        if changes.withdrawn or old:
+            self.withdrawals.corrected(changes.withdrawn + old, time.time())
             self.audit_due.set()
         self._new_articles += articles
         self.alerts_due.set()

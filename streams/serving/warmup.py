@@ -8,7 +8,7 @@ from models.alerts.dispatch import AlertDispatcher
 from models.alerts.policy import AlertPolicy
 from models.alerts.settings import AlertSettings
 from models.engine import Engine
-from models.events.types import Click, News, Trade
+from models.events.types import Click, Impression, News, PreferenceChange, Rule, Trade
 from models.ranking.relevance.search import MatchesSearch
 from models.ranking.relevance.words import WordIndex
 from models.ranking.request import Request
@@ -35,6 +35,7 @@ def warmed(model: Model, settings: FeedSettings) -> Model:
     feeds = engine.recommend(Request({"": profile}, paged=True))
     search = MatchesSearch(security.symbol, model.linker, WordIndex())
     engine.recommend(Request({"": profile}, "search", relevance=search))
+    _warm_feedback(engine, profile, now)
 
     published = PublishedFeeds(settings.size)
     published.record([""], feeds.keys, np.ones(1, bool), now)
@@ -46,3 +47,11 @@ def warmed(model: Model, settings: FeedSettings) -> Model:
         dispatcher.candidates(engine, article)
         dispatcher.decide(engine, article, {"": profile}, {"": []}, now)
     return model
+
+
+def _warm_feedback(engine: Engine, profile: bytes, now: float) -> None:
+    """The kernels that only a mute, an impression or a pin reaches."""
+    profile += fact_of(PreferenceChange("", (("article_id:read", True),), now, ""))
+    profile += fact_of(Impression("", ("unread",), now, ""))
+    engine.controls.add(Rule("pin", "unread", now))
+    engine.recommend(Request({"": profile}))

@@ -22,7 +22,7 @@ class Withdrawals:
         self._restricted_at = 0.0
 
     def corrected(self, keys: Iterable[int], at: float) -> None:
-        self._corrected |= dict.fromkeys(keys, at)
+        self._corrected |= {key: max(at, self._corrected.get(key, at)) for key in keys}
 
     def ruled(self, rule: Rule, at: float) -> None:
         if rule.kind == "retract":

@@ -1,12 +1,17 @@
 """A small market with known structure, and a desk to play events on it."""
 
+import json
 from functools import cache
 from itertools import count
 
 import numpy as np
 
 from models.embedding.settings import EmbeddingSettings
-from models.events.types import Article, Click, Log, Trade
+from models.events.decode import Decoder
+from models.events.kinds import CONTROLS
+from models.events.rules import rule_of
+from models.events.settings import EventSettings
+from models.events.types import Article, Click, Control, Impression, Log, Rule, Trade
 from models.graph.core import CoreGraph
 from models.graph.master import Master, Relation, Security
 from models.news.linking.settings import LinkingSettings
@@ -66,6 +71,13 @@ def article(id_, *subjects, at=NOON, title=None, **fields):
     return Article(id_, at, title, entities=entities, linker=linker().version, **fields)
 
 
+def control(action, at=NOON, **fields):
+    """The rule or the user's event that the record becomes."""
+    record = json.dumps({"action": action, "at": at, **fields}).encode()
+    [event] = Decoder(EventSettings()).of(CONTROLS)(record, "", 0)
+    return rule_of(event) if isinstance(event, Control) else event
+
+
 class Desk(Replay):
     def __init__(self, *articles, using=None, controls=None, **settings):
         super().__init__(using or model(), FeedSettings(**settings), controls)
@@ -83,6 +95,17 @@ class Desk(Replay):
     def read(self, user, *article_ids, at=NOON):
         for article_id in article_ids:
             self.add(Click(user, article_id, at, next(self._ids)))
+
+    def see(self, user, *article_ids, at=NOON):
+        self.add(Impression(user, article_ids, at, next(self._ids)))
+
+    def control(self, action, at=NOON, **fields):
+        event = control(action, at, **fields)
+        if isinstance(event, Rule):
+            self.engine.controls.add(event)
+            self.engine.enforce()
+        else:
+            self.add(event)
 
     def ids(self, user):
         return self.feeds([user]).article_ids(0)

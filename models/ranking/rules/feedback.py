@@ -63,9 +63,8 @@ def _penalise(vectors: Floats, dismissed: Indices, rows: Indices, scores: Floats
     for i in range(len(rows)):
         likeness = 0.0
         for other in dismissed:
-            likeness += (
-                max(dot(vectors[rows[i]], vectors[other]) - UNLIKE_COSINE, 0) / (1 - UNLIKE_COSINE)
-            ) ** 2
+            closeness = (float(dot(vectors[rows[i]], vectors[other])) - UNLIKE_COSINE) / (1 - UNLIKE_COSINE)
+            likeness += max(closeness, 0.0) ** 2
         penalty = min(DISMISSAL_PENALTY * likeness, MOST_PENALTY)
         scores[i] -= penalty
         priorities[i] -= penalty

@@ -6,12 +6,16 @@ from itertools import cycle
 import pytest
 
 from models.ranking.filters import AlreadyReadFilter
+from models.ranking.preference_filters import EntitlementFilter, LanguageFilter, MuteFilter
 from models.ranking.retrieval.co_read import CoReadRetriever
 from models.ranking.retrieval.interests import InterestRetriever, LargePortfolioRetriever, TopicRetriever
+from models.ranking.retrieval.pins import PinRetriever
 from models.ranking.retrieval.top import TopStoriesRetriever
 from models.ranking.retrieval.vectors import CentroidRetriever
 from models.ranking.rules.diversity import OnePerThreadRule, ReadThreadRule, StockShareRule
+from models.ranking.rules.feedback import IgnoredStoryRule, NotInterestedRule
 from models.ranking.rules.holdings import HoldingsCoverageRule
+from models.ranking.rules.pins import PinRule
 from tests.models.planted import HOUR, NOON, SYMBOLS, Desk, article, one_each
 
 EARLIER = NOON - 30 * HOUR
@@ -95,7 +99,52 @@ def seventh_on_one_stock():
     return Desk(*one_each(EARLIER)[6:], *crowd(6, "BANKA"), article("target", "BANKA", at=NOON - HOUR))
 
 
+def pinned_old_story():
+    desk = Desk(article("target", at=EARLIER), *crowd(200))
+    desk.control("pin", article_id="target")
+    return desk
+
+
+def premium_story():
+    desk = Desk(article("target", entitlement="gold"))
+    desk.control("preferences", user_id="ann", entitlements=["silver"])
+    return desk
+
+
+def foreign_story():
+    desk = Desk(article("target", language="de-at"))
+    desk.control("preferences", user_id="ann", languages=["en-GB", "zh"])
+    return desk
+
+
+def muted_twice():
+    desk = Desk(article("target", "OILA", "BANKA", source="The Wire"))
+    for muted in ({"symbol": "BANKA"}, {"symbol": "CHIPA"}, {"source": "the wire"}):
+        desk.control("mute", user_id="ann", **muted)
+    return desk
+
+
+def like_a_dismissed_story():
+    desk = Desk(*one_each(NOON - 60)[6:], article("dull", "BANKA", at=EARLIER), article("target", "BANKA"))
+    desk.control("mute", user_id="ann", article_id="dull")
+    return desk
+
+
+def passed_over():
+    desk = Desk(*one_each(EARLIER), article("target", "BANKA"))
+    for _ in range(3):
+        desk.see("ann", "target")
+    return desk
+
+
+def tenth_before_a_pin():
+    desk = Desk(*crowd(9), article("target", at=NOON - HOUR), article("pinned", at=EARLIER))
+    desk.control("pin", article_id="pinned")
+    return desk
+
+
 RETRIEVERS = {
+    PinRetriever: pinned_old_story,
     CoReadRetriever: co_read,
     TopStoriesRetriever: top_stories,
     LargePortfolioRetriever: large_portfolio,
@@ -109,6 +158,20 @@ FILTERS_AND_RULES = {
     HoldingsCoverageRule: crowded_out_by_a_quiet_holding,
     OnePerThreadRule: copy_of_a_shown_story,
     StockShareRule: seventh_on_one_stock,
+    EntitlementFilter: premium_story,
+    LanguageFilter: foreign_story,
+    MuteFilter: muted_twice,
+    NotInterestedRule: like_a_dismissed_story,
+    IgnoredStoryRule: passed_over,
+    PinRule: tenth_before_a_pin,
+}
+PARTICULARS = {
+    EntitlementFilter: " That is gold.",
+    LanguageFilter: " It is in de, and they read en-gb, zh.",
+    MuteFilter: " They muted the stock BANKA and the source the wire.",
+    NotInterestedRule: " The closest is dull.",
+    IgnoredStoryRule: " It or its thread was shown 3 times.",
+    PinRule: " Pinned for this user: pinned.",
 }
 
 
@@ -133,7 +196,9 @@ def test_only_this_retriever_finds_the_target(kind):
 def test_only_this_stage_keeps_the_target_out_and_it_says_so(kind):
     desk = FILTERS_AND_RULES[kind]()
     assert "target" not in desk.ids("ann")
-    assert desk.engine.why_not(desk.request(["ann"]), "target") == kind.explanation
+    assert desk.engine.why_not(desk.request(["ann"]), "target") == kind.explanation + PARTICULARS.get(
+        kind, ""
+    )
     pipeline, context = desk.engine.prepare(desk.request(["ann"]))
     assert desk.engine.index.find("target") in without(pipeline, kind).run(context)[0]
 
