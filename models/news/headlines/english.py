@@ -60,11 +60,14 @@ PHRASES = {
     "lose": "lose+, lost",
     "halt": "halt+, suspend+, suspension, pause+, freeze+, froze, grounds, grounding, shut+, shutdown,"
     " stops, stopped, to stop, idles, idled",
-    "resume": "resume+, resumption, restart+, reopen+, reinstate+, restore+",
+    "resume": "resume+, resumption, restart+, reopen+, reinstate+, restore+, resolved, emerge+ from,"
+    " back online",
     "cancel": "cancel+, terminate+, termination, scrap+, abandon+, call+ off, walk+ away, withdraw+,"
     " withdrew, withdrawn, pull+, discontinue+, eliminate+, collapse+, fall+/fell through/apart, ends,"
     " ended, axe+, shelve+, ditch+, scuttle+, back+/bow+ out, give+/gave up, rescind+, overturn+, reverse+,"
-    " no longer",
+    " no longer, dismiss+, toss+, throw+/threw/thrown out, removed/dropped from s&p/nasdaq/dow/ftse,"
+    " leave+ s&p/nasdaq/dow/ftse, leave+ the s&p/nasdaq/dow/ftse, lift+/ease+ ban/sanctions, acquitted,"
+    " released after/from, released on bail, freed",
     "delay": "delay+, postpone+, push+ back, defer+",
     "expand": "expand+, widen+, extend+, escalate+, another, again",
     "complete": "complete+, completion, finalize+, finalise+, closes, closing of, continue+, starts paying",
@@ -107,7 +110,8 @@ PHRASES = {
     # Distress, law and regulators
     "bankrupt": "bankrupt, bankruptcy, chapter #, insolvent, insolvency, receivership, liquidation,"
     " going concern, default+ on, in default, debt default, creditor protection, bailout, bank run,"
-    " into administration, seized by, miss+ interest/bond/debt/coupon payment+",
+    " into administration, seized by, miss+ interest/bond/debt/coupon payment+, file+ for bankruptcy,"
+    " seek+ bankruptcy, bankruptcy protection, seek+ bankruptcy protection, file+ for chapter #",
     "delist": "delist+",
     "trading": "trading",
     "fraud": "fraud, fraudulent, bribery, embezzlement, money laundering, misconduct, scandal",
@@ -120,11 +124,11 @@ PHRASES = {
     " nhtsa, cma, fca, eu, european commission, antitrust, prosecutor+, attorney general",
     "drug_regulator": "fda, ema, chmp, mhra, nmpa, food and drug administration",
     "probe": "probe+, investigate+, investigation+, inquiry, subpoena+, wells notice, warning letter",
-    "fine": "fined, fines, a fine, billion/million fine, penalty+",
+    "fine": "fined, fines, a fine, billion/million fine, penalty+, bln/mln fine, fine over/for",
     "pay": "to pay, pays",
-    "ban": "ban+, sanction+, blacklist+, export curb+/control+/restriction+",
+    "ban": "ban+, sanction+, blacklist+, export curb+/control+/restriction+, lift+/ease+ ban/sanctions",
     "lawsuit": "lawsuit+, sue+, suit, suits, litigation, class action",
-    "court": "court, judge, jury, verdict, ruling, damages, injunction",
+    "court": "court, judge, jury, verdict, ruling, damages, injunction, liable",
     "settle": "settle+, settlement+",
     "recall": "recall+",
     "harm": "death+, dead, die+, kill+, fatal, injury+, injured, contaminated, contamination, safety,"
@@ -137,8 +141,9 @@ PHRASES = {
     " capsules, eye drops, insulin, antibiotic+, heart/medical device+",
     "stress_test": "stress test+",
     # People
-    "ceo": "ceo, chief executive, chief executive officer, boss, ceo out",
-    "cfo": "cfo, chief financial officer, finance chief/director, cfo out",
+    "ceo": "ceo, chief executive, chief executive officer, boss, ceo out, new ceo, as ceo,"
+    " as chief executive",
+    "cfo": "cfo, chief financial officer, finance chief/director, cfo out, new cfo, as cfo",
     "chair": "chair, chairman, chairwoman, founder",
     "officer": "coo, cto, president, director+, officer, executive+, exec+, vp, svp, evp, board",
     "leave": "resign+, resignation, step+ down/aside, quit+, oust+, fired, fires, sack+, depart+, departure,"

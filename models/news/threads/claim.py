@@ -37,6 +37,13 @@ _SYNONYMS = {
     "change_of_control": "acquire",
     "results": "profit",
 }
+# The phrases of these concepts are not synonyms: oil is not gold.
+_CATEGORIES = frozenset(
+    (
+        *("commodity", "regulator", "central_bank", "accident", "debt", "volume", "reprimand"),
+        *("filing", "roundup", "schedule", "publicity", "advice", "minor"),
+    )
+)
 _REACTION = frozenset(("shares", "rise", "fall", "surge", "plunge", "percent", "number", "today", "filler"))
 _IGNORED = frozenset(("filler", "company", "break", "today", "report", "deal", "agree", "quarter", "at_most"))
 
@@ -70,7 +77,7 @@ class Claim:
         # By question, and by question and measure: ("direction", "profit") may be {"up"}.
         self.answers: dict[tuple[str, str], set[str]] = {}
         self.sequence: list[str] = []  # Concepts, stems of other words, and other Chinese characters.
-        self.verb = ""  # The word after the company, if it looks like a verb and is of no known concept.
+        self.verbs: set[str] = set()  # Words of no known concept that may say what happened.
         for place, clause in enumerate(_clauses(terms_of(self.title))):
             self._read(clause, names, aside=place > 0 and bool(self.sequence))
         self.words = frozenset(self.sequence)
@@ -93,18 +100,18 @@ class Claim:
             elif text in names:
                 continue
             elif not meanings:
-                if not self.sequence and text.endswith(("s", "ed")):
-                    self.verb = _ENDING.sub("", text)
-                self.sequence.append(_ENDING.sub("", text) if len(text) > 3 else text)
+                if text.endswith("ed") or (text.endswith("s") and not self.sequence):
+                    self.verbs.add(_stem(text))
+                self.sequence.append(_stem(text))
             else:
                 self.figures.update(_figure(word) for word in text.split() if word.isdigit())
                 for concept in meanings:
-                    self._note(renamed.get(concept, concept), concepts & _MEASURES)
+                    self._note(renamed.get(concept, concept), text, concepts & _MEASURES)
 
-    def _note(self, concept: str, measures: set[str]) -> None:
+    def _note(self, concept: str, text: str, measures: set[str]) -> None:
         self.concepts.add(concept)
         if concept not in _IGNORED:
-            self.sequence.append(concept)
+            self.sequence.append(_stem(text) if concept in _CATEGORIES else concept)
         if concept in _ANSWERS:
             question, answer = _ANSWERS[concept]
             for measure in ("", *measures):
@@ -148,6 +155,10 @@ def _clauses(terms: Sequence[Term]) -> Iterator[Sequence[Term]]:
             yield terms[start:place]
             start = place + 1
     yield terms[start:]
+
+
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word) if len(word) > 3 else word
 
 
 def _figure(text: str) -> Figure:

@@ -49,9 +49,8 @@ def compare(earlier: Claim, later: Claim, subjects: int) -> Match:
         return Match.REVERSAL
     if develops(earlier, later) or (other_figures(earlier, later) and not later.revised):
         return Match.DIFFERENT
-    if (substitution(earlier, later) or _other_verb(earlier, later)) and not (
-        one_event and later.event == "results"
-    ):
+    other_verb = _other_verb(earlier, later) and not later.revised
+    if (substitution(earlier, later) or other_verb) and not (one_event and later.event == "results"):
         return Match.DIFFERENT
     # A few words are contained in many headlines, and without a subject nothing else ties two stories.
     most = max(len(earlier.words), len(later.words))
@@ -136,7 +135,7 @@ def substitution(a: Claim, b: Claim) -> bool:
 
 def _other_verb(a: Claim, b: Claim) -> bool:
     """As in "Apple rethinks plan to build a plant", which contains every word of the plan."""
-    return any(one.verb and one.verb not in other.words for one, other in ((a, b), (b, a)))
+    return not (a.verbs <= b.words and b.verbs <= a.words)
 
 
 def _same_lead(a: Claim, b: Claim) -> bool:

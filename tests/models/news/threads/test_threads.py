@@ -28,6 +28,12 @@ Nvidia Q2 earnings preview | Nvidia Q2 earnings beat
 Boeing shares fall | Boeing shares fall as FAA grounds 737 jets
 General Motors recalls 20,000 cars | General Motors recalls 450,000 cars
 UPDATE 1-Boeing strike begins | UPDATE 2-Boeing strike ends
+Boeing CEO arrested | Boeing CEO released after arrest
+Salesforce added to S&P 500 | Salesforce removed from S&P 500
+Apple sued over data breach | Apple data breach lawsuit dismissed
+Apple names new CEO | Apple names new CFO
+Oil jumps 5% on supply fears | Gold jumps 5% on supply fears
+比亚迪：控股股东质押股份 | 比亚迪：控股股东解除质押股份
 格力电器：董事长辞职 | 格力电器：总经理辞职
 格力电器：筹划重大资产重组 股票停牌 | 格力电器：终止筹划重大资产重组 股票复牌
 比亚迪：控股股东拟增持公司股份 | 比亚迪：控股股东拟减持公司股份
