@@ -23,7 +23,11 @@ COMMENTARY = [
     ("preview", 0.12, f"preview {FIGURES}|{PERIOD} -beat|miss|warning -cut|raise~guidance -leave|{TAKEOVER}"),
     ("routine", 0.05, f"schedule {FIGURES}|{PERIOD} -beat|miss|guidance|report|{UP}|{DOWN}"),
     ("opinion", 0.06, "advice -regulator|drug_regulator"),
-    ("clarification", 0.55, f"deny {TAKEOVER}|bankrupt|delist|case_filed|fraud|arrest|recall -roundup"),
+    (
+        "clarification",
+        0.55,
+        f"deny {TAKEOVER}|bankrupt|delist|case_filed|fraud|arrest|recall|trading -roundup",
+    ),
     ("routine", 0.05, "options|insider -fraud|arrest|probe|talks"),
 ]
 
@@ -35,7 +39,7 @@ EVENTS = [
     ("distress", 0.85, "accounting"),
     ("distress", 0.70, "short_seller"),
     ("distress", 0.55, "writedown large"),
-    ("distress", 0.50, "frozen controller"),
+    ("distress", 0.50, "frozen controller -cancel"),
     ("halt", 0.85, "shares>halt -buyback|dividend"),
     ("halt", 0.85, "halt trading"),
     ("halt", 0.70, "resume trading|shares -buyback"),
@@ -125,7 +129,7 @@ EVENTS = [
     ("ownership", 0.60, "index"),
     ("ownership", 0.52, "holder_sells controller -complete|cancel|not"),
     ("ownership", 0.40, "holder_sells|holder_buys"),
-    ("contract", 0.52, "contract|agree large"),
+    ("contract", 0.52, "contract|agree large -debt|volume"),
     ("contract", 0.52, "lose|cancel>contract"),
     ("contract", 0.28, "contract"),
     ("investment", 0.45, "invest large"),

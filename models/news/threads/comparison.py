@@ -49,8 +49,7 @@ def compare(earlier: Claim, later: Claim, subjects: int) -> Match:
         return Match.REVERSAL
     if develops(earlier, later) or (other_figures(earlier, later) and not later.revised):
         return Match.DIFFERENT
-    other_verb = _other_verb(earlier, later) and not later.revised
-    if (substitution(earlier, later) or other_verb) and not (one_event and later.event == "results"):
+    if not (one_event and later.event == "results") and _worded_apart(earlier, later):
         return Match.DIFFERENT
     # A few words are contained in many headlines, and without a subject nothing else ties two stories.
     most = max(len(earlier.words), len(later.words))
@@ -114,6 +113,13 @@ def _same_figure(a: Claim, b: Claim) -> bool:
     """Unrelated stories share a year, or one digit."""
     one_kind = a.event == b.event != "other"
     return any(unit != "year" and (len(digits) > 1 or one_kind) for unit, digits in a.figures & b.figures)
+
+
+def _worded_apart(earlier: Claim, later: Claim) -> bool:
+    """Words that no list has may be all that tells two events apart, unless an exact amount ties them."""
+    exact = any("." in digits and len(digits) > 3 for _, digits in earlier.figures & later.figures)
+    tied = exact and earlier.event == later.event
+    return (substitution(earlier, later) and not tied) or (_other_verb(earlier, later) and not later.revised)
 
 
 def substitution(a: Claim, b: Claim) -> bool:
