@@ -26,7 +26,7 @@ COMMENTARY = [
     (
         "clarification",
         0.55,
-        f"deny {TAKEOVER}|bankrupt|delist|case_filed|fraud|arrest|recall|trading -roundup",
+        f"deny {TAKEOVER}|bankrupt|delist|case_filed|fraud|arrest|recall|trading|warning -roundup",
     ),
     ("routine", 0.05, "options|insider -fraud|arrest|probe|talks"),
 ]
