@@ -32,7 +32,7 @@ PRIOR_WEIGHTS = {
     "lead": 0.8,
     "opens": 1.5,  # The lead starts with it.
     "echoed": 3.0,  # The headline has a name of it that could not be linked there.
-    "acts_alone": 1.4,  # The only company of a Chinese flash does something in its lead.
+    "flash_first": 1.4,  # The first company of a Chinese flash, whose headlines often leave it out.
     "late": -1.5,  # First named after the lead.
     "repeats": 1.1,  # For each e-fold of mentions.
     "most_named": 0.5,
@@ -50,7 +50,6 @@ _BEFORE_THE_OPENER = re.compile(
     rf"|(?:(?:{chinese.WHEN}{{1,4}}(?:\([^()]{{1,12}}\))?|[^,。]{{0,14}}(?:获悉|消息|显示|报道)),?){{0,2}}"
     r"(?:据|记者从)?"
 )
-_ACTS = re.compile(f"{chinese.WHEN}{{0,4}}(?:{chinese.COMPANY_AFFAIRS}|{chinese.ACTIONS})")
 _BEFORE_A_CODE = re.compile(rf"([{HAN}]{{3}}|\b[A-Z][\w&-]{{3,}}) ?\($")
 
 
@@ -79,14 +78,15 @@ def company_features(
             provided = not trusted.keys().isdisjoint(company)
             features[company] |= _in_headline(story, acting[company], link is named[0], crowd, provided)
     if in_body := {company: uses for company, uses in acting.items() if uses and company not in in_headline}:
-        another = bool(named or filing) or headline.names_an_unlisted_company(story)
+        # In a Chinese flash, an unlisted company of the headline is as often the listed one's subsidiary.
+        another = bool(named or filing) or (not story.chinese and headline.names_an_unlisted_company(story))
         roundup = headline.is_roundup(story)
         most, runner_up, *_ = *heapq.nlargest(2, map(len, acting.values())), 0
         for company, uses in in_body.items():
             features[company] |= _in_body(story, uses) | {
                 "headline_has_another": another,
                 "roundup": roundup,
-                "acts_alone": len(acting) == 1 and _acts_in_lead(story, uses[0].link),
+                "flash_first": story.chinese and uses[0].link is story.companies[0],
                 "most_named": len(uses) == most >= max(2 * runner_up, 2),
                 "provider": max(trusted.get(stock, 0.0) for stock in company),
             }
@@ -119,10 +119,6 @@ def _in_headline(
         "crowded": math.log(crowd / 3) if crowd and not first else 0.0,
         "unconfirmed": doubtful and len(uses) == 1 and story.body_length > FULL_BODY and not provided,
     }
-
-
-def _acts_in_lead(story: StoryLayout, link: Candidate) -> bool:
-    return story.chinese and link.start < story.lead_end and bool(_ACTS.match(story.text, link.end))
 
 
 def _is_echoed(story: StoryLayout, link: Candidate) -> bool:

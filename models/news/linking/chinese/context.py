@@ -63,7 +63,7 @@ def weigh(candidate: Candidate, text: str, lexicon: Lexicon) -> None:
     if mark := _MARK.search(text, max(start - 4, 0), start):
         if name.form == "short":  # Several companies may fit, so the best known leads by a little only.
             candidate.start = mark.start()
-            candidate.score = 1.3 + 0.2 * name.prior
+            candidate.score = 1.5 + 0.2 * name.prior - 2.0 * name.common
             return
         candidate.start = mark.start()
         candidate.score += 7.0
