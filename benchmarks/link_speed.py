@@ -26,11 +26,15 @@ def run(data: Path, quick: bool) -> None:
     headlines = stories(read_rows(data / "stocknet/news.jsonl"))[::50][: 128 if quick else 1024]
     wire = " ".join(row["title"] for row in read_rows(data / "ner/finentity.jsonl"))
     bodies = [News(str(n), 0.0, "", wire[n * BODY : (n + 1) * BODY]) for n in range(4 if quick else 24)]
+    texts = {"headlines": headlines, f"{BODY:,}-character bodies": bodies}
     table = []
-    for name, news in {"headlines": headlines, f"{BODY:,}-character bodies": bodies}.items():
+    for name, news in texts.items():
         rates = [_rate(linker, news) for linker in linkers.values()]
         table.append([name, *rates, f"{rates[0] / rates[-1]:.0f}×"])
     print_table("Articles per CPU-second, models already loaded", ["", *linkers, "tagger / bert"], table)
+
+    rates = [[name, len(news) / measure(partial(ours.link, news))[1].cpu] for name, news in texts.items()]
+    print_table("The same with subjects and importance, as a worker links them", ["", "tagger"], rates)
 
     long_wire = wire * (500_000 // len(wire) + 1)
     sizes = (4_000, 20_000, 100_000, 500_000)
