@@ -86,7 +86,7 @@ def company_features(
             features[company] |= _in_body(story, uses) | {
                 "headline_has_another": another,
                 "roundup": roundup,
-                "flash_first": story.chinese and uses[0].link is story.companies[0],
+                "flash_first": story.chinese and not roundup and uses[0].link is story.companies[0],
                 "most_named": len(uses) == most >= max(2 * runner_up, 2),
                 "provider": max(trusted.get(stock, 0.0) for stock in company),
             }
