@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Floats, Records
 from models.events.keys import key_of
-from models.news.text.language import language_of
+from models.ranking.index.labels import source_key
 from models.ranking.request import Context
 from models.ranking.row_sets import add_rows
 
@@ -27,13 +27,11 @@ class RelevanceFilter:
 
 @dataclass(frozen=True)
 class SourceFilter:
-    sources: frozenset[str]  # Casefolded.
+    sources: frozenset[str]
     explanation = "It is from another source."
 
     def exclude(self, context: Context, excluded: Records) -> None:
-        live = context.window.live
-        own = [key_of(a.source.casefold()) for a in context.window.index.articles_at(live)]
-        add_rows(excluded, live[~np.isin(own, list(map(key_of, self.sources)))])
+        _keep_only("source", list(map(source_key, self.sources)), context, excluded)
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,9 @@ class InLanguageFilter:
     explanation = "It is in another language."
 
     def exclude(self, context: Context, excluded: Records) -> None:
-        live = context.window.live
-        own = [key_of(language_of(a)) for a in context.window.index.articles_at(live)]
-        add_rows(excluded, live[~np.isin(own, list(map(key_of, self.languages)))])
+        _keep_only("language", list(map(key_of, self.languages)), context, excluded)
+
+
+def _keep_only(label: str, keys: list[int], context: Context, excluded: Records) -> None:
+    live = context.window.live
+    add_rows(excluded, live[~np.isin(context.window.index.labels[label][live], keys)])

@@ -50,6 +50,12 @@ class SymbolActivity(Struct):
     last_at: str
 
 
+class Mutes(Struct):
+    symbols: list[str]
+    sources: list[str]
+    article_ids: list[str]
+
+
 class UserProfile(Struct):
     """A position's quantity is null if it is unknown, and negative if it is short."""
 
@@ -61,3 +67,5 @@ class UserProfile(Struct):
     symbols: dict[str, SymbolActivity]
     articles_read: int
     last_active_at: str | None
+    mutes: Mutes
+    preferences: dict[str, str | int | list[str]]

@@ -87,15 +87,16 @@ class Api:
 
     async def related_stocks(self, given: RelatedStockParameters, symbol: str) -> bytes:
         """The stocks nearest to a stock. A restricted one has none, and is near none."""
-        model = live_engine(self._backend).model
+        model, user_id = live_engine(self._backend).model, given.user_id or ANONYMOUS
         if self._related is None or self._related[0] != model.version:
             self._related = model.version, await asyncio.to_thread(RelatedStocks, model.graph, model.space)
-        stocks, engine = self._related[1], live_engine(self._backend)
+        stocks, profile = self._related[1], (await self._lists.profiles({user_id}))[user_id]
+        engine = live_engine(self._backend)
         symbol, restricted = listed_symbol(engine, symbol, self._backend.market), engine.controls.restricted
-        shown = symbol in stocks and symbol not in restricted
-        return json.encode(
-            RelatedStockList(symbol, stocks.of(symbol, given.limit, restricted) if shown else [])
-        )
+        if symbol in restricted or symbol not in stocks:
+            return json.encode(RelatedStockList(symbol, []))
+        without = restricted.union(engine.preferences(user_id, profile).symbols)
+        return json.encode(RelatedStockList(symbol, stocks.of(symbol, given.limit, without)))
 
     async def article(self, given: ArticleParameters, id: str) -> bytes:
         """A story with its body, its entities and the other articles of its thread."""

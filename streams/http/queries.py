@@ -16,7 +16,7 @@ from streams.http.parameters import ListParameters
 def filters_of(given: ListParameters) -> tuple[Filter, ...]:
     filters: list[Filter] = []
     if given.source is not UNSET:
-        filters.append(SourceFilter(frozenset(source.strip().casefold() for source in given.source)))
+        filters.append(SourceFilter(frozenset(given.source)))
     if given.language is not UNSET:
         filters.append(InLanguageFilter(frozenset(map(primary_language, given.language))))
     return tuple(filters)

@@ -8,7 +8,7 @@ from itertools import count
 from aiohttp.test_utils import TestClient, TestServer
 from jsonschema import Draft202012Validator
 
-from models.events.types import Click, News, Rule, Trade
+from models.events.types import Click, News, PreferenceChange, Rule, Trade
 from streams.http.openapi import openapi
 from streams.http.server import application
 from tickerfeed.demo.in_process import InProcess
@@ -69,6 +69,11 @@ class App:
 
     def click(self, user, article_id):
         self.backend.send([Click(user, article_id, time.time(), str(next(self._numbers)))])
+
+    def prefer(self, user, **values):
+        self.backend.send(
+            [PreferenceChange(user, tuple(values.items()), time.time(), str(next(self._numbers)))]
+        )
 
     def rule(self, kind, subject, **fields):
         self.backend.send([Rule(kind, subject, time.time(), **fields)])

@@ -60,6 +60,21 @@ def test_lists_narrow_by_source_and_language(app, path):
     assert app.all(path, source="财经", language="en") == []
 
 
+def test_before_any_news_every_list_is_empty(app):
+    for path in ("users/u/feed", "users/u/alerts", "stocks/KO/news", "search?q=KO"):
+        assert app.all(f"/v1/{path}", language="en") == []
+
+
+def test_a_muted_story_leaves_every_list_and_can_still_be_opened(app):
+    app.publish("muted", "Apple opens a store", source="Tabloid")
+    app.publish("kept", "Apple cuts its forecast")
+    app.prefer("ann", **{"source:Tabloid": True})
+    assert app.all("/v1/users/ann/feed") == ["kept"]
+    for path in ("/v1/stocks/AAPL/news", "/v1/search?q=apple", "/v1/articles/kept/related"):
+        assert "muted" in app.all(path) and "muted" not in app.all(path, user_id="ann")
+    assert app.get("/v1/articles/muted", user_id="ann")["source"] == "Tabloid"
+
+
 def test_a_stock_has_the_stories_about_it_newest_first_in_any_spelling(app):
     app.publish("old", "Apple opens a store", age=900)
     app.publish("new", "Apple cuts its forecast", age=30)
@@ -73,10 +88,12 @@ def test_a_stock_has_the_stories_about_it_newest_first_in_any_spelling(app):
     assert app.all("/v1/stocks/NEWCO/news") == ["new", "old"]
 
 
-def test_related_stocks_leave_out_restricted_ones(app):
+def test_related_stocks_leave_out_muted_and_restricted_ones(app):
     answer = app.get("/v1/stocks/nvda/related", limit=3)
     first, *others = (stock["symbol"] for stock in answer["related"])
     assert answer["symbol"] == "NVDA" and len(others) == 2
+    app.prefer("ann", **{f"symbol:{first}": True})
+    assert app.get("/v1/stocks/NVDA/related", limit=2, user_id="ann")["related"] == answer["related"][1:]
     app.rule("restrict", first)
     assert [stock["symbol"] for stock in app.get("/v1/stocks/NVDA/related", limit=2)["related"]] == others
     assert app.get(f"/v1/stocks/{first}/related")["related"] == []
@@ -199,4 +216,5 @@ def test_the_description_has_every_route_with_its_parameters(app):
     for schema in description["components"]["schemas"].values():
         Draft202012Validator.check_schema(schema)
     app.trade("ann", "AAPL")
+    app.prefer("ann", daily_cap=3, languages=("en",), **{"symbol:KO": True})
     assert app.get("/v1/users/ann/profile")["holdings"] == ["AAPL"]
