@@ -8,6 +8,28 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollecto
 from models.registry.manifest import CHECKS, Manifest
 
 
+class ArchiveMetrics:
+    def __init__(self, registry: CollectorRegistry, name: str, topics: Sequence[str]) -> None:
+        counter = partial(Counter, namespace="tickerfeed", subsystem=name, registry=registry)
+        gauge = partial(Gauge, namespace="tickerfeed", subsystem=name, registry=registry)
+
+        self.records = counter("records", "Records archived.", ["topic"])
+        self.skipped = counter("skipped", "Records that were not Tickerfeed's.", ["topic"])
+        self.errors = counter("errors", "Times that Kafka or the disk held up the archiver.")
+        self.lag = gauge("lag", "Records waiting to be archived.")
+        self.bytes = gauge("bytes", "The size on disk.")
+        self.last_success = gauge(
+            "last_success_timestamp_seconds", "When the archiver last read Kafka and wrote what came."
+        )
+        self.last_gap = gauge(
+            "last_gap_timestamp_seconds", "When records were last found to be deleted unarchived."
+        )
+        # A rate or an increase misses the first step of a series that does not start at zero.
+        for topic in topics:
+            self.records.labels(topic)
+            self.skipped.labels(topic)
+
+
 class Metrics:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
@@ -15,16 +37,9 @@ class Metrics:
         counter = partial(Counter, namespace="tickerfeed", registry=self.registry)
         gauge = partial(Gauge, namespace="tickerfeed", registry=self.registry)
 
-        self.archive_records = counter("archive_records", "Records archived.", ["topic"])
-        self.archive_skipped = counter("archive_skipped", "Records that were not Tickerfeed's.", ["topic"])
-        self.archive_errors = counter("archive_errors", "Times that Kafka or the disk held up the archiver.")
-        self.archive_lag = gauge("archive_lag", "Records waiting to be archived.")
-        self.archive_bytes = gauge("archive_bytes", "The archive's size on disk.")
-        self.archive_last_success = gauge(
-            "archive_last_success_timestamp_seconds", "When the archiver last read Kafka and wrote what came."
-        )
-        self.archive_last_gap = gauge(
-            "archive_last_gap_timestamp_seconds", "When records were last found to be deleted unarchived."
+        self.archive = ArchiveMetrics(self.registry, "archive", ("articles", "activity", "overflow", "rules"))
+        self.audit = ArchiveMetrics(
+            self.registry, "audit", ("recommendations", "served", "alerts", "recalls")
         )
         self.training_runs = counter("training_runs", "Scheduled training runs.", ["outcome"])
         self.training_running = gauge("training_running", "1 during a scheduled training run.")
@@ -36,10 +51,6 @@ class Metrics:
         self._gate_refused = gauge("gate_refused", "1 if the newest candidate failed this check.", ["check"])
         self._gate_ndcg = gauge("gate_ndcg", "nDCG@10 on the newest candidate's held-out clicks.", ["model"])
 
-        # A rate or an increase misses the first step of a series that does not start at zero.
-        for topic in ("articles", "activity", "overflow", "rules"):
-            self.archive_records.labels(topic)
-            self.archive_skipped.labels(topic)
         for outcome in ("promoted", "refused", "failed"):
             self.training_runs.labels(outcome)
 

@@ -1,4 +1,4 @@
-"""The nightly job, its gate and the archive: the [batch] table."""
+"""The nightly job, its gate and the archive: the [batch] and [audit] tables."""
 
 from dataclasses import dataclass
 
@@ -35,3 +35,13 @@ class BatchSettings:
         for name in ("gate_tolerance", "gate_lost_stocks"):
             if not 0 <= getattr(self, name) <= 1:
                 raise ValueError(f"{name} must be from 0 to 1")
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    enabled: bool = True
+    days: float = 400.0  # An entry is deleted this long after the end of its UTC day.
+
+    def __post_init__(self) -> None:
+        if not self.days > 0:
+            raise ValueError("days must be above 0")

@@ -2,7 +2,7 @@
 
 import signal
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
@@ -17,13 +17,17 @@ from batch.training.scheduler import Scheduler
 from models.errors import InputError
 
 
-def run_worker(archiver: Archiver, scheduler: Scheduler, metrics: Metrics, address: str) -> None:
-    """Until SIGTERM or SIGINT. An unexpected error in either job stops both, and is raised."""
-    stop = Event()
+def run_worker(archivers: Sequence[Archiver], scheduler: Scheduler, metrics: Metrics, address: str) -> None:
+    """Until SIGTERM or SIGINT. An unexpected error in any job stops all, and is raised.
+
+    Readiness and training wait for the first archiver only.
+    """
+    stop, ready = Event(), archivers[0].ready
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
-    with _serving(address, metrics, archiver.ready), ThreadPoolExecutor() as pool:
-        jobs = [pool.submit(archiver.run, stop), pool.submit(scheduler.run, stop, archiver.ready)]
+    with _serving(address, metrics, ready), ThreadPoolExecutor() as pool:
+        jobs = [pool.submit(archiver.run, stop) for archiver in archivers]
+        jobs.append(pool.submit(scheduler.run, stop, ready))
         wait(jobs, return_when=FIRST_COMPLETED)
         stop.set()
         for job in jobs:

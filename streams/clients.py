@@ -48,6 +48,7 @@ class WorkerConfig:
     feed: FeedSettings
     alerts: AlertSettings
     worker: WorkerSettings
+    audited: bool
 
 
 class Clients:

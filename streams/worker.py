@@ -17,7 +17,8 @@ from streams.health.kafka import watch_kafka
 from streams.http import server
 from streams.ingest.decoding import RecordDecoder
 from streams.kafka.faust_app import BatchingApp
-from streams.kafka.inspection import require_sound_topics
+from streams.kafka.inspection import delay_compaction, require_sound_topics
+from streams.kafka.served import ServedLog
 from streams.owner import PartitionOwner
 from streams.repair.guard import StateGuard
 from streams.repair.repairer import Repairer
@@ -49,6 +50,7 @@ class Worker:
         clients = self._clients
         repairer = self._new_repairer(clients.checkpoints)
         self._guard = StateGuard(clients.connection, clients.checkpoints, repairer, clients.redis)
+        self._served = ServedLog(clients.producer())
         self._stage: str | None = "a model"
         self._app: BatchingApp | None = None
         self._owner: PartitionOwner | None = None
@@ -96,6 +98,8 @@ class Worker:
         clients, serving = self._clients, self._serving
         hours = self._config.feed.window_hours
         await clients.kafka.retry(partial(asyncio.to_thread, require_sound_topics, clients.cluster, hours))
+        if self._config.audited:
+            await clients.kafka.retry(partial(asyncio.to_thread, delay_compaction, clients.cluster))
         await clients.redis.retry(clients.connection.state)
         await clients.redis.retry(clients.connection.server_info)
         model = await self._swapper.first_model()
@@ -149,6 +153,14 @@ class Worker:
 
     async def profile(self, user_id: str) -> bytes:
         return (await self.profiles([user_id]))[0]
+
+    async def record_served(self, user_id: str, body: bytes) -> None:
+        if self._config.audited:
+            try:
+                async with asyncio.timeout(HTTP_SECONDS):
+                    await self._served.record(user_id, body)
+            except TimeoutError:
+                raise TimeoutError("kafka") from None
 
     async def alert_history(self, user_id: str) -> bytes:
         async with asyncio.timeout(HTTP_SECONDS):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from streams.http.server import is_loopback
 from streams.kafka.cluster import count_brokers
-from streams.kafka.inspection import data_losses, describe_topics, weaknesses
+from streams.kafka.inspection import data_losses, describe_topics, early_compaction, weaknesses
 from streams.kafka.settings import ROLES
 from streams.runtime.tasks import start_thread
 from tickerfeed.failures import explain
@@ -66,6 +66,8 @@ def check_kafka(settings: Settings) -> Iterator[Finding]:
         *(Finding("FAILED", "topics", text) for text in data_losses(topics, settings.feed.window_hours)),
         *(Finding("warning", "topics", text) for text in weaknesses(topics, brokers)),
     ]
+    if settings.audit.enabled and (text := early_compaction(cluster, topics)):
+        findings.append(Finding("warning", "topics", text))
     if missing := ", ".join(cluster.topic(role) for role in ROLES if role not in topics):
         advice = "`tickerfeed worker` makes them; if yours have other names, set [topics]"
         findings.append(Finding("FAILED", "topics", f"missing {missing}: {advice}"))

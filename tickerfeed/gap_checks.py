@@ -67,7 +67,8 @@ def check_gaps(settings: Settings) -> Iterator[Finding]:
         *_lost_rules(settings, topics, stored.rules | set(archive.rules() if archive else ())),
     ]
     findings = [Finding("FAILED", "records", text) for text in faults]
-    for gap in sorted([*stored.gaps, *read_gaps(settings.home / "archive")], key=lambda gap: gap.at):
+    unarchived = [*read_gaps(settings.home / "archive"), *read_gaps(settings.audit_folder)]
+    for gap in sorted([*stored.gaps, *unarchived], key=lambda gap: gap.at):
         if gap.at > time.time() - RECENT_DAYS * 86400:
             when = f"{datetime.fromtimestamp(gap.at, UTC):%Y-%m-%d %H:%M} UTC"
             findings.append(Finding("warning", "records", f"{when}: {gap.text}"))

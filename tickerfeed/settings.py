@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
-from batch.settings import BatchSettings
+from batch.settings import AuditSettings, BatchSettings
 from models.alerts.settings import AlertSettings
 from models.embedding.settings import EmbeddingSettings
 from models.events.settings import EventSettings, is_time_zone
@@ -47,6 +47,7 @@ class Settings(BaseModel):
     alerts: AlertSettings = AlertSettings()
     neural: NeuralSettings = NeuralSettings()
     batch: BatchSettings = BatchSettings()
+    audit: AuditSettings = AuditSettings()
     kafka_client: KafkaSettings = KafkaSettings()
     topics: TopicSettings = TopicSettings()
     worker: WorkerSettings = WorkerSettings()
@@ -58,6 +59,10 @@ class Settings(BaseModel):
     @property
     def registry(self) -> Registry:
         return Registry(self.home / "models")
+
+    @property
+    def audit_folder(self) -> Path:
+        return self.home / "archive" / "audit"
 
     @property
     def redis_address(self) -> str:

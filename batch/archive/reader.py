@@ -48,6 +48,7 @@ class TopicReader:
         self.read: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
         self.gaps: list[Gap] = []  # Between the offsets that it was given and where it could start.
+        self.starts: dict[tuple[str, int], int] = {}  # The offset at which each partition is first read.
         self._cluster = cluster
         self._roles = {cluster.topic(role): role for role in roles}
         self._ids = cluster.topic_ids()
@@ -73,21 +74,15 @@ class TopicReader:
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=2000)
 
-    def poll(self, seconds: float) -> list[Event]:
-        events: list[Event] = []
+    def poll(self, seconds: float) -> list[Any]:
+        events = []
         for partition, records in self._consumer.poll(timeout_ms=seconds * 1000).items():
             role = self._roles[partition.topic]
-            decode, before = DECODERS[role], len(events)
-            for record in records:
-                try:
-                    if record.value is not None:
-                        events += decode(record.value)
-                except InputError as error:
-                    self._skip(record, error)
-            self.read[role] += len(events) - before
+            events += (found := self._events(role, records))
+            self.read[role] += len(found)
         return events
 
-    def drain(self) -> Iterator[Event]:
+    def drain(self) -> Iterator[Any]:
         """Everything up to where the topics end now."""
         ends, last, deadline = self._ends(), None, 0.0
         while behind := self._behind(ends):
@@ -102,7 +97,9 @@ class TopicReader:
         """Just past the last record that `poll` returned."""
         offsets: Offsets = {}
         for partition in self._partitions:
-            offsets.setdefault(self._key(partition), {})[partition.partition] = self._position(partition)
+            offsets.setdefault(self._key(partition.topic), {})[partition.partition] = self._position(
+                partition
+            )
         return offsets
 
     def lag(self) -> int:
@@ -115,6 +112,19 @@ class TopicReader:
             return True
         return self._find_partitions() != self._partitions
 
+    def _events(self, role: str, records: list[Any]) -> list[Any]:
+        """Of consecutive records of one partition."""
+        events = []
+        for record in records:
+            try:
+                events += self._decode(role, record)
+            except InputError as error:
+                self._skip(record, error)
+        return events
+
+    def _decode(self, role: str, record: Any) -> list[Any]:
+        return [] if record.value is None else DECODERS[role](record.value)
+
     def _find_partitions(self) -> list[TopicPartition]:
         self._consumer.topics()  # Refreshes what the client knows of the cluster.
         found = {topic: self._consumer.partitions_for_topic(topic) for topic in self._roles}
@@ -126,13 +136,14 @@ class TopicReader:
         self._consumer.assign(self._partitions)
         ends, expired = self._ends(), Counter[str]()
         for partition, first in self._consumer.beginning_offsets(self._partitions).items():
-            offset = offsets.get(self._key(partition), {}).get(partition.partition, 0)
+            offset = offsets.get(self._key(partition.topic), {}).get(partition.partition, 0)
             expired[partition.topic] += max(first - offset, 0)
             # Past the end, the brokers have dropped records and will use their offsets again.
-            self._consumer.seek(partition, offset if first <= offset <= ends[partition] else first)
+            self.starts[partition] = offset if first <= offset <= ends[partition] else first
+            self._consumer.seek(partition, self.starts[partition])
         names = {key.partition(" ")[0] for key in offsets}
         for topic, role in self._roles.items():
-            if topic in names and self._key(TopicPartition(topic, 0)) not in offsets:
+            if topic in names and self._key(topic) not in offsets:
                 self._note_gap(role, f"{topic} was deleted and made again, with any unarchived records")
             if expired[topic] and role != "rules":  # Compaction drops only repeats.
                 self._note_gap(
@@ -142,9 +153,9 @@ class TopicReader:
     def _note_gap(self, role: str, text: str) -> None:
         self.gaps.append(Gap(time.time(), role, text))
 
-    def _key(self, partition: TopicPartition) -> str:
+    def _key(self, topic: str) -> str:
         """A topic that was made again has a new id, so it is read from its start."""
-        return f"{partition.topic} {self._ids[partition.topic]}"
+        return f"{topic} {self._ids[topic]}"
 
     def _ends(self) -> dict[TopicPartition, int]:
         return dict(self._consumer.end_offsets(self._partitions, timeout_ms=10_000))

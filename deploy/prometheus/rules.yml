@@ -107,7 +107,9 @@ groups:
           runbook: docs/runbook.md#tickerfeedtrainingfailed
 
       - alert: TickerfeedArchiveStalled
-        expr: absent(time() - tickerfeed_archive_last_success_timestamp_seconds < 300)
+        expr: >-
+          absent(time() - tickerfeed_archive_last_success_timestamp_seconds < 300)
+          or time() - max(tickerfeed_audit_last_success_timestamp_seconds > 0) > 3600
         for: 10m
         labels: { severity: ticket }
         annotations:
@@ -148,7 +150,9 @@ groups:
           runbook: docs/runbook.md#tickerfeedmodelfolderunreadable
 
       - alert: TickerfeedArchiveIncomplete
-        expr: time() - max(tickerfeed_archive_last_gap_timestamp_seconds > 0) < 24 * 3600
+        expr: >-
+          time() - max(tickerfeed_archive_last_gap_timestamp_seconds > 0) < 24 * 3600
+          or time() - max(tickerfeed_audit_last_gap_timestamp_seconds > 0) < 24 * 3600
         labels: { severity: ticket }
         annotations:
           summary: Records expired before they were archived, or files were deleted from the archive.

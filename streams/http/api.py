@@ -68,7 +68,9 @@ class Api:
         places = sorted((place for place in standing if before is None or place < before), reverse=True)
         page = places[: given.limit or engine.settings.size]
         cursor = encode_cursor(page[-1], scope).decode() if len(page) < len(places) else None
-        return json.encode(AlertPage([standing[place] for place in page], cursor))
+        alerts = [standing[place] for place in page]
+        await self._lists.record_items("alerts", id, alerts)
+        return json.encode(AlertPage(alerts, cursor))
 
     async def profile(self, _: Parameters, id: str) -> bytes:
         """A user's positions, preferences and lifetime counts."""
@@ -117,6 +119,7 @@ class Api:
             },
             versions=versions,
         )
+        await self._lists.record_items("article", given.user_id or ANONYMOUS, [own, *versions])
         return json.encode(answer)
 
     async def related_stories(self, given: SharedListParameters, id: str) -> bytes:

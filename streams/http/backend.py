@@ -8,7 +8,7 @@ from models.registry.registry import Registry
 
 
 class Backend(Protocol):
-    """Each coroutine raises TimeoutError if the store does not answer."""
+    """Each coroutine raises TimeoutError if the store does not answer, with its name unless it is Redis."""
 
     @property
     def registry(self) -> Registry: ...
@@ -27,6 +27,9 @@ class Backend(Protocol):
         """Ready for the engine until the next await, and b"" for an unknown user."""
 
     async def profile(self, user_id: str) -> bytes: ...
+
+    async def record_served(self, user_id: str, body: bytes) -> None:
+        """Returns once the audit trail cannot lose this list. It is not to be served before."""
 
     async def alert_history(self, user_id: str) -> bytes:
         """For `decode_history`."""

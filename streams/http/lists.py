@@ -7,15 +7,17 @@ those that ask for the same list share one run of the pipeline.
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+from msgspec import Struct, json
 
 from models.arrays import Floats
 from models.ranking.feeds import Feeds
 from models.ranking.index.snapshot import WindowSnapshot
 from models.ranking.paging import EarlierPagesFilter, PagePosition
 from models.ranking.request import Filter, Request
-from streams.feeds.encoding import FeedEncoder
+from streams.feeds.encoding import FeedEncoder, feed_id
 from streams.http.backend import Backend, live_engine
 from streams.http.cursors import encode_cursor
 
@@ -48,13 +50,25 @@ class ListServer:
         self._waiting: list[_Waiter] = []
         self._answering: asyncio.Task[None] | None = None
 
-    def page(self, user_id: str, query: ListQuery, scope: bytes) -> asyncio.Future[bytes]:
+    async def page(self, user_id: str, query: ListQuery, scope: bytes) -> bytes:
         """A StoryPage, whose cursor is for that `scope`."""
         loop = asyncio.get_running_loop()
         self._waiting.append(_Waiter(user_id, query, scope, loop.create_future()))
         if self._answering is None or self._answering.done():
             self._answering = loop.create_task(self._answer_all())
-        return self._waiting[-1].body
+        body = await self._waiting[-1].body
+        await self._record(query.surface, user_id, body)
+        return body
+
+    async def record_items(self, surface: str, user_id: str, items: Sequence[Struct]) -> None:
+        """For the audit trail, of an answer that is not a StoryPage."""
+        model, list_id = live_engine(self._backend).model.version, feed_id(user_id, time.time_ns())
+        body = json.encode({"user_id": user_id, "feed_id": list_id, "model": model, "items": items})
+        await self._record(surface, user_id, body)
+
+    async def _record(self, surface: str, user_id: str, body: bytes) -> None:
+        if user_id != ANONYMOUS:
+            await self._backend.record_served(user_id, b'{"surface":"%b",%b' % (surface.encode(), body[1:]))
 
     def serve(self, request: Request) -> tuple[Feeds, int]:
         """Every list of stories that a route gives passes through here. Gives its `seq` too."""

@@ -91,8 +91,8 @@ def _guard(source: Backend, host: str, token: str | None) -> Middleware:
             response = error.response()
         except web.HTTPNotFound:
             return _error(404, "no such route: see /openapi.json")
-        except TimeoutError:
-            return _error(503, "not ready: waiting for redis")
+        except TimeoutError as error:
+            return _error(503, f"not ready: waiting for {str(error) or 'redis'}")
         response.headers.update({"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"})
         return response
 

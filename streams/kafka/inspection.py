@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from aiokafka import TopicPartition
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource
+from kafka.errors import KafkaError
 
 from models.errors import InputError
 from streams.kafka.cluster import Cluster
 from streams.kafka.settings import ROLES
-from streams.kafka.topics import COMPACTED
+from streams.kafka.topics import COMPACTED, MAX_LAG, MIN_LAG, cleanup_configs
 
 log = logging.getLogger(__name__)
 
@@ -88,10 +89,35 @@ def data_losses(topics: dict[str, TopicDescription], window_hours: float) -> Ite
         expires = retention >= 0 or int(topic.configs.get("retention.bytes", -1)) >= 0
         if role in COMPACTED and "delete" in (policy or "") and expires:
             yield f"{topic.name} drops old records, but each key's last must stay: set cleanup.policy=compact"
-        if role in ("activity", "overflow", "alerts", "recalls") and "compact" in (policy or ""):
+        if role in ("activity", "overflow", "served", "alerts", "recalls") and "compact" in (policy or ""):
             yield f"{topic.name} keeps only each user's last record: set cleanup.policy=delete"
         if role == "articles" and policy != "compact" and 0 <= retention < window_hours * HOUR_MS:
             yield f"{topic.name} keeps less than the {window_hours:g}-hour window: raise its retention.ms"
+
+
+def early_compaction(cluster: Cluster, topics: dict[str, TopicDescription]) -> str | None:
+    """Set if `recommendations` is compacted at once, as release 0.1.0 made it."""
+    topic, days = topics.get("recommendations"), cluster.topics.feed_retention_days
+    if topic and days and topic.configs.get(MIN_LAG) == "0" and "compact" in topic.configs["cleanup.policy"]:
+        lags = " and ".join(map("=".join, _feed_lags(cluster).items()))
+        return f"{topic.name} may drop feeds before the audit trail has read them: set {lags}"
+    return None
+
+
+def delay_compaction(cluster: Cluster) -> None:
+    with cluster.admin() as admin:
+        if fault := early_compaction(cluster, describe_topics(admin, cluster)):
+            try:
+                admin.alter_configs(
+                    [ConfigResource("topic", cluster.topic("recommendations"), _feed_lags(cluster))]
+                )
+            except (KafkaError, ValueError) as error:
+                log.warning("the topic %s (setting them failed: %s)", fault, error)
+
+
+def _feed_lags(cluster: Cluster) -> dict[str, str]:
+    configs = cleanup_configs("recommendations", cluster.topics)
+    return {name: str(configs[name]) for name in (MIN_LAG, MAX_LAG)}
 
 
 def require_sound_topics(cluster: Cluster, window_hours: float) -> None:

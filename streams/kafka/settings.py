@@ -14,7 +14,7 @@ EXTENSIONS = re.compile(rf"{EXTENSION}(, *{EXTENSION})*")
 INPUTS = tuple(KIND_NAMED)
 ROLES = (
     *INPUTS,
-    *("articles", "activity", "overflow", "rules"),
+    *("articles", "activity", "overflow", "rules", "served"),
     *("recommendations", "alerts", "recalls", "dead_letters"),
 )
 SHARED = (*INPUTS, "activity", "overflow")  # The workers divide these among them.
@@ -87,6 +87,7 @@ class TopicSettings:
     activity: str = "activity"
     overflow: str = "overflow"
     rules: str = "rules"
+    served: str = "served"
     recommendations: str = "recommendations"
     alerts: str = "alerts"
     recalls: str = "recalls"
@@ -97,6 +98,7 @@ class TopicSettings:
     replicas: int = 3  # Or as many as there are brokers, if that is fewer.
     retention_days: float = 7.0  # Of the topics that are not compacted, except articles.
     article_retention_days: float = 30.0  # A starting worker reads its window from here.
+    feed_retention_days: float = 7.0  # Before `recommendations` is compacted. The audit trail reads it.
 
     def __post_init__(self) -> None:
         roles: dict[str, str] = {}
@@ -109,3 +111,5 @@ class TopicSettings:
         for size in ("partitions", "replicas", "retention_days", "article_retention_days"):
             if not 0 < getattr(self, size) <= 10_000:
                 raise ValueError(f"{size} must be above 0 and at most 10,000")
+        if not 0 <= self.feed_retention_days <= 10_000:
+            raise ValueError("feed_retention_days must be from 0 to 10,000")

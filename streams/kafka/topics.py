@@ -21,6 +21,7 @@ SINGLE_PARTITION = (
     "dead_letters",
 )
 DAY_MS = 86_400_000
+MIN_LAG, MAX_LAG = "min.compaction.lag.ms", "max.compaction.lag.ms"
 
 
 def topic_plan(role: str, settings: TopicSettings, brokers: int) -> dict[str, Any]:
@@ -41,8 +42,11 @@ def topic_plan(role: str, settings: TopicSettings, brokers: int) -> dict[str, An
 
 
 def cleanup_configs(role: str, settings: TopicSettings) -> dict[str, str | int]:
+    if role == "recommendations":
+        # Every feed stays until the audit trail has had time to read it. An erased user's go a day later.
+        kept = round(settings.feed_retention_days * DAY_MS)
+        return {"cleanup.policy": "compact", MIN_LAG: kept, MAX_LAG: kept + DAY_MS}
     if role in COMPACTED:
-        # The lag bounds how long an erased user's old feeds outlive their tombstone.
-        return {"cleanup.policy": "compact", "max.compaction.lag.ms": DAY_MS}
+        return {"cleanup.policy": "compact", MAX_LAG: DAY_MS}
     days = settings.article_retention_days if role == "articles" else settings.retention_days
     return {"cleanup.policy": "delete", "retention.ms": round(days * DAY_MS)}

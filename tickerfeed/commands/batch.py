@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,9 +13,13 @@ def batch() -> None:
     """Run the batch worker: archive the topics, and train on the nightly schedule."""
     from batch.archive.archive import Archive
     from batch.archive.archiver import Archiver
+    from batch.archive.backfill import unarchived
+    from batch.archive.reader import TopicReader
+    from batch.audit.reader import AuditReader
     from batch.metrics import Metrics
     from batch.training.scheduler import Scheduler
     from batch.worker import run_worker
+    from tickerfeed.audit_trail import audit_archive
     from tickerfeed.settings import load_settings
 
     settings, metrics = load_settings(), Metrics()
@@ -25,8 +30,23 @@ def batch() -> None:
         return read_input_activity(settings)
 
     archive = Archive(settings.home / "archive")
-    archiver = Archiver(archive, settings.cluster, settings.batch, metrics, read_inputs)
+    archiver = partial(Archiver, flush_seconds=settings.batch.flush_seconds)
+    archivers = [
+        archiver(
+            archive,
+            partial(TopicReader, settings.cluster),
+            metrics.archive,
+            flush_events=50_000,
+            keep_days=settings.batch.archive_days,
+            find_missing=lambda: unarchived(archive, read_inputs()),
+        )
+    ]
+    # A trail that is no longer added to is still erased from, and still expires.
+    if settings.audit.enabled or settings.audit_folder.exists():
+        reader = partial(AuditReader, settings.cluster, erasures_only=not settings.audit.enabled)
+        trail, days = audit_archive(settings), settings.audit.days
+        archivers.append(archiver(trail, reader, metrics.audit, flush_events=20_000, keep_days=days))
     # -P keeps a folder named `models` or `batch` in the working directory from shadowing ours.
     train = [sys.executable, "-P", "-m", "tickerfeed", "train"]
     scheduler = Scheduler(train, settings.registry, settings.batch, settings.market_time_zone, metrics)
-    run_worker(archiver, scheduler, metrics, settings.batch_http)
+    run_worker(archivers, scheduler, metrics, settings.batch_http)

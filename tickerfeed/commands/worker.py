@@ -39,4 +39,5 @@ def worker_config(settings: "Settings") -> "WorkerConfig":
         feed=settings.feed,
         alerts=settings.alerts,
         worker=settings.worker,
+        audited=settings.audit.enabled,
     )

@@ -59,6 +59,9 @@ class InProcess:
     async def profiles(self, user_ids: Sequence[str]) -> list[bytes]:
         return [self._replay.profiles.get(user_id, b"") for user_id in user_ids]
 
+    async def record_served(self, user_id: str, body: bytes) -> None:
+        """With no topics, there is no audit trail."""
+
     async def alert_history(self, user_id: str) -> bytes:
         return encode_history(self._alerting.histories.get(user_id, ()))
 

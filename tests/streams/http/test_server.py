@@ -38,6 +38,10 @@ class Replayed:
             raise TimeoutError
         return [self._replay.profiles.get(user_id, b"") for user_id in user_ids]
 
+    async def record_served(self, user_id, body):
+        if user_id == "while-kafka-hangs":
+            raise TimeoutError("kafka")
+
     async def symbols(self, user_id, keys):
         return {key_of("AAPL"): "AAPL"}
 
@@ -104,3 +108,8 @@ def test_a_port_in_use_is_named(source, run):
     with pytest.raises(InputError, match=f"{address}.*TICKERFEED_HTTP"):
         run(serve(source, address, None))
     run(runner.cleanup())
+
+
+def test_a_list_is_not_served_unless_the_audit_trail_has_it(get):
+    answer = get("/v1/users/while-kafka-hangs/feed")
+    assert (answer.status, answer.parsed["error"]) == (503, "not ready: waiting for kafka")

@@ -1,0 +1,1 @@
+"""The audit trail: what each user was sent or served, and why."""
