@@ -47,7 +47,8 @@ PHRASES = {
     " in # days/weeks/months/years",
     # Outcomes
     "not": "no, not, never, won't, doesn't, didn't, isn't, hasn't, can't, cannot, without, unable,"
-    " fail+/refuse+/decline+ to, nor, neither, unlikely, wasn't, aren't, don't, yet to, avert+, avoid+",
+    " fail+/refuse+/decline+ to, nor, neither, unlikely, wasn't, aren't, don't, yet to, avert+, avoid+,"
+    " does/do/did/will not",
     "deny": "deny+, refute+, dispute+",
     "confirm": "confirm+",
     "approve": "approve+, approval+, clears, cleared, clearance, authorize+, authorise+, authorization, nod,"
