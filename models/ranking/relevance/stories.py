@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats
+from models.events.types import SUBJECT_SALIENCE
 from models.ranking.index.snapshot import WindowSnapshot
 from models.ranking.index.terms import TERMS
+from models.ranking.relevance.stocks import saliences
 
 NEAR_COSINE, NEAR_OVERLAP = 0.6, 0.3  # Either makes a story related.
 
@@ -25,7 +27,7 @@ class InThread:
 
 @dataclass(frozen=True)
 class NearStory:
-    """The cosine of the graph vectors plus that of the headlines' terms. Its own thread is left out."""
+    """By the graph vectors, the headlines' terms and shared subjects. Its own thread is left out."""
 
     article_id: str
 
@@ -36,7 +38,10 @@ class NearStory:
         weights = np.zeros(TERMS + 1, np.float32)  # The spare last place is for -1, which has no weight.
         weights[entries["terms"][row]] = entries["term_weights"][row]
         overlaps = np.einsum("ij,ij->i", weights[entries["terms"][live]], entries["term_weights"][live])
-        near = (cosines >= NEAR_COSINE) | (overlaps >= NEAR_OVERLAP)
+        article = index.at(row)
+        shared = saliences(window, article.subjects if article else ()) >= SUBJECT_SALIENCE
+        near = shared | (cosines >= NEAR_COSINE) | (overlaps >= NEAR_OVERLAP)
         near &= entries["thread"][live] != entries["thread"][row]
-        relevance: Floats = (np.maximum(cosines, 0) + overlaps) * near
+        # Wires write headlines from templates, so a shared subject counts for as much as the same words.
+        relevance: Floats = (np.maximum(cosines, 0) + (overlaps + shared) / 2) * near
         return relevance

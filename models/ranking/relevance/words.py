@@ -1,5 +1,8 @@
 """The words of each article's title and body, as hashes that one pass over memory can search."""
 
+import re
+from functools import lru_cache
+
 import numpy as np
 
 from models.arrays import Floats, Indices, Records, kernel, leaf
@@ -21,6 +24,7 @@ for _first, _last in (
     _CLASSES[_first : _last + 1] = _UNSPACED
 _FNV_BASIS, _FNV_PRIME = 0x811C9DC5, 0x01000193
 _PLURAL = ord("s")
+_ESCAPE = re.compile(r"&#?\w{1,10};")
 
 
 class WordIndex:
@@ -81,18 +85,29 @@ def words_in(text: str, normaliser: Normaliser, *, singles: bool = False) -> Rec
 
     So is a character that stands alone and, with `singles`, every character.
     """
-    has_markup = "<" in text or ("&" in text and ";" in text)
-    plain = normaliser.plain(text).text if has_markup else normaliser.fold(text)
-    codes = np.frombuffer(f" {plain.casefold()} ".encode("utf-32-le", "replace"), np.uint32)
-    return _hashes(codes, _CLASSES, singles)
+    if "<" in text or _ESCAPE.search(text):
+        text = normaliser.plain(text).text
+    return _hashes(_codes(f" {text} "), _folds(normaliser), _CLASSES, singles)
+
+
+@lru_cache(2)
+def _folds(normaliser: Normaliser) -> Records:
+    """What each character becomes. Looking it up in a kernel is far quicker than `str.translate`."""
+    folded = normaliser.fold("".join(map(chr, range(len(_CLASSES)))))
+    return _codes("".join(character.casefold()[0] for character in folded))
+
+
+def _codes(text: str) -> Records:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 @kernel
-def _hashes(codes: Records, classes: Records, singles: bool) -> Records:
-    """`codes` starts and ends with a space."""
-    kinds = np.empty(len(codes), np.uint8)
-    for i, code in enumerate(codes):
-        kinds[i] = classes[code] if code < len(classes) else _SEPARATOR
+def _hashes(text: Records, folds: Records, classes: Records, singles: bool) -> Records:
+    """`text` starts and ends with a space."""
+    codes, kinds = np.empty(len(text), np.uint32), np.empty(len(text), np.uint8)
+    for i, code in enumerate(text):
+        codes[i] = folds[code] if code < len(folds) else code
+        kinds[i] = classes[codes[i]] if codes[i] < len(classes) else _SEPARATOR
     words, recent, count, start = np.empty(2 * len(codes), np.uint32), np.zeros(2048, np.uint32), 0, 0
     for i in range(1, len(codes) - 1):
         if kinds[i] == _UNSPACED:

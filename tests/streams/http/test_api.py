@@ -143,6 +143,13 @@ def test_search(app, text, found):
     assert app.all("/v1/search", q=text, limit=1) == found
 
 
+def test_a_story_on_the_same_stock_is_nearer_than_one_in_the_same_words(app):
+    app.publish("anchor", "Analysts offer their insights on Apple this week")
+    app.publish("template", "Analysts offer their insights on Microsoft this week")
+    app.publish("same stock", "Apple opens a store in Mumbai")
+    assert app.all("/v1/articles/anchor/related") == ["same stock", "template"]
+
+
 def test_search_follows_corrections_and_the_window(start_app):
     app = start_app()
     app.publish("fixed", "Margins widen")
