@@ -4,7 +4,7 @@ from collections import Counter
 
 from models.events.kinds import repeat_key
 from models.events.times import rfc3339
-from models.events.types import Activity, Control, Event, News
+from models.events.types import Activity, Control, Event, News, PreferenceChange
 
 
 class EventSummary:
@@ -21,6 +21,9 @@ class EventSummary:
         if isinstance(event, News):
             self.symbols.update(event.tickers)
             self._note(("", event.id), event.published_at, repeat="corrections")
+        elif isinstance(event, PreferenceChange):
+            self._users.add(event.user_id)
+            self.remarks["mutes and preferences"] += 1
         elif isinstance(event, Activity):
             self._users.add(event.user_id)
             self.symbols.update(event.symbols)

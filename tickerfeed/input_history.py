@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from models.errors import InputError
-from models.events.kinds import ACTIVITY_KINDS
+from models.events.kinds import EVENT_KINDS, NEWS
 from models.events.types import Activity
 from streams.clients import Clients
 from streams.ingest.decoding import RecordDecoder
@@ -27,9 +27,9 @@ def read_input_activity(settings: Settings) -> Iterator[list[Activity]]:
         return
     cluster, ids = settings.cluster, settings.cluster.topic_ids()
     decoder = RecordDecoder(Clients(worker_config(settings)), settings.events, lambda: model)
-    for topic in (cluster.topic(kind.name) for kind in ACTIVITY_KINDS):
+    for topic in (cluster.topic(kind.name) for kind in EVENT_KINDS if kind is not NEWS):
         if topic in ids:
             with topic_reader(cluster, topic) as consumer:
                 records = up_to_now(consumer)
                 while lot := list(islice(records, LOT)):
-                    yield decoder.decode(lot, ids[topic])[0]
+                    yield [one for one in decoder.decode(lot, ids[topic])[0] if isinstance(one, Activity)]

@@ -16,7 +16,16 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from batch.archive.tables import ACTIVITY_TABLES, ARTICLES, RULES, TABLES, ArchiveTable, Row
+from batch.archive.tables import (
+    ACTIVITY_TABLES,
+    ARTICLES,
+    CLICKS,
+    IMPRESSIONS,
+    RULES,
+    TABLES,
+    ArchiveTable,
+    Row,
+)
 from models.disk import atomically, locked, sync
 from models.errors import InputError
 from models.events.files import Events
@@ -24,6 +33,7 @@ from models.events.keys import key_of
 from models.events.rules import Erasures
 from models.events.types import Activity, News, Rule
 from models.events.versions import latest_versions
+from models.ranking.scoring.shown_lists import LONGEST_AFTER, LONGEST_BEFORE
 
 FORMAT = 2  # It added tables and columns. Format 1 reads as it is.
 DAY = 86400
@@ -104,7 +114,10 @@ class Archive:
             return latest_versions(ARTICLES.rows(versions.collect()))
 
     def events(self, days: float) -> Events:
-        """The last `days` of news with the clicks since, and all of what never expires."""
+        """The last `days` of news with the clicks since, and all of what never expires.
+
+        Of impressions it has those near a click by their user. The rest are many, and teach nothing.
+        """
         news = self.news(days * DAY)
         start = news[-1].published_at - days * DAY if news else 0
         activity = {
@@ -132,7 +145,10 @@ class Archive:
 
     def _since(self, table: ArchiveTable[Row], start: float) -> list[Row]:
         with self._reading(table) as frame:
-            return table.rows(table.distinct(frame.filter(pl.col("at") >= start)).sort("at", "id").collect())
+            recent = frame.filter(pl.col("at") >= start)
+            if table.name == IMPRESSIONS.name:
+                recent = _near_clicks(recent, self._scan(CLICKS, self._files(CLICKS)))
+            return table.rows(table.distinct(recent).sort("at", "id").collect())
 
     @contextmanager
     def _reading(self, table: ArchiveTable[Any], day: float | None = None) -> Iterator[pl.LazyFrame]:
@@ -177,6 +193,18 @@ class Archive:
                 frame = self._scan(table, [path])
                 if self._marked(frame).select(pl.col("erased").any()).collect().item():
                     self._write(table, path, frame)
+
+
+def _near_clicks(impressions: pl.LazyFrame, clicks: pl.LazyFrame) -> pl.LazyFrame:
+    def period(shift: float) -> pl.Expr:
+        return ((pl.col("at") + shift) // LONGEST_BEFORE).alias("period")
+
+    periods = pl.concat(clicks.select("user_key", period(by)) for by in (-LONGEST_BEFORE, 0, LONGEST_AFTER))
+    return (
+        impressions.with_columns(period(0))
+        .join(periods, on=("user_key", "period"), how="semi")
+        .drop("period")
+    )
 
 
 def _day_of(path: Path) -> float:

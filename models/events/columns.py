@@ -60,6 +60,12 @@ HEADINGS: Mapping[str, Vocabulary] = {
         "at": "at clickedat timestamp datetime date time 日期 时间",
         "id": "id clickid messageid eventid",
     },
+    "impressions": {
+        "user_id": _USER,
+        "article_ids": "articleids storyids newsids itemids",
+        "at": "at shownat timestamp datetime date time 日期 时间",
+        "id": "id impressionid messageid eventid",
+    },
     "controls": {"user_id": _USER, "symbol": "symbol ticker", "at": "at timestamp datetime date time"},
 }
 # A header has a column of each group.

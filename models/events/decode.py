@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest
 
 from models.errors import InputError
 from models.events.amounts import holdings_of, traded_quantity
-from models.events.fields import flag_of, headline_of, id_of, money_of, tickers_of, word_of
+from models.events.fields import flag_of, headline_of, id_of, items_of, money_of, tickers_of, word_of
 from models.events.json_text import parse_json
 from models.events.kinds import NEWS, EventKind
 from models.events.listings import Listings
@@ -26,6 +26,7 @@ from models.events.records import (
     ACTION_FIELDS,
     MAX_RECORD_BYTES,
     MAX_SECONDS_AHEAD,
+    MAX_SHOWN,
     MUTE_TARGETS,
     REFUSED_FIELDS,
     USER_ACTIONS,
@@ -168,9 +169,10 @@ class Decoder:
         )
 
     def impression(self, record: ImpressionRecord, place: str, received: float) -> Impression:
+        shown = items_of(record.article_ids, "article_ids", MAX_SHOWN)
         return Impression(
             id_of(record.user_id, "user_id"),
-            tuple([id_of(article_id, "article_ids") for article_id in record.article_ids]),
+            tuple([id_of(article_id, "article_ids") for article_id in shown]),
             self._time(record.at, "at"),
             place if record.id in (None, "") else id_of(record.id, "id"),
             "" if record.feed_id in (None, "") else id_of(record.feed_id, "feed_id"),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 from selectolax.lexbor import LexborHTMLParser
 from xxhash import xxh3_64_hexdigest
 
@@ -79,6 +80,19 @@ def tickers_of(value: list[Any] | str | float, symbol_of: Callable[[str], str]) 
             with suppress(InputError):
                 symbols.append(symbol_of(str(ticker)))
     return tuple(dict.fromkeys(symbols))
+
+
+def items_of(value: list[Any] | str, field: str, most: int) -> list[Any]:
+    """A table's cell has a list as JSON, or its items between commas or semicolons."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        try:
+            value = msgspec.json.decode(value, type=list[str | int])
+        except msgspec.DecodeError:
+            raise InputError(f"{field}: starts like a list, but is not one in JSON") from None
+    items = value if isinstance(value, list) else list(filter(None, map(str.strip, re.split("[,;]", value))))
+    if len(items) > most:
+        raise InputError(f"{field}: more than {most}")
+    return items
 
 
 def text_of_html(html: str) -> str:

@@ -6,7 +6,7 @@ from datetime import time
 from typing import Any, get_args
 
 from models.errors import InputError
-from models.events.fields import id_of
+from models.events.fields import id_of, items_of
 from models.events.records import ControlRecord
 from models.events.settings import is_time_zone
 from models.events.types import Level, PreferenceValue
@@ -67,22 +67,17 @@ def _time_zone(name: str) -> str:
 
 
 def _languages(value: list[str] | str) -> tuple[str, ...]:
-    tags = [tag.strip().lower().replace("_", "-") for tag in _items(value, "languages")]
+    tags = [
+        str(tag).strip().lower().replace("_", "-") for tag in items_of(value, "languages", MAX_LIST_LENGTH)
+    ]
     if not all(map(_LANGUAGE.fullmatch, tags)):
         raise InputError("languages: one is not a tag such as en or zh-Hans")
     return tuple(dict.fromkeys(tags))
 
 
 def _entitlements(value: list[Any] | str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(id_of(one, "entitlements") for one in _items(value, "entitlements")))
-
-
-def _items(value: list[Any] | str, field: str) -> list[Any]:
-    """A table's cell has its items between commas or semicolons."""
-    items = value if isinstance(value, list) else list(filter(None, map(str.strip, re.split("[,;]", value))))
-    if len(items) > MAX_LIST_LENGTH:
-        raise InputError(f"{field}: more than {MAX_LIST_LENGTH}")
-    return items
+    names = items_of(value, "entitlements", MAX_LIST_LENGTH)
+    return tuple(dict.fromkeys(id_of(name, "entitlements") for name in names))
 
 
 _READERS: dict[str, Callable[[Any], PreferenceValue]] = {

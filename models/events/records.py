@@ -97,7 +97,7 @@ class ImpressionRecord(Struct, gc=False):
     """A user had these stories on their screen, from the top. With an id, a repeat counts once."""
 
     user_id: Id
-    article_ids: Annotated[list[Id], Meta(max_length=MAX_SHOWN)]
+    article_ids: Annotated[list[Id], Meta(max_length=MAX_SHOWN)] | str
     at: Time
     feed_id: Id | None = None
     id: Id | None = None

@@ -80,19 +80,18 @@ class FeedRefresher:
         for article_id, at in serving.controls.pins.changes(now):  # The last owner may not have got to these.
             serving.withdrawals.corrected([key_of(article_id)], min(at + PROPAGATION_SECONDS, now))
         serving.audit_due.set()
-        known = set(serving.controls.pins.in_force(now))
+        known = self._pins()
         while True:
             await asyncio.sleep(PAUSE_SECONDS)
-            if changed := known ^ (known := set(serving.controls.pins.in_force(time.time()))):
-                serving.withdrawals.corrected([key_of(rule.subject) for rule in changed], time.time())
+            if changed := known ^ (known := self._pins()):
+                serving.withdrawals.corrected([key for key, _ in changed], time.time())
                 serving.audit_due.set()
 
     async def spread_pins(self) -> None:
         """Whoever is due a newly pinned story gets it, however long ago they were active."""
         known: set[tuple[int, int]] = set()
         while True:
-            engine = self._serving.engine
-            pins = {(int(engine.index.entries[pin.row]["key"]), pin.stock) for pin in engine.pins()}
+            pins = self._pins()
             new, known = np.array([key for key, _ in pins - known], np.int64), pins
             if len(new):
                 published = self._assignment.published
@@ -100,6 +99,11 @@ class FeedRefresher:
                 user_ids = published.user_ids[rows[np.argsort(-published.rows["active"][rows])]]
                 await self._resend_slowly(list(user_ids), new)
             await asyncio.sleep(PAUSE_SECONDS)
+
+    def _pins(self) -> set[tuple[int, int]]:
+        """The key of each pinned story, with the stock whose holders it is for."""
+        engine = self._serving.engine
+        return {(int(engine.index.entries[pin.row]["key"]), pin.stock) for pin in engine.pins()}
 
     async def _resend_slowly(self, user_ids: list[str], if_new: Keys) -> None:
         throttle, left = self._clients.throttle, len(user_ids)

@@ -6,6 +6,7 @@ import time
 from redis import Redis
 
 from batch.archive.archive import Archive
+from batch.archive.tables import IMPRESSIONS
 from tests.harness import wait_until
 from tests.streams.desk import Desk, ids
 
@@ -83,7 +84,7 @@ def test_what_users_and_editors_choose_holds_on_every_path_and_outlasts_redis(si
     wait_until(lambda: desk.feeds("ann")[-1] is None, "a tombstone")
     batch, archive = site.start("batch"), Archive(site.home / "archive")
     wait_until(lambda: {one.user_id for one in archive.events(1).preferences} == {"cy"}, "the archive")
-    assert (batch.stop(), len(archive.events(1).impressions)) == (0, 3)
+    assert (batch.stop(), sum(len(rows) for _, rows in archive.stream(IMPRESSIONS))) == (0, 3)
     with Redis.from_url(site.settings.redis) as redis:
         redis.unlink(*redis.scan_iter(f"{site.settings.prefix}*", count=10_000))
     wait_until(lambda: chosen("cy") == ({"languages": ["en"]}, ["tabloid"]), "the repair")

@@ -22,10 +22,8 @@ def lists_at_clicks(log: Log) -> dict[Click, list[str]]:
         for article_id in impression.article_ids:
             for click in clicks.get((user_id, article_id), ()):
                 delay = click.at - impression.at
-                if click.feed_id and feed_id:
-                    matches = click.feed_id == feed_id
-                else:
-                    matches = -LONGEST_AFTER <= delay <= LONGEST_BEFORE
+                is_other_feed = click.feed_id and feed_id and click.feed_id != feed_id
+                matches = -LONGEST_AFTER <= delay <= LONGEST_BEFORE and not is_other_feed
                 # The screen that follows a click may have the story too, so one before it is preferred.
                 distance = delay < 0, abs(delay)
                 if matches and (click not in nearest or distance < nearest[click][0]):

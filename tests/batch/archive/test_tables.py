@@ -6,7 +6,17 @@ from batch.archive.archive import Archive
 from models.events.files import read_folder
 from models.events.rules import rule_of
 from models.events.settings import EventSettings
-from models.events.types import AccountSnapshot, Control, Holding, News, Rule, Trade
+from models.events.types import (
+    AccountSnapshot,
+    Click,
+    Control,
+    Holding,
+    Impression,
+    News,
+    PreferenceChange,
+    Rule,
+    Trade,
+)
 from models.users.profile import identity_of
 
 
@@ -66,3 +76,16 @@ def test_an_erasure_takes_snapshots_and_its_resend_takes_nothing(tmp_path):
     archive.append(erasures, {})
     archive.tidy(keep_days=1)
     assert archive.events(days=1).positions == [after]
+
+
+def test_training_gets_every_preference_and_the_impressions_near_a_click(tmp_path):
+    archive = Archive(tmp_path)
+    change = PreferenceChange(
+        "u", (("entitlements", ("gold",)), ("daily_cap", 1), ("symbol:F", True)), 1.0, "p"
+    )
+    screens = [Impression("u", ("n1", "n2"), at, str(at), "f") for at in (100.0, 9000.0, 10_810.0, 20_000.0)]
+    archive.append(
+        [change, *screens, Impression("v", ("n1",), 10_700.0, "i"), Click("u", "n1", 10_790.0, "c")], {}
+    )
+    events = archive.events(days=1)
+    assert (events.preferences, events.impressions) == ([change], screens[1:3])
