@@ -27,7 +27,9 @@ class EntitlementFilter:
     def exclude(self, context: Context, excluded: Records) -> None:
         if not context.window.index.has_entitlements:
             return
-        preferences = context.users.feedback.preferences
+        if not (preferences := context.users.feedback.preferences):
+            excluded |= _rows_without(context.window, "entitlement", (OPEN_TO_ALL,))
+            return
         groups = _users_by(preferences, "entitlements")
         groups[()] = [user for user in range(len(excluded)) if user not in preferences] + groups[()]
         for names, users in groups.items():
