@@ -118,6 +118,8 @@ def test_a_quiet_holder_stays_and_a_late_snapshot_of_a_bot_is_made_exact(site, d
     desk.trade("flat", "AAPL", quantity=1)
     desk.trade("flat", "AAPL", "sell", quantity=1)
     desk.click("reader", "n")
+    desk.click("paying", "n")
+    desk.control("preferences", user_id="paying", entitlements=["gold"])
     for user in ("flat", "reader"):
         worker.wait_until(lambda user=user: desk.feeds(user)[-1:] == [None], "a tombstone")
         assert worker.get(f"/v1/users/{user}/profile")[0] == 404
@@ -132,3 +134,7 @@ def test_a_quiet_holder_stays_and_a_late_snapshot_of_a_bot_is_made_exact(site, d
     worker.wait_until(lambda: shares("bot") == sum(range(101, 5001)), "its positions to be exact")
     assert (shares("long"), shares("short")) == (1, -1)
     assert None not in desk.feeds("long") + desk.feeds("short")
+    worker.wait_until(
+        lambda: not worker.json("/v1/users/paying/profile")["articles_read"], "the click to expire"
+    )
+    assert worker.json("/v1/users/paying/profile")["preferences"] == {"entitlements": ["gold"]}
