@@ -19,7 +19,7 @@ from benchmarks.streaming.rigs import Ours, print_delays, servers
 from models.events.types import News
 from models.registry.registry import Registry
 
-RATE = 2500  # Five times what the faster plain agent is given in the `stream` benchmark.
+RATE = 2500
 STORIES = 10
 
 

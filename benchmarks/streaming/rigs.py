@@ -1,4 +1,4 @@
-"""Tickerfeed and the plain agent as running processes, each with topics and Redis keys of its own."""
+"""Tickerfeed and the batched agent as running processes, each with topics and Redis keys of its own."""
 
 import asyncio
 import json
@@ -23,8 +23,8 @@ from redis import Redis
 from batch.archive.archive import Archive
 from benchmarks.measure import print_table
 from benchmarks.streaming import load
+from benchmarks.streaming.batched import BatchedAgent
 from benchmarks.streaming.market import Market
-from benchmarks.streaming.plain import Recommender
 from models.engine import Engine
 from models.events import wire
 from models.events.types import Activity, Trade
@@ -89,7 +89,7 @@ class Rig:
 
     def flood(self, count: int) -> Flood:
         """Sends events far faster than they are handled, and waits for the last feed."""
-        users = np.random.default_rng(self._runs).integers(self.users, size=count).tolist()
+        users = self.market.draw_users(self.users, count, seed=self._runs)
         before, answered = sum(uvloop.run(load.feed_ends(self.cluster)).values()), self._answered(count)
         events = self._events(users)
         cpu, redis_cpu = self.cpu(), self._redis_cpu()
@@ -128,6 +128,8 @@ class Rig:
 
     def _start(self, *arguments: str, **settings: str) -> None:
         env = {name: value for name, value in os.environ.items() if not name.startswith("TICKERFEED_")}
+        for pin in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They would slow the rival's matrix product.
+            env.pop(pin, None)
         env |= {
             "OMP_NUM_THREADS": "1",
             "OPENBLAS_NUM_THREADS": "1",
@@ -150,31 +152,31 @@ class Rig:
         return float(info["used_cpu_user"] + info["used_cpu_sys"])
 
 
-class Plain(Rig):
-    def start(self, framework: str, history: int) -> None:
+class Batched(Rig):
+    def start(self, history: int) -> None:
         model, articles = self.market.model, self.market.articles
         engine = Engine(model, FeedSettings(), Controls())
         engine.add_articles(articles)
         symbols = [security.symbol for security in model.graph.master.securities]
         article_vectors = engine.index.vectors[[engine.index.find(article.id) for article in articles]]
         stock_vectors = model.space.entities[[model.graph.index[f"stock:{symbol}"] for symbol in symbols]]
-        np.save(self.folder / "plain.npy", np.vstack([article_vectors, stock_vectors]))
+        np.save(self.folder / "batched.npy", np.vstack([article_vectors, stock_vectors]))
         setup = {
             "names": [article.id for article in articles] + symbols,
             "titles": [article.title for article in articles],
             "kafka": self.cluster.servers,
             "redis": self.redis_url,
             "prefix": self.cluster.prefix,
-            "group": self.cluster.group("plain"),
+            "group": self.cluster.group("batched"),
             "inputs": [self.cluster.topic("trades"), self.cluster.topic("clicks")],
             "output": self.cluster.topic("recommendations"),
         }
-        (self.folder / "plain.json").write_text(json.dumps(setup))
-        Recommender(self.folder).preload(
+        (self.folder / "batched.json").write_text(json.dumps(setup))
+        BatchedAgent(self.folder).preload(
             (event.user_id, event.symbol if isinstance(event, Trade) else event.article_id)
             for event in self.market.history(self.users, history)
         )
-        self._start("benchmarks.streaming.plain", framework, str(self.folder))
+        self._start("benchmarks.streaming.batched", str(self.folder))
         self.flood(500)  # Until it has joined its group and is warm.
 
 
@@ -186,11 +188,11 @@ class Ours(Rig):
         Archive(self.folder / "archive").append(self.market.history(self.users, history), {})
 
         async def send_articles() -> None:
-            outbox = BatchProducer(self.cluster, load.KAFKA)
-            await outbox.send(
+            producer = BatchProducer(self.cluster, load.KAFKA)
+            await producer.send(
                 "articles", [one.id.encode() for one in articles], list(map(wire.encode, articles))
             )
-            await outbox.close()
+            await producer.close()
 
         uvloop.run(send_articles())
         subprocess.run(
