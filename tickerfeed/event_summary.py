@@ -23,7 +23,7 @@ class EventSummary:
             self._note(("", event.id), event.published_at, repeat="corrections")
         elif isinstance(event, PreferenceChange):
             self._users.add(event.user_id)
-            self.remarks["mutes and preferences"] += 1
+            self.remarks["preferences"] += 1
         elif isinstance(event, Activity):
             self._users.add(event.user_id)
             self.symbols.update(event.symbols)

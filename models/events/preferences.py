@@ -54,8 +54,10 @@ def _daily_cap(value: float | str) -> int:
 
 
 def _quiet_hours(hours: str) -> str:
+    if hours.strip().lower() in ("", "off", "none"):
+        return ""
     try:
-        return "-".join(f"{moment:%H:%M}" for moment in quiet_span(hours)) if hours.strip() else ""
+        return "-".join(f"{moment:%H:%M}" for moment in quiet_span(hours))
     except ValueError as error:
         raise InputError(f"quiet_hours: {error}") from None
 

@@ -13,6 +13,7 @@ from models.events.conventions import joined_time
 from models.events.expressions import Document, is_expression
 from models.events.kinds import EventKind
 from models.events.mapping import RecordMapper
+from models.events.records import PREFERENCE_FIELDS
 from models.events.settings import EventSettings
 from models.events.sides import SideWords
 from models.events.times import date_order_of, seconds
@@ -40,7 +41,9 @@ class TableRows:
         self._zone = ZoneInfo(settings.time_zone)
         self._require_one_column_each()
         self._plain_columns = [
-            (name, found, _DASHES if name in _WORDS else _BLANKS) for name, found in columns.items() if found
+            (name, found, _DASHES if name in (*_WORDS, *PREFERENCE_FIELDS) else _BLANKS)
+            for name, found in columns.items()
+            if found
         ]
         self._readers: dict[str, Callable[[str], Any]] = {
             **dict.fromkeys(_TIMES, self.time),
@@ -99,6 +102,8 @@ class TableRows:
                 cells[name] = text
             elif name == "symbol":
                 cells[name] = ""
+            elif name in PREFERENCE_FIELDS:
+                cells[name] = None  # A blank cell must not clear what the user has set.
         return cells
 
     def _is_note(self, row: Row, cells: Document) -> bool:

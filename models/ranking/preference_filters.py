@@ -18,6 +18,8 @@ from models.ranking.request import Context
 from models.ranking.row_sets import add_row, row_set
 from models.users.preferences import Preferences
 
+MOST_SUBJECTS = 3  # A story with more tickers is a round-up.
+
 
 class EntitlementFilter:
     """Closed by default: a user with no preferences has no entitlement."""
@@ -66,13 +68,13 @@ class MuteFilter:
         if not (preferences := context.users.feedback.preferences):
             return
         index = context.window.index
-        pairs = [(key, user) for user, own in preferences.items() for key, _ in _mutes(own, index)]
+        pairs = [(key, user) for user, own in preferences.items() for key, _ in _mutes(own, context.window)]
         if pairs:
             _exclude_muted(*_muters(pairs), context.window.live, *_arrays(index), excluded)
 
     def particulars(self, context: Context, row: int) -> str:
         index, causes = context.window.index, dict[tuple[str, str], None]()
-        for key, name in _mutes(context.users.feedback.preferences[0], index):
+        for key, name in _mutes(context.users.feedback.preferences[0], context.window):
             barred = np.zeros((1, row // 8 + 1), np.uint8)
             _exclude_muted(*_muters([(key, 0)]), np.array([row], np.int32), *_arrays(index), barred)
             if barred.any():
@@ -99,11 +101,16 @@ def _known_row_sets(_: WindowSnapshot) -> dict[tuple[str, tuple[int, ...], int],
     return {}
 
 
-def _mutes(preferences: Preferences, index: ArticleIndex) -> Iterator[tuple[int, tuple[str, str]]]:
+def _mutes(preferences: Preferences, window: WindowSnapshot) -> Iterator[tuple[int, tuple[str, str]]]:
     """The key of each, with what it is in words. A stock's is its entity, and a source's is negative."""
+    index = window.index
     for symbol in preferences.symbols:
         if (entity := index.graph.index.get(f"stock:{symbol}")) is not None:
             yield entity, ("stock", symbol)
+        else:
+            yield from (
+                (key, ("stock", symbol)) for key in window.cached(_by_unlisted_ticker).get(symbol, ())
+            )
     for source in preferences.sources:
         yield ~source_key(source) - 1, ("source", source)
     for article_id in preferences.article_ids:
@@ -111,6 +118,16 @@ def _mutes(preferences: Preferences, index: ArticleIndex) -> Iterator[tuple[int,
         yield key_of(article_id), ("story", article_id)
         if thread := index.threads.get(article_id):
             yield key_of(thread.id), ("story", article_id)
+
+
+def _by_unlisted_ticker(window: WindowSnapshot) -> dict[str, list[int]]:
+    """The keys of the stories that their provider says are about a stock which the master lacks."""
+    keys, entities = defaultdict(list), window.index.graph.index
+    for article in window.index.articles_at(window.live):
+        for ticker in article.tickers if len(article.tickers) <= MOST_SUBJECTS else ():
+            if f"stock:{ticker}" not in entities:
+                keys[ticker].append(key_of(article.id))
+    return keys
 
 
 def _muters(pairs: list[tuple[int, int]]) -> tuple[Records, Indices, Indices]:

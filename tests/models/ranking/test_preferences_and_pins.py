@@ -56,6 +56,12 @@ def test_a_mute_holds_when_the_master_still_has_the_old_ticker():
     assert (desk.ids("ann"), desk.ids("bo")) == ([], ["bank"])
 
 
+def test_a_stock_that_the_master_lacks_can_be_muted():
+    desk = Desk(article("about", tickers=("ZQX",)), article("round-up", tickers=("ZQX", "A", "B", "C")))
+    desk.control("mute", user_id="ann", symbol="ZQX")
+    assert desk.ids("ann") == ["round-up"]
+
+
 def test_an_opt_out_keeps_mutes_and_entitlements_but_teaches_nothing():
     desk = Desk(article("gold", "BANKA", entitlement="gold"), article("dull", "BANKA"), *one_each()[6:9])
     for user in ("ann", "bo"):

@@ -9,6 +9,7 @@ import pytest
 from models.errors import InputError
 from models.events import wire
 from models.events.decode import Decoder
+from models.events.files import read_folder
 from models.events.kinds import CONTROLS
 from models.events.settings import EventSettings
 from models.events.types import Click, Impression, Rule
@@ -82,6 +83,14 @@ def test_the_latest_value_of_each_field_stands_in_any_order_and_through_compacti
     assert wire.decode_activity(wire.encode(*events)) == events
     for order in permutations(events):
         assert shown(compact(joined(*order[:3]), ACTIONS) + joined(*order[3:], order[0])) == wanted
+
+
+def test_a_blank_cell_of_a_table_clears_nothing(tmp_path):
+    rows = ["action,user_id,entitlements,quiet_hours,languages", 'preferences,u,"a,b",22:00-07:00,en']
+    rows += ["preferences,u,,off,-", "preferences,u,,,[]"]
+    (tmp_path / "controls.csv").write_text("\n".join(rows))
+    changes = read_folder(tmp_path, EventSettings()).preferences
+    assert shown(joined(*changes))[0] == {"entitlements": ["a", "b"], "quiet_hours": ""}
 
 
 def test_a_tie_goes_to_the_later_offset_or_else_to_the_stricter():
