@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Protocol
 
 from models.alerts.settings import AlertSettings
 from models.events.settings import EventSettings
 from models.events.types import News, Rule
 from models.ranking.settings import FeedSettings
+from models.storage.location import Location
 from streams.kafka.cluster import Cluster
 from streams.kafka.monitor import TopicMonitor
 from streams.kafka.producer import BatchProducer
@@ -40,7 +40,7 @@ class WorkerConfig:
     redis_url: str = field(repr=False)
     http: str
     token: str | None = field(repr=False)
-    models: Path
+    models: Location
     open_archive: Callable[[], ArchiveReader | None]  # None while there is no archive.
     history: HistorySource
     market_time_zone: str

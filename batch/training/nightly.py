@@ -12,7 +12,6 @@ from batch.settings import BatchSettings
 from batch.training.gate import Gate
 from batch.training.recipe import Recipe
 from batch.training.unknown_report import write_unknown_companies
-from models.disk import locked
 from models.errors import InputError
 from models.events.files import Events
 from models.events.types import Log
@@ -23,6 +22,9 @@ from models.news.linking.linker import Linker
 from models.registry.manifest import DataRange, Manifest
 from models.registry.model import Model
 from models.registry.registry import Registry
+from models.storage.errors import retry_in_outage
+from models.storage.location import Location
+from models.storage.writing import locked
 from models.users.controls import Controls, Rule
 
 logger = logging.getLogger(__name__)
@@ -30,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class NightlyJob:
-    home: Path
+    home: Location
     recipe: Recipe
     settings: BatchSettings
     master: Master | None = None  # Else the live model's.
@@ -60,14 +62,14 @@ class NightlyJob:
                 linker=linker.summary,
             )
             if verdict.model:
-                write_unknown_companies(self.home / "reports", linker, log.articles)
-                version = registry.publish(verdict.model, manifest)
+                retry_in_outage(partial(write_unknown_companies, self.home / "reports", linker, log.articles))
+                version = retry_in_outage(partial(registry.publish, verdict.model, manifest))
                 logger.info("model %s is live, and %s", version, verdict.reason)
             else:
-                version = registry.refuse(manifest)
+                version = retry_in_outage(partial(registry.refuse, manifest))
                 logger.error("candidate %s was %s", version, verdict.reason)
-            manifest = registry.manifest(version)
-            registry.prune(self.settings.models_kept, self.settings.model_days)
+            manifest = retry_in_outage(partial(registry.manifest, version))
+            retry_in_outage(partial(registry.prune, self.settings.models_kept, self.settings.model_days))
             return manifest
 
     def _load(self, live: Model | None) -> tuple[Master, Events, Controls]:

@@ -10,10 +10,13 @@ from batch.metrics import Metrics
 from batch.settings import BatchSettings
 from batch.training.schedule import next_run
 from models.registry.registry import Registry
+from models.storage.errors import StorageUnavailable
+from models.storage.location import is_remote
 
 log = logging.getLogger(__name__)
 
 OUTCOMES = {0: "promoted", 3: "refused"}  # By exit code.
+REMOTE_POLL_SECONDS = 60
 RETRY_SECONDS = 15 * 60
 CATCH_UP_SECONDS = 10 * 60  # How long a run waits for the archive before it goes ahead with what is there.
 
@@ -32,8 +35,14 @@ class Scheduler:
         self._failures = 0
 
     def run(self, stop: Event, archived: Event) -> None:
-        while not stop.wait(1):
-            due = self.due()
+        pause = 1
+        while not stop.wait(pause):
+            pause = REMOTE_POLL_SECONDS if is_remote(self._registry.folder) else 1
+            try:
+                due = self.due()
+            except StorageUnavailable as error:
+                log.warning("the schedule is held up: %s", error)
+                continue
             self._metrics.training_next.set(due)
             if time.time() >= (due if archived.is_set() else max(due, self._started) + CATCH_UP_SECONDS):
                 self.train(stop)

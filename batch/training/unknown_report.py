@@ -2,18 +2,18 @@
 
 import csv
 from collections.abc import Sequence
-from pathlib import Path
 
-from models.disk import atomically
 from models.events.types import News
 from models.news.linking.linker import Linker
 from models.news.linking.unknown import unknown_companies
+from models.storage.location import Location
+from models.storage.writing import atomically
 
 RECENT_SECONDS = 7 * 86400
 RECENT_STORIES = 20_000
 
 
-def write_unknown_companies(folder: Path, linker: Linker, news: Sequence[News]) -> None:
+def write_unknown_companies(folder: Location, linker: Linker, news: Sequence[News]) -> None:
     """From the last week of `news`, which is in time order."""
     recent = [
         each for each in news[-RECENT_STORIES:] if each.published_at > news[-1].published_at - RECENT_SECONDS
@@ -22,7 +22,6 @@ def write_unknown_companies(folder: Path, linker: Linker, news: Sequence[News]) 
         (_as_text(each.name), each.stories, _as_text(each.example))
         for each in unknown_companies(linker, recent)
     ]
-    folder.mkdir(parents=True, exist_ok=True)
     # Excel reads UTF-8 only behind a byte order mark.
     with (
         atomically(folder / "unknown-companies.csv") as draft,

@@ -1,6 +1,5 @@
 """What the registry records about a model: where it came from, how it scored and what its files hold."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,9 @@ import msgspec
 from msgspec import Struct
 
 from models.errors import InputError
+from models.storage.errors import StorageUnavailable
+from models.storage.location import Location
+from models.storage.reading import files_under, sha256_of
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -50,7 +52,7 @@ class _ManifestHeader(Struct):
     format: int
 
 
-def read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Location) -> Manifest:
     try:
         text = path.read_bytes()
         # The format is read alone first: a later one may have changed every other field.
@@ -58,24 +60,28 @@ def read_manifest(path: Path) -> Manifest:
         if found != FORMAT:
             raise BadModel(f"{path} is in model format {found}, and this release reads format {FORMAT}")
         return msgspec.json.decode(text, type=Manifest)
+    except StorageUnavailable:
+        raise
     except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadModel(f"{path} cannot be read: {error}") from error
 
 
-def checksums_of(folder: Path) -> dict[str, str]:
+def checksums_of(folder: Location) -> dict[str, str]:
     """Of every file in the parts' subfolders, but for the hidden ones that file browsers leave."""
     return {
-        path.relative_to(folder).as_posix(): _checksum(path)
-        for path in sorted(folder.glob("*/**/[!.]*"))
-        if path.is_file()
+        name: sha256_of(path)
+        for name, path in sorted(files_under(folder).items())
+        if "/" in name and not path.name.startswith(".")
     }
 
 
-def verify(folder: Path) -> Manifest:
-    """The manifest of a model whose files are exactly those that were published."""
+def verify(folder: Location, copy: Path | None = None) -> Manifest:
+    """The manifest of a model whose files, or else those of `copy`, are exactly those that were published."""
     manifest = read_manifest(folder / MANIFEST)
     try:
-        found = checksums_of(folder)
+        found = checksums_of(copy or folder)
+    except StorageUnavailable:
+        raise
     except OSError as error:
         raise BadModel(f"model {folder.name} cannot be read: {error}") from error
     for name in sorted(found.keys() | manifest.checksums.keys()):
@@ -83,8 +89,3 @@ def verify(folder: Path) -> Manifest:
             fault = "does not match the manifest" if name in found else "is missing"
             raise BadModel(f"model {folder.name} is corrupt: {name} {fault}")
     return manifest
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,22 +1,23 @@
 """The folder of model versions. The live model is the newest that has not been rolled back.
 
-So publishing is one rename, and there is no pointer that could disagree with the folders.
+So a model is live as soon as its folder is whole, and there is no pointer that could disagree with the folders.
 """
 
 import logging
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import islice, pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from models.disk import atomically, locked, remove, sync
 from models.errors import InputError
 from models.registry.manifest import MANIFEST, BadModel, Manifest, checksums_of, read_manifest, verify
+from models.storage.location import Location
+from models.storage.reading import local_folder, subfolders
+from models.storage.writing import DRAFT, atomically, clear_drafts, locked, mark, remove
 
 if TYPE_CHECKING:
     from models.registry.model import Model
@@ -28,22 +29,23 @@ VERSION_TIME = "%Y%m%dT%H%M%SZ"
 
 
 class Registry:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Location) -> None:
         self.folder = folder
 
     def live_version(self) -> str | None:
         """Cheap enough to poll. The model may yet prove corrupt when it is loaded."""
-        return next(iter(self._standing()), None)
+        return next(self._standing(), None)
 
     def load(self, version: str, pause: Callable[[], None] = lambda: None) -> "Model":
         # Imported here so that listing versions and polling for one need no numba.
         from models.registry.model import Model
 
-        verify(self.folder / version)
-        try:
-            return Model.load(self.folder / version, version, pause)
-        except (OSError, ValueError, KeyError) as error:
-            raise BadModel(f"model {version} cannot be loaded: {error}") from error
+        with local_folder(self.folder / version) as copy:
+            verify(self.folder / version, copy)
+            try:
+                return Model.load(copy, version, pause)
+            except (OSError, ValueError, KeyError) as error:
+                raise BadModel(f"model {version} cannot be loaded: {error}") from error
 
     def live(self) -> "Model":
         """The live model or, if that is corrupt, the sound one before it."""
@@ -76,15 +78,14 @@ class Registry:
     def rollback(self) -> str:
         """Go back to the sound model before the live one, until another is published."""
         with locked(self.folder):
-            standing = self._standing()
+            standing = list(self._standing())
             # The first sound one is being served, even if a corrupt one is newer.
             target = next(islice(filter(self._sound, standing), 1, None), None)
             if target is None:
                 raise InputError(f"there is no earlier sound model in {self.folder} to go back to")
             # Oldest first, so that no worker sees a corrupt model in between as the live one.
             for version in reversed(standing[: standing.index(target)]):
-                (self.folder / f"{version}.rolled-back").touch()
-            sync(self.folder)
+                mark(self.folder / f"{version}.rolled-back")
         return target
 
     def manifests(self) -> list[Manifest]:
@@ -99,15 +100,16 @@ class Registry:
 
     def manifest(self, version: str) -> Manifest:
         refusal = self.folder / f"{version}.refused"
-        return read_manifest(refusal if refusal.exists() else self.folder / version / MANIFEST)
+        return read_manifest(refusal if refusal.is_file() else self.folder / version / MANIFEST)
 
     def statuses(self) -> dict[str, str]:
         """Version to live, earlier, rolled-back, refused or corrupt. It reads every file."""
         statuses: dict[str, str] = {}
-        for version in reversed(self._versions()):
-            if (self.folder / f"{version}.refused").exists():
+        names = self._names()
+        for version in reversed(_versions_among(names)):
+            if f"{version}.refused" in names:
                 statuses[version] = "refused"
-            elif self._rolled_back(version):
+            elif f"{version}.rolled-back" in names:
                 statuses[version] = "rolled-back"
             elif not self._sound(version):
                 statuses[version] = "corrupt"
@@ -121,10 +123,11 @@ class Registry:
         The model that is being served always stays. Returns the versions that went.
         """
         with locked(self.folder):
-            standing = self._standing()
+            clear_drafts(self.folder)
+            standing = list(self._standing())
             serving = next(filter(self._sound, standing), None)
             versions = self._versions()
-            published = [version for version in versions if (self.folder / version).is_dir()]
+            published = sorted(subfolders(self.folder).intersection(versions))
             # A model that was rolled back did not replace the one before it.
             replaced_by = dict(pairwise(published)) | dict(pairwise(reversed(standing)))
             expired = [
@@ -147,20 +150,19 @@ class Registry:
                     remove(self.folder / name)
         return expired
 
+    def _names(self) -> set[str]:
+        return {path.name for path in self.folder.glob("*")}
+
     def _versions(self) -> list[str]:
-        names = {path.name.partition(".")[0] for path in self.folder.glob("*")}
-        return sorted(filter(VERSION.fullmatch, names))
+        return _versions_among(self._names())
 
-    def _standing(self) -> list[str]:
+    def _standing(self) -> Iterator[str]:
         """Versions that are published and not rolled back, newest first."""
-        return [
-            version
-            for version in reversed(self._versions())
-            if (self.folder / version / MANIFEST).exists() and not self._rolled_back(version)
-        ]
-
-    def _rolled_back(self, version: str) -> bool:
-        return (self.folder / f"{version}.rolled-back").exists()
+        names = self._names()
+        for version in reversed(_versions_among(names)):
+            is_candidate = version in names and f"{version}.rolled-back" not in names
+            if is_candidate and (self.folder / version / MANIFEST).exists():
+                yield version
 
     def _sound(self, version: str) -> bool:
         try:
@@ -175,6 +177,12 @@ class Registry:
         moment = max([now, *(_time_of(version) + 1 for version in self._versions()[-1:])])
         version = datetime.fromtimestamp(moment, UTC).strftime(VERSION_TIME)
         return replace(manifest, version=version, created_at=now)
+
+
+def _versions_among(names: set[str]) -> list[str]:
+    """Oldest first, and without any that is still being uploaded."""
+    versions = filter(VERSION.fullmatch, {name.partition(".")[0] for name in names})
+    return sorted(version for version in versions if f"{version}{DRAFT}" not in names)
 
 
 def _time_of(version: str) -> float:

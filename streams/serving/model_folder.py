@@ -1,4 +1,4 @@
-"""A worker's access to the model registry, which is often a network mount that can stall or go stale.
+"""A worker's access to the model registry, which is often S3 or a network mount, and so can stall.
 
 Every read is in a thread of its own, so the worker goes on serving the model that it has in memory.
 """
@@ -69,7 +69,7 @@ class ModelFolder:
 
     def _report(self, fault: str | None) -> None:
         if fault and not self._fault:
-            log.error("%s %s, so no new model can be served: check its mount", self._registry.folder, fault)
+            log.error("%s %s, so no new model can be served: check its mount or server", self._registry.folder, fault)
         elif self._fault and not fault:
             log.info("%s is back", self._registry.folder)
         self._fault = fault

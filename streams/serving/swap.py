@@ -15,6 +15,8 @@ from models.events.types import Article
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.registry.registry import Registry
+from models.storage.errors import StorageUnavailable
+from models.storage.location import is_remote
 from streams.runtime import metrics
 from streams.runtime.tasks import BackgroundTasks
 from streams.runtime.throttle import BackgroundThrottle
@@ -24,6 +26,7 @@ from streams.serving.state import ServingState
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
+REMOTE_POLL_SECONDS = 10.0
 RETRY_SECONDS = 5.0  # A model that was refused may have been in the middle of being copied.
 LOAD_SECONDS = 3.0  # For this long, loading pauses while events are arriving.
 FLIP_SECONDS = 6.0  # From noticing a model, the longest that its flip waits for relinking.
@@ -45,6 +48,7 @@ class ModelSwapper:
         self._serving, self._settings, self._throttle, self._tasks = serving, settings, throttle, tasks
         self._relinking: asyncio.Task[object] | None = None
         self._refused: str | None = None
+        self._poll_seconds = REMOTE_POLL_SECONDS if is_remote(registry.folder) else POLL_SECONDS
 
     async def first_model(self) -> Model:
         """Waits until there is one."""
@@ -56,7 +60,7 @@ class ModelSwapper:
                 if not told:
                     log.warning("waiting for a model: %s", error)
                 told = True
-            await asyncio.sleep(RETRY_SECONDS if await self._folder.live_version() else POLL_SECONDS)
+            await asyncio.sleep(RETRY_SECONDS if await self._folder.live_version() else self._poll_seconds)
 
     async def install(self, model: Model, articles: Sequence[Article]) -> None:
         """Makes `model` the live one, once it has taken in these articles."""
@@ -71,7 +75,7 @@ class ModelSwapper:
     async def watch(self) -> None:
         retry_at = 0.0
         while True:
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(self._poll_seconds)
             version = await self._folder.live_version()
             if version is None or version == self._serving.engine.model.version:
                 continue
@@ -86,6 +90,9 @@ class ModelSwapper:
         try:
             model = await self._folder.load(version, pause)
             engine = await asyncio.to_thread(Engine, model, self._settings, serving.controls)
+        except StorageUnavailable as error:
+            log.warning("%s will be fetched again: %s", version, error)
+            return
         except Exception as error:  # No fault in a new model may stop the one that is serving.
             if version != self._refused:
                 current, unexpected = self._serving.engine.model.version, not isinstance(error, InputError)
