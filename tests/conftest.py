@@ -3,15 +3,18 @@
 import asyncio
 import os
 import shutil
+import uuid
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
+from models.storage.location import parse_location
 from tests.harness import Site
+from tests.s3_server import S3Server
 from tickerfeed.stack.local import LocalStack
-from tickerfeed.stack.server import NotInstalled
+from tickerfeed.stack.server import NotInstalled, free_port
 
 DATA = Path(os.environ.get("TICKERFEED_DATA") or Path(__file__).parents[2] / "shared" / "data").resolve()
 
@@ -60,6 +63,25 @@ def stack(running, tmp_path_factory):
     with ExitStack() as exits:
         local = running(LocalStack.on_free_ports(tmp_path_factory.mktemp("stack")), exits)
         yield Addresses(local.kafka.address, local.redis.url)
+
+
+@pytest.fixture(scope="session")
+def s3_server(program, tmp_path_factory):
+    """A real S3 server, which the AWS variables name from now on, here and in child processes."""
+    server = S3Server(program("minio"), tmp_path_factory.mktemp("s3"), free_port())
+    with pytest.MonkeyPatch.context() as patch, ExitStack() as exits:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        for name, value in server.client_environment().items():
+            patch.setenv(name, value)
+        exits.callback(server.stop)
+        server.start()
+        yield server
+
+
+@pytest.fixture
+def s3_home(s3_server):
+    return parse_location(f"s3://{s3_server.bucket}/{uuid.uuid4().hex}")
 
 
 def _site(stack, tmp_path_factory):

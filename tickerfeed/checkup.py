@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import wait
 from pathlib import Path
 
+from models.storage.location import Location
 from streams.http.server import is_loopback
 from streams.kafka.cluster import count_brokers
 from streams.kafka.inspection import data_losses, describe_topics, early_compaction, weaknesses
@@ -24,7 +25,9 @@ def check_everything(settings: Settings) -> Iterator[Finding]:
     # Most checks read `home`, and on a stalled mount would never end.
     if wait([start_thread(settings.registry.live_version)], HOME_SECONDS).not_done:
         yield Finding(
-            "FAILED", "model", f"{settings.home} has not answered for {HOME_SECONDS} s: check its mount"
+            "FAILED",
+            "model",
+            f"{settings.home} has not answered for {HOME_SECONDS} s: check its mount or server",
         )
         return
     checks = {"settings": check_settings, "kafka": check_kafka, "redis": check_redis, "model": check_model}
@@ -38,12 +41,7 @@ def check_everything(settings: Settings) -> Iterator[Finding]:
 
 
 def check_settings(settings: Settings) -> Iterator[Finding]:
-    home = settings.home.resolve()
-    nearest = next(folder for folder in (home, *home.parents) if folder.exists())
-    if nearest.is_dir() and os.access(nearest, os.W_OK):
-        yield Finding("ok", "settings", f"valid; home is {home}")
-    else:
-        yield Finding("warning", "settings", f"cannot write to {home}, as `train` and `batch` must")
+    yield check_home(settings.home)
     for name in ("securities", "relations", "prices", "funds"):
         if (path := getattr(settings.master, name)) and not Path(path).exists():
             yield Finding("FAILED", "settings", f"there is no file {path}: correct master.{name}")
@@ -51,6 +49,16 @@ def check_settings(settings: Settings) -> Iterator[Finding]:
         yield Finding("warning", "settings", f"on {settings.http} the user routes need TICKERFEED_TOKEN")
     if settings.kafka_client.protocol == "SASL_PLAINTEXT":
         yield Finding("warning", "settings", "SASL_PLAINTEXT does not encrypt what it sends: use SASL_SSL")
+
+
+def check_home(home: Location) -> Finding:
+    if not isinstance(home, Path):  # Whether S3 answers shows in the model's check.
+        return Finding("ok", "settings", f"valid; home is {home}")
+    home = home.resolve()
+    nearest = next(folder for folder in (home, *home.parents) if folder.exists())
+    if nearest.is_dir() and os.access(nearest, os.W_OK):
+        return Finding("ok", "settings", f"valid; home is {home}")
+    return Finding("warning", "settings", f"cannot write to {home}, as `train` and `batch` must")
 
 
 def check_kafka(settings: Settings) -> Iterator[Finding]:
@@ -81,7 +89,7 @@ def check_model(settings: Settings) -> Iterator[Finding]:
         model = start_thread(registry.live).result(MODEL_SECONDS)
     except TimeoutError:
         raise TimeoutError(
-            f"{registry.folder} has not answered for {MODEL_SECONDS} s: check its mount"
+            f"{registry.folder} has not answered for {MODEL_SECONDS} s: check its mount or server"
         ) from None
     if model.version == registry.live_version():
         yield Finding("ok", "model", f"{model.version}, of {len(model.graph.master.securities):,} stocks")

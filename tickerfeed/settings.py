@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, SecretStr, field_validator
 
 from batch.settings import AuditSettings, BatchSettings
 from models.alerts.settings import AlertSettings
@@ -17,12 +18,14 @@ from models.news.linking.settings import LinkingSettings
 from models.ranking.scoring.neural.settings import NeuralSettings
 from models.ranking.settings import FeedSettings
 from models.registry.registry import Registry
+from models.storage.location import Location, parse_location
 from streams.kafka.cluster import Cluster
 from streams.kafka.settings import KafkaSettings, TopicSettings
 from streams.polling.settings import IngestSettings
 from streams.settings import WorkerSettings
 from tickerfeed.settings_reader import read_settings
 
+DEFAULT_HOME = Path(".tickerfeed")
 HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+):(\d{1,5})")
 
 
@@ -33,7 +36,7 @@ class Settings(BaseModel):
     redis: str = Field("redis://127.0.0.1:6379", repr=False)  # May hold a password.
     http: str = "127.0.0.1:6066"  # Where the worker listens.
     batch_http: str = "127.0.0.1:6067"  # Where the batch worker listens.
-    home: Path = Path(".tickerfeed")  # Models, the archive and the local stack's data.
+    home: Annotated[Location, PlainValidator(parse_location)] = DEFAULT_HOME  # Models and the archive.
     prefix: str = ""  # Before topics, groups and Redis keys.
     token: SecretStr | None = None  # The Bearer token for the user routes.
     market_time_zone: str = "UTC"  # For the nightly schedule, the daily alert cap and quiet hours.
@@ -57,11 +60,16 @@ class Settings(BaseModel):
         return Cluster(self.kafka, self.prefix, self.kafka_client, self.topics)
 
     @property
+    def local_home(self) -> Path:
+        """For what cannot be on S3: the local stack's data, and how far `ingest` has read."""
+        return self.home if isinstance(self.home, Path) else DEFAULT_HOME
+
+    @property
     def registry(self) -> Registry:
         return Registry(self.home / "models")
 
     @property
-    def audit_folder(self) -> Path:
+    def audit_folder(self) -> Location:
         return self.home / "archive" / "audit"
 
     @property
@@ -114,11 +122,6 @@ class Settings(BaseModel):
             except (TypeError, ValueError, RedisError) as error:
                 raise ValueError(f"redis-py refuses an option after the '?': {error}") from None
         return url
-
-    @field_validator("home")
-    @classmethod
-    def _expanded(cls, home: Path) -> Path:
-        return home.expanduser()
 
     @field_validator("prefix")
     @classmethod

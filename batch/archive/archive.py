@@ -1,4 +1,4 @@
-"""The archive on disk: a folder of Parquet files for each table, named by the time they were written.
+"""The archive: a folder of Parquet files for each table, named by the time they were written.
 
 Rows are written first and the Kafka offsets after them, so a crash can repeat rows but never lose one.
 Reading and merging drop the repeats, which makes each event count exactly once.
@@ -10,12 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import polars as pl
 
+from batch.archive.parquet import sound_files
 from batch.archive.tables import (
     ACTIVITY_TABLES,
     ARTICLES,
@@ -26,7 +26,6 @@ from batch.archive.tables import (
     ArchiveTable,
     Row,
 )
-from models.disk import atomically, locked, sync
 from models.errors import InputError
 from models.events.files import Events
 from models.events.keys import key_of
@@ -34,6 +33,9 @@ from models.events.rules import Erasures
 from models.events.types import Activity, News, Rule
 from models.events.versions import latest_versions
 from models.ranking.scoring.shown_lists import LONGEST_AFTER, LONGEST_BEFORE
+from models.storage.location import Location
+from models.storage.reading import Copies, local_files, size_of, snapshot, total_size
+from models.storage.writing import atomically, clear_drafts, expire, locked, mark
 
 FORMAT = 2  # It added tables and columns. Format 1 reads as it is.
 DAY = 86400
@@ -49,7 +51,7 @@ class State(msgspec.Struct):
 
 
 class Archive:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Location) -> None:
         self.folder = folder
         self._state = folder / "archive.json"
         self._erasing = folder / "erasing"  # Exists while an erase rule is yet to be carried out.
@@ -58,7 +60,7 @@ class Archive:
 
     def offsets(self) -> Offsets:
         """How far each topic has been archived. Refuses an archive of another format."""
-        if not self._state.exists():
+        if not self._state.is_file():
             return {}
         try:
             state = msgspec.json.decode(self._state.read_bytes(), type=State)
@@ -77,8 +79,7 @@ class Archive:
             tables[News if isinstance(event, News) else type(event)].append(event)
         with locked(self.folder):
             if any(rule.kind == "erase" for rule in tables[Rule]):
-                self._erasing.touch()
-                sync(self.folder)
+                mark(self._erasing)
                 self._erased = None
             for table in TABLES:
                 if rows := tables[table.row]:
@@ -90,15 +91,19 @@ class Archive:
     def tidy(self, keep_days: float) -> None:
         """Carry out erasures, delete what has expired and merge small files."""
         with locked(self.folder):
-            if self._erasing.exists():
+            if self._erasing.is_file():
                 self._erase()
                 self._erasing.unlink()
             for table in TABLES:
+                kept = []
                 for path in self._files(table):
                     if table.expires and _day_of(path) + DAY < time.time() - keep_days * DAY:
-                        path.unlink()
-                for first, *others in _mergeable(self._files(table)):
-                    self._write(table, first, self._scan(table, [first, *others]))
+                        expire(path)
+                    else:
+                        kept.append(path)
+                for first, *others in _mergeable(kept):
+                    with local_files([first, *others]) as copies:
+                        self._write(table, first, _scan(table, copies))
                     for path in others:
                         path.unlink()
 
@@ -140,8 +145,7 @@ class Archive:
 
     def size(self) -> int:
         """In bytes."""
-        with locked(self.folder, shared=True):
-            return sum(path.stat().st_size for table in TABLES for path in self._files(table))
+        return total_size(self.folder, lambda: [path for table in TABLES for path in self._files(table)])
 
     def _since(self, table: ArchiveTable[Row], start: float) -> list[Row]:
         with self._reading(table) as frame:
@@ -152,33 +156,26 @@ class Archive:
 
     @contextmanager
     def _reading(self, table: ArchiveTable[Any], day: float | None = None) -> Iterator[pl.LazyFrame]:
-        with locked(self.folder, shared=True):
-            yield self._scan(table, [path for path in self._files(table) if day in (None, _day_of(path))])
+        with snapshot(self.folder, lambda: self._files(table, day)) as copies:
+            yield _scan(table, copies)
 
-    def _files(self, table: ArchiveTable[Any]) -> list[Path]:
-        return sorted((self.folder / table.name).glob("????-??-??T*.parquet"))
+    def _files(self, table: ArchiveTable[Any], day: float | None = None) -> list[Location]:
+        date = "????-??-??" if day is None else f"{datetime.fromtimestamp(day, UTC):%Y-%m-%d}"
+        return sorted((self.folder / table.name).glob(f"{date}T*.parquet"), key=str)
 
-    def _scan(self, table: ArchiveTable[Any], paths: Sequence[Path]) -> pl.LazyFrame:
-        for path in paths:
-            try:
-                pl.scan_parquet(path, glob=False).collect_schema()
-            except pl.exceptions.PolarsError as error:
-                raise InputError(f"{path} is damaged ({error}): restore it or move it away") from error
-        return table.scan(paths) if paths else table.frame([]).lazy()
-
-    def _write(self, table: ArchiveTable[Any], path: Path, frame: pl.LazyFrame) -> None:
+    def _write(self, table: ArchiveTable[Any], path: Location, frame: pl.LazyFrame) -> None:
         """Every file is written here, so an erased row is never written again."""
         if table.personal:
             frame = self._marked(frame).filter(~pl.col("erased")).drop("erased", "until")
-        path.parent.mkdir(exist_ok=True)
         with atomically(path) as draft:
             table.distinct(frame).collect().write_parquet(draft)
 
     def _marked(self, frame: pl.LazyFrame) -> pl.LazyFrame:
         """With a column `erased`: whether the row's user asked to be forgotten at or after its time."""
         if self._erased is None:
-            rules = self._scan(RULES, self._files(RULES)).filter(pl.col("kind") == "erase")
-            until = Erasures(RULES.rows(rules.collect())).until
+            with local_files(self._files(RULES)) as copies:
+                rules = _scan(RULES, copies).filter(pl.col("kind") == "erase").collect()
+            until = Erasures(RULES.rows(rules)).until
             columns = {"until": list(until.values()), "user_key": list(map(key_of, until))}
             self._erased = pl.DataFrame(columns, schema={"until": pl.Float64, "user_key": pl.Int64})
         joined = frame.join(self._erased.lazy(), on="user_key", how="left", maintain_order="left")
@@ -188,11 +185,12 @@ class Archive:
         self._erased = None
         for table in ACTIVITY_TABLES.values():
             # The draft of a writer that was killed may hold such rows too.
-            (self.folder / table.name / ".draft").unlink(missing_ok=True)
+            clear_drafts(self.folder / table.name)
             for path in self._files(table):
-                frame = self._scan(table, [path])
-                if self._marked(frame).select(pl.col("erased").any()).collect().item():
-                    self._write(table, path, frame)
+                with local_files([path]) as copies:
+                    frame = _scan(table, copies)
+                    if self._marked(frame).select(pl.col("erased").any()).collect().item():
+                        self._write(table, path, frame)
 
 
 def _near_clicks(impressions: pl.LazyFrame, clicks: pl.LazyFrame) -> pl.LazyFrame:
@@ -207,16 +205,20 @@ def _near_clicks(impressions: pl.LazyFrame, clicks: pl.LazyFrame) -> pl.LazyFram
     )
 
 
-def _day_of(path: Path) -> float:
+def _scan(table: ArchiveTable[Any], copies: Copies) -> pl.LazyFrame:
+    return table.scan(sound_files(copies)) if copies else table.frame([]).lazy()
+
+
+def _day_of(path: Location) -> float:
     """The UTC midnight before a file's rows arrived."""
     return datetime.fromisoformat(path.name[:10]).replace(tzinfo=UTC).timestamp()
 
 
-def _mergeable(paths: Sequence[Path]) -> Iterator[list[Path]]:
+def _mergeable(paths: Sequence[Location]) -> Iterator[list[Location]]:
     """Groups to merge: all of a past day's small files, and today's once enough are of a size."""
     groups = defaultdict(list)
     for path in paths:
-        if (size := path.stat().st_size) < FULL_BYTES:
+        if (size := size_of(path)) < FULL_BYTES:
             is_over = _day_of(path) + DAY < time.time()
             groups[_day_of(path), None if is_over else int(math.log(size + 1, MERGE_FILES))].append(path)
     for (_, magnitude), group in groups.items():

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from pathlib import Path
 from threading import Event
 from typing import Any, Protocol
 
@@ -16,17 +15,21 @@ from batch.archive.gaps import add_gaps, read_gaps
 from batch.archive.reader import TopicReader
 from batch.metrics import ArchiveMetrics
 from models.gaps import Gap
+from models.storage.location import Location, is_remote
+from models.storage.reading import folder_entries
+from models.storage.writing import mark
 
 log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 10  # Between looks at the lag and for topics that were made again.
 RETRY_SECONDS = 2
+REMOTE_TIDY_FLUSHES = 30  # On S3, where listing the tables is charged for, tidying waits for so many.
 
 
 class RowStore(Protocol):
     """The archive of events, or the audit trail."""
 
-    folder: Path
+    folder: Location
 
     def offsets(self) -> Offsets: ...
     def append(self, events: Sequence[Any], offsets: Offsets) -> None: ...
@@ -53,7 +56,7 @@ class Archiver:
         self._find_missing = find_missing
         self._backfill_due = archive.folder / "backfill-due"  # A file, so that it outlasts a restart.
         self._tidy_at = 0.0
-        self._seen: set[Path] = set()  # What must still be there, unless somebody has deleted it.
+        self._seen: set[str] = set()  # Names that must still be in the folder, unless somebody deleted them.
 
     def run(self, stop: Event) -> None:
         while not stop.is_set():
@@ -77,10 +80,11 @@ class Archiver:
         while not stop.is_set():
             self._metrics.lag.set(lag := reader.lag())
             copied = self._copy(reader, stop, wait=bool(lag) or self.ready.is_set())
-            self._require_intact()
+            if copied or time.monotonic() >= self._tidy_at:
+                self._require_intact()
             self._tidy()
             self._metrics.last_success.set_to_current_time()
-            if lag <= copied and self._backfill_due.exists():
+            if lag <= copied and self._backfill_due.is_file():
                 self._backfill(reader, stop)
             if lag <= copied and not self.ready.is_set():
                 self.ready.set()
@@ -125,24 +129,22 @@ class Archiver:
 
     def _require_intact(self) -> None:
         """Writing on would leave offsets that claim the deleted rows were archived."""
-        if not all(path.exists() for path in self._seen):
+        files, folders = folder_entries(self._archive.folder)
+        if self._seen - files - folders:
             raise OSError(f"{self._archive.folder} has been deleted, or a table in it has")
         # The audit trail is in the archive's folder, and has an archiver of its own.
-        self._seen |= {
-            path for path in self._archive.folder.iterdir() if path.is_dir() and path.name != "audit"
-        }
+        self._seen |= folders - {"audit"}
 
     def _reset_if_deleted(self) -> None:
         """Has the topics read again from their start. Rows that are still there count once."""
         folder = self._archive.folder
-        if not all(path.exists() for path in self._seen):
+        if self._seen.difference(*folder_entries(folder)):
             text = f"files were deleted from {folder}, and it was refilled with what the topics still held"
             self._archive.append([], {})
             self._note_gaps([Gap(time.time(), "archive", text)])
-        folder.mkdir(parents=True, exist_ok=True)
         # A write makes the other files again, so only this one shows a deletion that came just before it.
-        (marker := folder / ".archiver").touch()
-        self._seen = {marker}
+        mark(marker := folder / ".archiver")
+        self._seen = {marker.name}
         self._require_intact()
 
     def _note_gaps(self, gaps: list[Gap]) -> None:
@@ -151,7 +153,7 @@ class Archiver:
         if gaps:
             add_gaps(self._archive.folder, gaps)
         if any(gap.topic in ("activity", "overflow") for gap in gaps):
-            self._backfill_due.touch()
+            mark(self._backfill_due)
         self._metrics.last_gap.set(max((gap.at for gap in read_gaps(self._archive.folder)), default=0))
 
     def _tidy(self) -> None:
@@ -159,4 +161,5 @@ class Archiver:
         if (start := time.monotonic()) >= self._tidy_at:
             self._archive.tidy(self._keep_days)
             self._metrics.bytes.set(self._archive.size())
-            self._tidy_at = start + 10 * (time.monotonic() - start)
+            least = REMOTE_TIDY_FLUSHES * self._flush_seconds if is_remote(self._archive.folder) else 0
+            self._tidy_at = start + max(least, 10 * (time.monotonic() - start))

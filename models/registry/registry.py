@@ -1,6 +1,6 @@
 """The folder of model versions. The live model is the newest that has not been rolled back.
 
-So a model is live as soon as its folder is whole, and there is no pointer that could disagree with the folders.
+So a model is live as soon as its folder is whole, and no pointer could disagree with the folders.
 """
 
 import logging
@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from models.errors import InputError
 from models.registry.manifest import MANIFEST, BadModel, Manifest, checksums_of, read_manifest, verify
 from models.storage.location import Location
-from models.storage.reading import local_folder, subfolders
+from models.storage.reading import folder_entries, local_folder
 from models.storage.writing import DRAFT, atomically, clear_drafts, locked, mark, remove
 
 if TYPE_CHECKING:
@@ -127,7 +127,8 @@ class Registry:
             standing = list(self._standing())
             serving = next(filter(self._sound, standing), None)
             versions = self._versions()
-            published = sorted(subfolders(self.folder).intersection(versions))
+            _, folders = folder_entries(self.folder)
+            published = [version for version in versions if version in folders]
             # A model that was rolled back did not replace the one before it.
             replaced_by = dict(pairwise(published)) | dict(pairwise(reversed(standing)))
             expired = [

@@ -48,7 +48,9 @@ class Bucket:
         with self._errors(key):
             yield from map(bytes, self._store.get(key, options=options).stream())
 
-    def put(self, key: str, content: bytes | Path, etag: str | None = None, *, new: bool = False) -> str | None:
+    def put(
+        self, key: str, content: bytes | Path, etag: str | None = None, *, new: bool = False
+    ) -> str | None:
         """Only over the version `etag`, if given, or only where there is none, if `new`. Returns the ETag."""
         mode: PutMode = "create" if new else {"e_tag": etag} if etag else "overwrite"
         with self._errors(key):

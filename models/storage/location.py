@@ -9,7 +9,9 @@ from models.storage.s3_path import S3Path
 
 Location: TypeAlias = Path | S3Path
 
-S3_URL = re.compile(r"(?i:s3)://(?P<bucket>[a-z0-9][a-z0-9._-]+)(?P<key>(/(?!\.\.?(/|$))[\w.=+@-]+)*)/*", re.ASCII)
+S3_URL = re.compile(
+    r"(?i:s3)://(?P<bucket>[a-z0-9][a-z0-9._-]+)(?P<key>(/(?!\.\.?(/|$))[\w.=+@-]+)*)/*", re.ASCII
+)
 
 
 def parse_location(value: object) -> Location:
@@ -22,8 +24,8 @@ def parse_location(value: object) -> Location:
         return Path(value).expanduser()
     if not (url := S3_URL.fullmatch(str(value))):
         raise ValueError(
-            "must be a folder, or s3://bucket/prefix with only letters, digits and . _ - = + @ in the prefix. "
-            "The endpoint and the credentials go in the AWS variables"
+            "must be a folder, or s3://bucket/prefix with only letters, digits and . _ - = + @ in the "
+            "prefix. The endpoint and the credentials go in the AWS variables"
         )
     if not find_spec("obstore"):
         raise ValueError("on S3 needs `pip install 'tickerfeed[s3]'`")

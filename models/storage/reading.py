@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,10 +26,19 @@ def size_of(path: Location) -> int:
     return path.bucket.head(path.key)["size"] if path.size is None else path.size
 
 
-def subfolders(folder: Location) -> set[str]:
-    if isinstance(folder, Path):
-        return {path.name for path in folder.glob("*") if path.is_dir()}
-    return {path.name for path in folder.iterdir() if path.size is None}
+def total_size(folder: Location, list_files: Callable[[], Sequence[Location]]) -> int:
+    """Of files that a writer who locks `folder` may be merging."""
+    with disk.locked(folder, shared=True) if isinstance(folder, Path) else nullcontext():
+        return sum(map(size_of, list_files()))
+
+
+def folder_entries(folder: Location) -> tuple[set[str], set[str]]:
+    """The names of the files and of the folders directly in it, from one listing."""
+    paths: list[Location] = [*folder.glob("*")]
+    folders = {
+        path.name for path in paths if (path.is_dir() if isinstance(path, Path) else path.size is None)
+    }
+    return {path.name for path in paths} - folders, folders
 
 
 def files_under(folder: Location) -> dict[str, Location]:
@@ -105,7 +114,8 @@ def snapshot(folder: Location, list_files: Callable[[], Sequence[Location]]) -> 
 def _copied(paths: Sequence[Location], scratch: Path) -> Copies:
     """Each version of a file has a name of its own, so what an earlier attempt fetched is used again."""
     copies: Copies = {
-        path: scratch / quote(f"{path.name} {path.etag}") if isinstance(path, S3Path) else path for path in paths
+        path: scratch / quote(f"{path.name} {path.etag}") if isinstance(path, S3Path) else path
+        for path in paths
     }
     _download({path: copy for path, copy in copies.items() if not copy.exists()})
     return copies

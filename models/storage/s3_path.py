@@ -74,7 +74,9 @@ class S3Path:
         if start := re.split(r"[*?\[]", pattern)[0]:
             first = (self / start).key
             after = self.bucket.descendants(self.key, first)
-            paths: Iterator[S3Path] = map(self._listed, takewhile(lambda one: one["path"].startswith(first), after))
+            paths: Iterator[S3Path] = map(
+                self._listed, takewhile(lambda one: one["path"].startswith(first), after)
+            )
         else:
             paths = self.iterdir()
         return (path for path in paths if path.parent == self and fnmatchcase(path.name, pattern))

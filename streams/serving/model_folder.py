@@ -69,7 +69,11 @@ class ModelFolder:
 
     def _report(self, fault: str | None) -> None:
         if fault and not self._fault:
-            log.error("%s %s, so no new model can be served: check its mount or server", self._registry.folder, fault)
+            log.error(
+                "%s %s, so no new model can be served: check its mount or server",
+                self._registry.folder,
+                fault,
+            )
         elif self._fault and not fault:
             log.info("%s is back", self._registry.folder)
         self._fault = fault

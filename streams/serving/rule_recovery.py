@@ -16,10 +16,12 @@ from models.errors import InputError
 from models.events import wire
 from models.events.rules import rule_of
 from models.events.types import Control, Retraction, Rule
+from models.storage.errors import StorageUnavailable
 from streams.clients import Clients
 from streams.kafka.consumer import decoded, reader, records_until
 from streams.kafka.producer import BatchProducer
 from streams.runtime import metrics
+from streams.runtime.outages import Dependency
 from streams.serving.state import ServingState
 
 log = logging.getLogger(__name__)
@@ -59,7 +61,8 @@ async def recover_rules(
     copy = await clients.redis.retry(clients.rules.read)
     known = copy | on_topic
     if copied_from != topic_id:
-        known |= await _archived_rules(clients, required=not known)
+        storage = Dependency("s3", lambda error: isinstance(error, StorageUnavailable))
+        known |= await storage.retry(partial(_archived_rules, clients, required=not known))
         # Either copy may be a few seconds behind.
         if copied_from is not None or not on_topic or known - on_topic:
             known |= await rules_from_inputs(clients, decoder, routed=True)
@@ -132,6 +135,8 @@ async def _archived_rules(clients: Clients, *, required: bool) -> set[Rule]:
     try:
         return set(await asyncio.wait_for(asyncio.to_thread(read), None if required else ARCHIVE_SECONDS))
     except (InputError, OSError) as error:
+        if required and isinstance(error, StorageUnavailable):
+            raise
         if required:
             raise InputError(f"only the archive can say which controls are in force, but {error}") from error
         log.warning("the rules were not checked against the archive: %r", error)

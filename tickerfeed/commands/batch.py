@@ -19,6 +19,7 @@ def batch() -> None:
     from batch.metrics import Metrics
     from batch.training.scheduler import Scheduler
     from batch.worker import run_worker
+    from models.storage.errors import retry_in_outage
     from tickerfeed.audit_trail import audit_archive
     from tickerfeed.settings import load_settings
 
@@ -29,7 +30,7 @@ def batch() -> None:
 
         return read_input_activity(settings)
 
-    archive = Archive(settings.home / "archive")
+    archive = retry_in_outage(lambda: Archive(settings.home / "archive"))
     archiver = partial(Archiver, flush_seconds=settings.batch.flush_seconds)
     archivers = [
         archiver(
@@ -42,9 +43,9 @@ def batch() -> None:
         )
     ]
     # A trail that is no longer added to is still erased from, and still expires.
-    if settings.audit.enabled or settings.audit_folder.exists():
+    if settings.audit.enabled or retry_in_outage(settings.audit_folder.exists):
         reader = partial(AuditReader, settings.cluster, erasures_only=not settings.audit.enabled)
-        trail, days = audit_archive(settings), settings.audit.days
+        trail, days = retry_in_outage(lambda: audit_archive(settings)), settings.audit.days
         archivers.append(archiver(trail, reader, metrics.audit, flush_events=20_000, keep_days=days))
     # -P keeps a folder named `models` or `batch` in the working directory from shadowing ours.
     train = [sys.executable, "-P", "-m", "tickerfeed", "train"]

@@ -29,7 +29,7 @@ def ingest(
         raise InputError("there is nothing to poll: give an address, or list some in [[ingest.sources]]")
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # It logs every retry of an outage.
     settings.cluster.ensure_topics()
-    poller = NewsPoller(settings.cluster, polling, settings.events, settings.home / "ingest")
+    poller = NewsPoller(settings.cluster, polling, settings.events, settings.local_home / "ingest")
     failed = asyncio.run(poller.run(once=once))
     if once:
         print(json.dumps({"news": poller.sent, "sources": len(polling.sources), "failed": failed}))

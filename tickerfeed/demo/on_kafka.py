@@ -36,7 +36,7 @@ class OnKafka:
     def __init__(self, settings: Settings, stack: LocalStack, exits: ExitStack) -> None:
         self._settings = settings.model_copy(update={"kafka": stack.kafka.address, "redis": stack.redis.url})
         self._cluster = cluster = self._settings.cluster
-        self._stack, self._log = stack, settings.home / "worker.log"
+        self._stack, self._log = stack, settings.local_home / "worker.log"
         self._sent: Counter[str] = Counter()
         cluster.ensure_topics()
         self._worker = exits.enter_context(self._running_worker())
@@ -131,7 +131,7 @@ class OnKafka:
         env |= {f"TICKERFEED_{name.upper()}": value for name, value in ours.items()}
         with self._log.open("wb") as log:
             command = [sys.executable, "-m", "tickerfeed", "worker"]
-            worker = subprocess.Popen(command, cwd=settings.home, env=env, stdout=log, stderr=log)
+            worker = subprocess.Popen(command, cwd=settings.local_home, env=env, stdout=log, stderr=log)
         try:
             yield worker
         finally:

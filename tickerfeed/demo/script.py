@@ -103,7 +103,7 @@ def _on_kafka(settings: Settings, exits: ExitStack, say: Narrator) -> Venue:
     from tickerfeed.stack.local import LocalStack
 
     say.working("Starting Kafka, Redis and a worker")
-    stack = exits.enter_context(LocalStack.on_free_ports(settings.home / "stack"))
+    stack = exits.enter_context(LocalStack.on_free_ports(settings.local_home / "stack"))
     venue = OnKafka(settings, stack, exits)
     say.line(f"A Faust worker is ready, on Kafka at {stack.kafka.address} and Redis at {stack.redis.url}.")
     return venue

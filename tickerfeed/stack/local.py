@@ -34,7 +34,7 @@ class LocalStack:
             )
         kafka_port = _local_port("TICKERFEED_KAFKA", urlsplit(f"//{settings.kafka.split(',')[0]}"), 9092)
         redis_port = _local_port("TICKERFEED_REDIS", redis, 6379)
-        folder = settings.home / "stack"
+        folder = settings.local_home / "stack"
         return cls(
             KafkaServer(folder / "kafka", kafka_port),
             RedisServer(folder / "redis", redis_port, unquote(redis.password or "")),

@@ -135,3 +135,14 @@ def test_compaction_is_put_off_on_a_topic_of_the_first_release(site):
         wait_until(lambda: not early_compaction(cluster, describe_topics(admin, cluster)))
         configs = describe_topics(admin, cluster)["recommendations"].configs
     assert (configs["min.compaction.lag.ms"], configs["cleanup.policy"]) == (str(7 * DAY * 1000), "compact")
+
+
+def test_on_s3_the_trail_is_merged_erased_from_and_expired(s3_home):
+    archive, times = AuditArchive(s3_home), [TODAY - 5 * DAY, *range(TODAY - DAY, TODAY - DAY + 9), TODAY]
+    for at in times:
+        archive.append([feed("ann", at), feed("bob", at)], {})
+    archive.append([EraseRequest(user_key("bob"), TODAY, TODAY * 1000)], {})
+    archive.tidy(3)
+    assert ids(archive, "ann") == [f"ann@{at}" for at in times[1:]]
+    files = [pl.read_parquet(path.read_bytes()) for path in (s3_home / "items").glob("*.parquet")]
+    assert len(files) == 2 and set(pl.concat(files)["user_id"]) == {"ann"}

@@ -16,6 +16,7 @@ from models.news.linking.training import train_linker
 from models.ranking.settings import FeedSettings
 from models.registry.manifest import BadModel, Manifest
 from models.registry.registry import Registry
+from models.storage.errors import StorageUnavailable
 from models.training import fit
 from tickerfeed.sample import simulated_master
 
@@ -157,3 +158,34 @@ def test_a_model_that_was_gone_back_to_is_kept_from_when_it_was_replaced_again(r
     registry.publish(model)
     registry.prune(keep=14, days=14)
     assert registry.rollback() == good
+
+
+def test_on_s3_models_are_published_at_once_checked_rolled_back_and_pruned(s3_home, model):
+    registry = Registry(s3_home)
+    with ThreadPoolExecutor(4) as pool:
+        first, second, third, fourth = sorted(pool.map(lambda _: registry.publish(model), range(4)))
+    assert np.array_equal(registry.live().space.entities, model.space.entities)
+    assert registry.statuses()[fourth] == "live"
+    vectors_of(registry, fourth).upload(b"damaged")
+    refused = registry.refuse(Manifest(reason="refused: worse"))
+    assert registry.live().version == third
+    assert (registry.statuses()[fourth], registry.statuses()[refused]) == ("corrupt", "refused")
+    assert registry.rollback() == registry.live_version() == second
+    assert registry.prune(keep=1, days=14) == [first, third]
+    assert registry.statuses() == {second: "live", fourth: "rolled-back", refused: "refused"}
+
+
+@pytest.mark.parametrize("unanswered", ["manifest.json", "vectors.safetensors"])
+def test_an_s3_outage_is_not_taken_for_a_corrupt_model(s3_home, model, monkeypatch, unanswered):
+    registry, stream = Registry(s3_home), s3_home.bucket.stream
+    registry.publish(model)
+
+    def failing(key, etag):
+        if key.endswith(unanswered):
+            raise StorageUnavailable("no answer")
+        return stream(key, etag)
+
+    monkeypatch.setattr(s3_home.bucket, "stream", failing)
+    for action in (registry.live, registry.statuses, lambda: registry.prune(keep=1, days=0)):
+        with pytest.raises(StorageUnavailable):
+            action()
