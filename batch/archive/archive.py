@@ -8,7 +8,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -148,10 +148,10 @@ class Archive:
         return total_size(self.folder, lambda: [path for table in TABLES for path in self._files(table)])
 
     def _since(self, table: ArchiveTable[Row], start: float) -> list[Row]:
-        with self._reading(table) as frame:
+        with self._reading(table) as frame, ExitStack() as exits:
             recent = frame.filter(pl.col("at") >= start)
             if table.name == IMPRESSIONS.name:
-                recent = _near_clicks(recent, self._scan(CLICKS, self._files(CLICKS)))
+                recent = _near_clicks(recent, exits.enter_context(self._reading(CLICKS)))
             return table.rows(table.distinct(recent).sort("at", "id").collect())
 
     @contextmanager
