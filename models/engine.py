@@ -11,6 +11,8 @@ from models.arrays import Flags, Floats, Indices, Keys
 from models.errors import InputError
 from models.events.keys import key_of
 from models.events.types import Article
+from models.experiments.assignment import NO_EXPERIMENTS, Experiments
+from models.experiments.interleaving import interleave
 from models.news.threads.index import Thread
 from models.ranking.explain import why_not_live, why_not_shown
 from models.ranking.feeds import Feeds
@@ -61,11 +63,13 @@ class Engine:
         *,
         fetch: Callable[[list[int]], StoredArticles] | None = None,
         variants: Mapping[str, FeedSettings] | None = None,
+        experiments: Experiments = NO_EXPERIMENTS,
     ) -> None:
         """`fetch` gets articles that users have read, by key, once they have left the index.
 
         A caller whose store is asynchronous leaves it out, and awaits `prefetch` as it loads profiles.
         A variant may have a ranker and size of its own. The window and the vectors follow `settings`.
+        Those of `experiments` are added to `variants`.
         """
         self.model, self.settings, self.controls = model, settings, controls
         self.index = ArticleIndex(
@@ -74,6 +78,12 @@ class Engine:
         self._clock, self._fetch = clock, fetch
         self._variants: dict[str | None, FeedSettings] = {None: settings}
         self._variants.update((variants or {}).items())
+        self.experiments = experiments
+        self._second_teams: dict[str | None, Pipeline] = {}  # Of the variants that interleave two rankers.
+        for name, variant in experiments.variants.items():
+            self._variants[name], *others = variant.teams(settings)
+            for other in others:
+                self._second_teams[name] = SURFACES["feed"](other, model.ranker.weights, model.reranker)
         self.pipelines = {
             (surface, variant): build(own_settings, model.ranker.weights, model.reranker)
             for surface, build in SURFACES.items()
@@ -232,13 +242,24 @@ class Engine:
 
     def recommend(self, request: Request) -> Feeds:
         pipeline, context = self.prepare(request)
-        rows, scores = pipeline.run(context)
+        variant, teams = self.experiments.variants.get(request.variant or ""), None
+        stages, holdout = [pipeline], bool(variant and variant.holdout)
+        if holdout:
+            rows = np.full((len(context.users), context.size), -1, np.int32)
+            scores = np.zeros(rows.shape, np.float32)
+        elif request.variant in self._second_teams and not request.newest_first:
+            stages.append(self._second_teams[request.variant])
+            ranked = [each.run(context) for each in stages]
+            rows, scores, teams = interleave(context.users.user_ids, ranked, self.index.entries)
+        else:
+            rows, scores = pipeline.run(context)
         codes = reason_codes(context.users, rows, context.window)
-        if context.window.pins and any(isinstance(rule, PinRule) for rule in pipeline.rules):
+        if context.window.pins and any(isinstance(rule, PinRule) for each in stages for rule in each.rules):
             codes = with_pins(codes, context, rows)
         more = None
         if request.paged:
             more = has_more(rows, context.window.live, self.index.entries, pipeline.excluded(context))
+            more &= not holdout
         return Feeds(
             context.users,
             self.model.version,
@@ -252,7 +273,15 @@ class Engine:
             index=self.index,
             reasons=self._reasons,
             more=more,
+            holdout=holdout,
+            teams=teams,
+            rerank_skipped=request.surface == "feed" and self._skips_reranker(request),
         )
+
+    def reranks(self, variant: str | None) -> bool:
+        """Whether the variant's feeds take a neural reranker's time, unless a request skips it."""
+        stages = self.pipelines["feed", variant], self._second_teams.get(variant)
+        return any(each and each.reranker for each in stages)
 
     def allowed(self, request: Request, article_ids: Sequence[str]) -> list[bool]:
         """For a request of one user, whether each article is live and passes the filters."""
@@ -271,6 +300,8 @@ class Engine:
     def why_not(self, request: Request, article_id: str) -> str:
         """What became of an article in a request for one user, in words for an operator."""
         pipeline, context = self.prepare(request)
+        if (variant := self.experiments.variants.get(request.variant or "")) and variant.holdout:
+            return f"The user is in the holdout {request.variant}, whose feeds are empty."
         not_live = why_not_live(self.index, self.controls, article_id)
         return not_live or why_not_shown(pipeline, context, self.index.find(article_id))
 
@@ -287,6 +318,16 @@ class Engine:
         pipeline = self.pipelines[request.surface, request.variant]
         context = Context(request, users, self._window(), size)
         return newest_first(pipeline) if request.newest_first else pipeline, context
+
+    def _skips_reranker(self, request: Request) -> bool:
+        """To save time, or because the model lacks the one that the settings name."""
+        variant, held = self.experiments.variants.get(request.variant or ""), self.model.reranker
+        if variant and variant.holdout:
+            return False
+        wanted = variant.teams(self.settings) if variant else [self._variants[request.variant]]
+        if any(each.reranker not in (None, held and held.name) for each in wanted):
+            return True
+        return not request.rerank and self.reranks(request.variant)
 
     def _window(self) -> WindowSnapshot:
         now = min(self._clock(), self.newest + LONGEST_QUIET)

@@ -9,6 +9,7 @@ from typing import Any
 from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Activity, Article, Click, Impression, Log, PreferenceChange
+from models.experiments.assignment import NO_EXPERIMENTS, Experiments
 from models.ranking.feeds import Feeds
 from models.ranking.request import Request
 from models.ranking.settings import FeedSettings
@@ -25,10 +26,16 @@ BATCH = 512
 class Replay:
     """Events are gathered cheaply, and reach the engine in one batch when it is next asked for something."""
 
-    def __init__(self, model: Model, settings: FeedSettings, controls: Controls | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        settings: FeedSettings,
+        controls: Controls | None = None,
+        experiments: Experiments = NO_EXPERIMENTS,
+    ) -> None:
         self.now = 0.0
         self.profiles: dict[str, bytes] = {}
-        self._controls = controls or Controls()
+        self._controls, self._experiments = controls or Controls(), experiments
         self._engine = self._new_engine(model, settings)
         self._symbols: dict[int, str] = {}
         self._articles: dict[int, Article] = {}
@@ -75,6 +82,10 @@ class Replay:
     def feeds(self, user_ids: Sequence[str]) -> Feeds:
         return self.engine.recommend(self.request(user_ids))
 
+    def feeds_by_variant(self, user_ids: Sequence[str]) -> Iterator[Feeds]:
+        for variant, profiles in self._experiments.split(self.request(user_ids).users).items():
+            yield self.engine.recommend(Request(profiles, variant=variant))
+
     def profile(self, user_id: str) -> dict[str, Any]:
         return describe(user_id, self.profiles[user_id], self._symbols, self._controls.corporate_actions)
 
@@ -88,7 +99,9 @@ class Replay:
         def fetch(keys: list[int]) -> list[Article | None]:
             return [self._articles.get(key) for key in keys]
 
-        engine = Engine(model, settings, self._controls, lambda: self.now, fetch=fetch)
+        engine = Engine(
+            model, settings, self._controls, lambda: self.now, fetch=fetch, experiments=self._experiments
+        )
         self._controls.use_master(engine.lists)
         return engine
 
@@ -139,4 +152,5 @@ def pushed_feeds(replay: Replay, log: Log) -> Iterator[Feeds]:
 
 
 def _feeds_in_batches(replay: Replay, user_ids: list[str]) -> Iterator[Feeds]:
-    return (replay.feeds(user_ids[start : start + BATCH]) for start in range(0, len(user_ids), BATCH))
+    for start in range(0, len(user_ids), BATCH):
+        yield from replay.feeds_by_variant(user_ids[start : start + BATCH])

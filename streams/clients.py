@@ -7,6 +7,7 @@ from typing import Protocol
 from models.alerts.settings import AlertSettings
 from models.events.settings import EventSettings
 from models.events.types import News, Rule
+from models.experiments.assignment import Experiments
 from models.ranking.settings import FeedSettings
 from models.storage.location import Location
 from streams.kafka.cluster import Cluster
@@ -46,6 +47,7 @@ class WorkerConfig:
     market_time_zone: str
     events: EventSettings
     feed: FeedSettings
+    experiments: Experiments
     alerts: AlertSettings
     worker: WorkerSettings
     audited: bool

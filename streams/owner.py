@@ -38,7 +38,8 @@ class PartitionOwner:
         self.overflow = OverflowCounter(clients, counter)
         self.expiry = ProfileExpiry(clients, serving, self.publisher)
         self.alerts = AlertSender(config, clients, serving)
-        self.assignment = Assignment(set(), 1, config.feed.size)
+        self._feed_size = serving.experiments.largest_feed(config.feed)
+        self.assignment = Assignment(set(), 1, self._feed_size)
         self._agents: list[Callable[[], Work]] = []
         self._running: asyncio.Task[object] | None = None
         self._rebalancing = asyncio.Lock()
@@ -51,7 +52,7 @@ class PartitionOwner:
         log.info("owning %d of %d partitions", len(partitions), count)
         async with self._rebalancing:
             await self._stop_agents()
-            self.assignment = Assignment(partitions, count, self._config.feed.size)
+            self.assignment = Assignment(partitions, count, self._feed_size)
             self._running = self._tasks.spawn(self._run_agents())
 
     async def release(self) -> None:

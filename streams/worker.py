@@ -40,7 +40,7 @@ class Worker:
     def __init__(self, config: WorkerConfig) -> None:
         self.registry = Registry(config.models)
         self._config, self._clients = config, Clients(config)
-        self._serving = ServingState()
+        self._serving = ServingState(config.experiments)
         self._profiles = ProfileLoader(self._clients, self._serving)
         self._popularity = PopularitySync(self._clients, self._serving)
         self._tasks = BackgroundTasks()

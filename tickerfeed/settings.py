@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, SecretStr, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, SecretStr, ValidationInfo, field_validator
 
 from batch.settings import AuditSettings, BatchSettings
 from models.alerts.settings import AlertSettings
 from models.embedding.settings import EmbeddingSettings
 from models.events.settings import EventSettings, is_time_zone
+from models.experiments.settings import ExperimentSettings, VariantSettings, check_experiments
 from models.graph.settings import MasterSettings
 from models.news.linking.settings import LinkingSettings
 from models.ranking.scoring.neural.settings import NeuralSettings
@@ -47,6 +48,7 @@ class Settings(BaseModel):
     linking: LinkingSettings = LinkingSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     feed: FeedSettings = FeedSettings()
+    experiments: dict[str, dict[str, VariantSettings]] = {}
     alerts: AlertSettings = AlertSettings()
     neural: NeuralSettings = NeuralSettings()
     batch: BatchSettings = BatchSettings()
@@ -122,6 +124,12 @@ class Settings(BaseModel):
             except (TypeError, ValueError, RedisError) as error:
                 raise ValueError(f"redis-py refuses an option after the '?': {error}") from None
         return url
+
+    @field_validator("experiments")
+    @classmethod
+    def _experiments(cls, experiments: ExperimentSettings, info: ValidationInfo) -> ExperimentSettings:
+        check_experiments(experiments, info.data.get("feed", FeedSettings()))
+        return experiments
 
     @field_validator("prefix")
     @classmethod

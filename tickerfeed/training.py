@@ -6,13 +6,15 @@ from pathlib import Path
 from batch.training.recipe import Recipe
 from models.events.files import Events, read_folder
 from models.events.listings import Listings
+from models.experiments.settings import rerankers_of
 from models.graph.master import Master, load_funds, load_prices, read_master, with_relations
 from models.graph.prices import Prices
 from tickerfeed.settings import Settings
 
 
 def recipe_from(settings: Settings, threads: int | None) -> Recipe:
-    return Recipe(settings.linking, settings.embedding, settings.feed, settings.neural, threads)
+    reranker = next(iter(rerankers_of(settings.experiments, settings.feed)), None)
+    return Recipe(settings.linking, settings.embedding, settings.feed, settings.neural, threads, reranker)
 
 
 def master_from(

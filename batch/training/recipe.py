@@ -29,6 +29,7 @@ class Recipe:
     feed: FeedSettings
     neural: NeuralSettings
     threads: int | None = None  # None is every core.
+    trial_reranker: str | None = None  # One that an experiment needs, though `feed` may not.
 
     def linker(
         self,
@@ -79,13 +80,13 @@ class Recipe:
 
     def with_reranker(self, model: Model, log: Log) -> Model:
         """Adds the neural model that the ranker needs, if it needs one."""
-        if self.feed.reranker is None:
+        if (name := self.feed.reranker or self.trial_reranker) is None:
             return model
         from models.reranker_training import with_reranker  # It imports torch.
 
         return with_reranker(
             model,
-            self.feed.reranker,
+            name,
             log,
             self.neural,
             self.feed,

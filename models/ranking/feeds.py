@@ -34,6 +34,9 @@ class Feeds:
     index: ArticleIndex  # `rows` are its rows only until articles are next added.
     reasons: ReasonWriter
     more: Flags | None = None  # (users,), if the request was paged: whether the list goes on.
+    holdout: bool = False  # The feeds are empty, so that the app shows its own.
+    teams: Indices | None = None  # If two rankers were interleaved: whose pick each item is, or -1.
+    rerank_skipped: bool = False
 
     def article_ids(self, user: int) -> list[str]:
         return [

@@ -8,6 +8,7 @@ from msgspec import Struct, json
 from xxhash import xxh3_64_hexdigest
 
 from models.events.times import rfc3339
+from models.experiments.interleaving import TEAMS
 from models.ranking.feeds import Feeds
 from streams.feeds.items import Item, headline_at
 
@@ -16,7 +17,7 @@ DEFAULT_VARIANT = "default"
 _RECORD = b'{"user_id":%b,"feed_id":"%b",%b,"items":[%b]}'
 
 
-class Feed(Struct, gc=False):
+class Feed(Struct, gc=False, kw_only=True, omit_defaults=True):
     """A record of the `recommendations` topic."""
 
     user_id: str
@@ -25,7 +26,10 @@ class Feed(Struct, gc=False):
     generated_at: str
     model: str
     variant: str
+    holdout: bool = False
+    rerank_skipped: bool = False
     items: list[Item]
+    teams: list[str | None] | None = None  # If two rankers were interleaved, whose pick each item is.
 
 
 def feed_id(user_id: str, seq: int) -> str:
@@ -55,12 +59,20 @@ class FeedEncoder:
             pieces[1::3] = json.encode(rounded.tolist())[1:-1].split(b",")
             pieces[2::3] = map(self._after_score.__getitem__, codes[shown].tolist())
         fields = {"seq": seq, "generated_at": rfc3339(feeds.generated_at), "model": feeds.model}
+        fields |= {name: True for name in ("holdout", "rerank_skipped") if getattr(feeds, name)}
         common = json.encode(fields | {"variant": feeds.variant or DEFAULT_VARIANT})[1:-1]
         bounds = pairwise(accumulate(counts, initial=0))
         items = (b"".join(pieces[3 * start : 3 * end])[:-1] for start, end in bounds)
-        return [
+        records = [
             _RECORD % (json.encode(user_id), feed_id(user_id, seq).encode(), common, own)
             for user_id, own in zip(user_ids, items, strict=True)
+        ]
+        if feeds.teams is None:
+            return records
+        teams = np.array([*TEAMS, None])[feeds.teams if users is None else feeds.teams[places]].tolist()
+        return [
+            b'%b,"teams":%b}' % (record[:-1], json.encode(own[:count]))
+            for record, own, count in zip(records, teams, counts, strict=True)
         ]
 
     def _follow(self, feeds: Feeds) -> None:

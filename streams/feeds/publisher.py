@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -70,7 +71,10 @@ class FeedPublisher:
 
             # No await from here until the feeds are noted: one model makes them, and no withdrawal slips by.
             known = {one: profile for one, profile in profiles.items() if profile}
-            sending = self._feeds(assignment, known, read.events, update.seq, if_new)
+            sending: list[Outgoing] = []
+            for variant, own in self._serving.experiments.split(known).items():
+                request = Request(own, variant=variant)
+                sending += self._feeds(assignment, request, read.events, update.seq, if_new)
             if if_new is None and len(known) < len(profiles):
                 sending += self._tombstones(assignment, [one for one in profiles if one not in known])
             if not sending:
@@ -90,15 +94,12 @@ class FeedPublisher:
     def _feeds(
         self,
         assignment: Assignment,
-        profiles: dict[str, bytes],
+        request: Request,
         events: Mapping[str, Sequence[Activity]],
         seq: int,
         if_new: Keys | None,
     ) -> list[Outgoing]:
-        if not profiles:
-            return []
-        user_ids = list(profiles)
-        feeds = self._recommend(profiles)
+        user_ids, feeds = list(request.users), self._recommend(request)
         keys, rows = feeds.keys, None
         if if_new is not None:
             held = (keys[:, :, None] == assignment.published.keys(user_ids)[:, None, :]).any(axis=2)
@@ -121,15 +122,15 @@ class FeedPublisher:
             assignment.published.remove(user_id)
         return [(user_id.encode(), None, b"") for user_id in gone]
 
-    def _recommend(self, profiles: dict[str, bytes]) -> Feeds:
-        engine, count = self._serving.engine, len(profiles)
-        if engine.model.reranker is None:
-            return engine.recommend(Request(profiles))
+    def _recommend(self, request: Request) -> Feeds:
+        engine, count = self._serving.engine, len(request.users)
+        if not engine.reranks(request.variant):
+            return engine.recommend(request)
         if self._clients.throttle.behind or count * self._rerank_seconds > self._settings.rerank_seconds:
             self._rerank_seconds *= 0.9  # So that one slow call does not switch it off for good.
             metrics.RERANK_SKIPS.inc(count)
-            return engine.recommend(Request(profiles, rerank=False))
+            return engine.recommend(replace(request, rerank=False))
         began = time.monotonic()
-        feeds = engine.recommend(Request(profiles))
+        feeds = engine.recommend(request)
         self._rerank_seconds = (time.monotonic() - began) / count
         return feeds

@@ -35,6 +35,7 @@ class ListQuery(NamedTuple):
     relevance: Callable[[WindowSnapshot], Floats] | None = None
     newest_first: bool = False
     position: PagePosition = FIRST_PAGE
+    variant: str | None = None
 
 
 class _Waiter(NamedTuple):
@@ -94,8 +95,12 @@ class ListServer:
     async def _answer(self, batch: list[_Waiter]) -> None:
         profiles = await self.profiles({waiter.user_id for waiter in batch})
         groups: defaultdict[ListQuery, list[_Waiter]] = defaultdict(list)
+        experiments = live_engine(self._backend).experiments
         for waiter in batch:
-            groups[waiter.query].append(waiter)
+            query = waiter.query
+            if query.surface == "feed" and (variant := experiments.variant_of(waiter.user_id)):
+                query = query._replace(variant=variant)
+            groups[query].append(waiter)
         for query, waiters in groups.items():
             for waiter, body in zip(waiters, self._pages(query, waiters, profiles), strict=True):
                 if not waiter.body.done():
@@ -108,6 +113,7 @@ class ListServer:
             query.surface,
             query.size,
             (*query.filters, EarlierPagesFilter(position)) if position.shown else query.filters,
+            variant=query.variant,
             relevance=query.relevance,
             newest_first=query.newest_first or position.is_full,
             paged=True,

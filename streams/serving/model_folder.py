@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 
 from models.errors import InputError
+from models.experiments.assignment import Experiments
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.registry.registry import Registry
@@ -23,9 +24,9 @@ LOAD_LIMIT_SECONDS = 300.0  # After this a load is given up, so that it cannot h
 
 
 class ModelFolder:
-    def __init__(self, registry: Registry, settings: FeedSettings) -> None:
+    def __init__(self, registry: Registry, settings: FeedSettings, experiments: Experiments) -> None:
         self.published_at = time.time()  # Of the model that was loaded last.
-        self._registry, self._settings = registry, settings
+        self._registry, self._settings, self._experiments = registry, settings, experiments
         self._had_model = False
         self._fault: str | None = None
         metrics.MODEL_FOLDER_READABLE.set(1)
@@ -59,7 +60,7 @@ class ModelFolder:
             model = read()
             published_at = self._registry.manifest(model.version).created_at
             pause()
-            warmed(model, self._settings)
+            warmed(model, self._settings, self._experiments)
             pause()
             return model, published_at
 

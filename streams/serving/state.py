@@ -8,6 +8,7 @@ from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Article, Rule
 from models.events.versions import StoryVersions
+from models.experiments.assignment import NO_EXPERIMENTS, Experiments
 from models.users.controls import Controls
 from streams.serving.withdrawals import Withdrawals
 
@@ -15,7 +16,8 @@ from streams.serving.withdrawals import Withdrawals
 class ServingState:
     """Each change also sets an event, which wakes the background agent that has to act on it."""
 
-    def __init__(self) -> None:
+    def __init__(self, experiments: Experiments = NO_EXPERIMENTS) -> None:
+        self.experiments = experiments
         self.controls = Controls()
         self.versions = StoryVersions()
         self.withdrawals = Withdrawals()

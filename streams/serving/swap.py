@@ -44,7 +44,7 @@ class ModelSwapper:
         throttle: BackgroundThrottle,
         tasks: BackgroundTasks,
     ) -> None:
-        self._folder = ModelFolder(registry, settings)
+        self._folder = ModelFolder(registry, settings, serving.experiments)
         self._serving, self._settings, self._throttle, self._tasks = serving, settings, throttle, tasks
         self._relinking: asyncio.Task[object] | None = None
         self._refused: str | None = None
@@ -64,7 +64,7 @@ class ModelSwapper:
 
     async def install(self, model: Model, articles: Sequence[Article]) -> None:
         """Makes `model` the live one, once it has taken in these articles."""
-        engine = Engine(model, self._settings, self._serving.controls)
+        engine = self._new_engine(model)
         articles = self._serving.versions.resolve(articles, engine.newest, self._settings.window)
         async for turn in self._throttle.slices(
             sorted(articles, key=lambda one: one.published_at), INSTALL_SLICE
@@ -89,7 +89,7 @@ class ModelSwapper:
         pause = self._throttle.pause_for_thread(hurry_at=began + LOAD_SECONDS)
         try:
             model = await self._folder.load(version, pause)
-            engine = await asyncio.to_thread(Engine, model, self._settings, serving.controls)
+            engine = await asyncio.to_thread(self._new_engine, model)
         except StorageUnavailable as error:
             log.warning("%s will be fetched again: %s", version, error)
             return
@@ -111,6 +111,9 @@ class ModelSwapper:
             metrics.MODEL_SWAPS.inc()
             log.info("the swap took %.1f s", time.monotonic() - began)
         self._start_relinking(engine)  # Again, to include the articles that arrived during the swap.
+
+    def _new_engine(self, model: Model) -> Engine:
+        return Engine(model, self._settings, self._serving.controls, experiments=self._serving.experiments)
 
     async def _carry_over(self, engine: Engine, articles: Sequence[Article]) -> None:
         """`articles` may grow meanwhile."""

@@ -9,6 +9,7 @@ from models.alerts.policy import AlertPolicy
 from models.alerts.settings import AlertSettings
 from models.engine import Engine
 from models.events.types import Click, Impression, News, PreferenceChange, Rule, Trade
+from models.experiments.assignment import Experiments
 from models.ranking.relevance.search import MatchesSearch
 from models.ranking.relevance.words import WordIndex
 from models.ranking.request import Request
@@ -21,9 +22,12 @@ from streams.serving.withdrawals import Withdrawals
 from streams.state.published import PublishedFeeds
 
 
-def warmed(model: Model, settings: FeedSettings) -> Model:
+def warmed(model: Model, settings: FeedSettings, experiments: Experiments) -> Model:
     """It uses an engine of its own, so any thread may call it. It also proves that the model works."""
-    engine, now = Engine(model, settings, Controls(), fetch=lambda keys: [None] * len(keys)), time.time()
+    engine, now = (
+        Engine(model, settings, Controls(), fetch=lambda keys: [None] * len(keys), experiments=experiments),
+        time.time(),
+    )
     security = model.graph.master.securities[0]
     model.graph.master_listings.symbol(security.symbol)
     news = [
@@ -33,6 +37,8 @@ def warmed(model: Model, settings: FeedSettings) -> Model:
     profile = fact_of(Trade("", security.symbol, "buy", now, "")) + fact_of(Click("", "read", now, ""))
     engine.add_reads(first_reads([profile], [2]))
     feeds = engine.recommend(Request({"": profile}, paged=True))
+    for variant in experiments.variants:
+        engine.recommend(Request({"": profile}, variant=variant))
     search = MatchesSearch(security.symbol, model.linker, WordIndex())
     engine.recommend(Request({"": profile}, "search", relevance=search))
     _warm_feedback(engine, profile, now)

@@ -49,6 +49,8 @@ class PublishedFeeds:
     def record(self, user_ids: Sequence[str], keys: Keys, active: Flags, now: float) -> list[bytes]:
         """Notes feeds that are being sent and which of their users just acted, and returns their records."""
         rows = self._rows_for(user_ids)
+        if missing := self.row["keys"].shape[0] - keys.shape[1]:  # Another variant's feeds are longer.
+            keys = np.pad(keys, ((0, 0), (0, missing)), constant_values=-1)
         self._rows["keys"][rows], self._rows["sent"][rows] = keys, now
         self._rows["active"][rows[active]] = now
         records: list[bytes] = self._rows[rows].view(f"V{self.row.itemsize}").tolist()

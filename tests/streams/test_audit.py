@@ -2,10 +2,13 @@
 
 import json
 import time
+from collections import Counter
 from contextlib import closing
 
 import polars as pl
 
+from batch.archive.archive import Archive
+from models.experiments.assignment import Experiments
 from models.registry.registry import Registry
 from tests.harness import wait_until
 from tests.streams.desk import Desk, ids
@@ -16,6 +19,10 @@ SETTINGS = """
 flush_seconds = 0.2
 [alerts]
 level = "all"
+[experiments.size]
+control = { share = 0.4, size = 12 }
+duel = { share = 0.3, interleave = "newest" }
+own = { share = 0.3, holdout = true }
 """
 
 
@@ -84,6 +91,19 @@ def test_the_trail_is_complete_after_kills_and_obeys_erase(site, model, pytestco
         batch.wait_until(lambda: pushed <= set(archived()["feed_id"]), "every feed")
         at = next(entry["at"] for entry in trail if entry.get("feed_id") == last["feed_id"])
         assert audit("u0", "--from", at, "--to", at) == [entry for entry in trail if entry["at"] == at]
+
+        variant_of = Experiments(site.settings.experiments).variant_of
+        assert all(feed["variant"] == variant_of(user) for user in users for feed in desk.feeds(user))
+        assert {one["variant"] for one in served} == {"size/control"}
+        held = [user for user in users if variant_of(user) == "size/own"]
+        for feed in (desk.feed(held[0]), workers[0].json(f"/v1/users/{held[0]}/feed")):
+            assert (feed["holdout"], feed["items"], feed.get("next")) == (True, [], None)
+        desk.click("u0", "old")
+        batch.wait_until(lambda: Archive(site.home / "archive").events(1).clicks, "the click")
+        lines = [line.split() for line in site.run("experiments", "report", "size").stdout.splitlines()]
+        counts = {line[0]: (int(line[1]), int(line[3])) for line in lines[2:5]}
+        sizes = Counter(variant_of(user).removeprefix("size/") for user in users)
+        assert counts == {name: (size, int(name == "control")) for name, size in sizes.items()}
 
         desk.control("erase", user_id="u0", at=time.time())
         batch.wait_until(lambda: set(archived()["user_id"]) == set(users[1:]), "the erasure")

@@ -24,6 +24,7 @@ def replay(
     from models.alerts.messages import Alert, Recall
     from models.alerts.policy import AlertPolicy
     from models.alerts.replay import replay_alerts
+    from models.experiments.assignment import Experiments
     from models.replay import Replay, pushed_feeds
     from models.users.controls import Controls
     from streams.feeds.encoding import FeedEncoder
@@ -33,7 +34,7 @@ def replay(
     settings, read_at = load_settings(), time.time()
     model = settings.registry.live()
     events = read_under_rules(folder, settings, model.graph.master)
-    player = Replay(model, settings.feed, Controls(events.rules))
+    player = Replay(model, settings.feed, Controls(events.rules), Experiments(settings.experiments))
     log = events.log(model.linker.link(events.news))
     encoder = FeedEncoder()
     for seq, feeds in enumerate(pushed_feeds(player, log), 1):

@@ -23,6 +23,7 @@ def worker() -> None:
 
 def worker_config(settings: "Settings") -> "WorkerConfig":
     from batch.archive.stored import open_archive
+    from models.experiments.assignment import Experiments
     from streams.clients import WorkerConfig
     from tickerfeed.history import ArchivedHistory
 
@@ -37,6 +38,7 @@ def worker_config(settings: "Settings") -> "WorkerConfig":
         market_time_zone=settings.market_time_zone,
         events=settings.events,
         feed=settings.feed,
+        experiments=Experiments(settings.experiments),
         alerts=settings.alerts,
         worker=settings.worker,
         audited=settings.audit.enabled,

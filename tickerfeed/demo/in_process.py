@@ -11,6 +11,7 @@ from models.alerts.replay import AlertReplay
 from models.engine import Engine
 from models.events.keys import key_of
 from models.events.types import Activity, News
+from models.experiments.assignment import Experiments
 from models.replay import Replay
 from streams.feeds.encoding import Feed, FeedEncoder, decode_feeds
 from tickerfeed.demo.day import Event, topic_of
@@ -24,7 +25,9 @@ class InProcess:
     def __init__(self, settings: Settings) -> None:
         self.registry, self.market = settings.registry, settings.events.market
         self._settings = settings
-        self._replay = Replay(self.registry.live(), settings.feed)
+        self._replay = Replay(
+            self.registry.live(), settings.feed, experiments=Experiments(settings.experiments)
+        )
         self._alerting = AlertReplay(self._replay, AlertPolicy(settings.alerts, settings.market_time_zone))
         self._encoder = FeedEncoder()
         self._alerts: dict[tuple[str, str], Alert] = {}  # Those of the latest batch.

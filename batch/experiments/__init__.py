@@ -1,0 +1,1 @@
+"""Reports on experiments, from the audit trail and the archive."""

@@ -1,0 +1,1 @@
+"""Online experiments: who gets which variant of the feed, and how the variants compare."""
