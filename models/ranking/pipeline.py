@@ -13,7 +13,7 @@ from models.ranking.request import Candidates, Context, Filter
 from models.ranking.retrieval.pool import CandidatePool, Retriever
 from models.ranking.row_sets import empty_row_sets
 from models.ranking.rules.selection import FeedRule, Selection
-from models.ranking.rules.versions import newer_versions, show_latest
+from models.ranking.rules.versions import newer_versions, restore_originals, show_latest
 from models.ranking.scoring.neural.stage import RerankStage
 from models.ranking.scoring.scorer import Scorer
 
@@ -60,6 +60,7 @@ class Pipeline:
         if selection.latest_versions and ((newer := context.window.cached(newer_versions))[rows] >= 0).any():
             chosen = rows.copy()
             show_latest(rows, newer, self.excluded(context))
+            restore_originals(rows, chosen, context.window.index)
             if selection.pinned is not None:
                 rows = np.where((chosen[:, :, None] == selection.pinned[:, None]).any(axis=2), chosen, rows)
         return rows, scores

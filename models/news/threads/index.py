@@ -80,6 +80,14 @@ class ThreadIndex:
         member = self._members.get(article_id)
         return member.thread if member else None
 
+    def is_copy(self, earlier: Article, later: Article) -> bool:
+        """Whether `later` says just what `earlier` does, and so is no newer a version of it."""
+        first, second = self._members.get(earlier.id), self._members.get(later.id)
+        if not first or not second or earlier.body != later.body or earlier.importance != later.importance:
+            return False
+        a, b = first.claim, second.claim
+        return a.title == b.title or (not b.revised and a.words == b.words and a.figures == b.figures)
+
     def forget_before(self, moment: float) -> None:
         """Sweeps only when the index has doubled, so the cost to an article is constant."""
         if len(self._members) < self._sweep_at:

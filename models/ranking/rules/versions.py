@@ -3,6 +3,7 @@
 import numpy as np
 
 from models.arrays import Indices, Records, leaf
+from models.ranking.index.articles import ArticleIndex
 from models.ranking.index.snapshot import WindowSnapshot
 from models.ranking.row_sets import has_row
 
@@ -20,6 +21,14 @@ def newer_versions(window: WindowSnapshot) -> Indices:
     newer = np.full(len(entries), -1, np.int32)
     newer[rows[1:][continues]] = rows[:-1][continues]
     return newer
+
+
+def restore_originals(feeds: Indices, chosen: Indices, index: ArticleIndex) -> None:
+    """Undoes `show_latest` where the later article is only a copy of the one that was `chosen`."""
+    changed = feeds != chosen
+    pairs = list(zip(chosen[changed].tolist(), feeds[changed].tolist(), strict=True))
+    copies = {pair: index.threads.is_copy(*index.articles_at(np.array(pair))) for pair in set(pairs)}
+    feeds[changed] = [pair[0] if copies[pair] else pair[1] for pair in pairs]
 
 
 @leaf

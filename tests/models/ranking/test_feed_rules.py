@@ -160,6 +160,14 @@ def test_the_latest_version_takes_the_place_that_the_first_had_won():
     assert "first" not in ids
 
 
+def test_a_mere_copy_does_not_displace_the_original_that_people_read():
+    titles = {"original": "Banka cuts its forecast", "copy": "BANKA CUTS FORECAST"}
+    desk = Desk(*(article(id_, "BANKA", title=titles[id_], at=NOON + n - 9) for n, id_ in enumerate(titles)))
+    for reader in range(30):
+        desk.read(f"u{reader}", "original")
+    assert desk.ids("ann") == ["original"]
+
+
 def test_the_version_before_is_shown_if_the_latest_is_withdrawn():
     desk = Desk(*versions(), controls=Controls([Rule("retract", "update", NOON)]))
     assert desk.ids("ann") == ["first"]
