@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 import numpy as np
+from kafka.errors import CoordinatorLoadInProgressError, CoordinatorNotAvailableError, NotCoordinatorError
 from redis.exceptions import LockError, RedisError
 
 from models.errors import InputError
@@ -28,6 +29,9 @@ from streams.state.shards import RepairInterrupted, ShardStore
 log = logging.getLogger(__name__)
 
 LOCK_SECONDS = 10  # How long a repair that was killed keeps others from starting.
+# A new cluster makes its topic of offsets when it is first asked for some, and refuses meanwhile.
+NO_COORDINATOR = (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError)
+COORDINATOR_SECONDS = 60
 KEEPS_LOSING = "Redis loses what is restored to it: give it memory, and set maxmemory-policy noeviction"
 
 
@@ -142,7 +146,10 @@ async def repairer_for_command(
     connection: RedisConnection, cluster: Cluster, history: HistorySource
 ) -> AsyncIterator[Repairer]:
     """Unlike a worker's, it waits out no outage. Closes the connection."""
-    kafka = Dependency("kafka", lambda _: False)
+    deadline = time.monotonic() + COORDINATOR_SECONDS
+    kafka = Dependency(
+        "kafka", lambda error: isinstance(error, NO_COORDINATOR) and time.monotonic() < deadline
+    )
     topics = TopicMonitor(cluster, kafka)
     try:
         yield Repairer(connection, cluster, kafka, topics, history)
