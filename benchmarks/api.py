@@ -23,7 +23,7 @@ _LENGTH = re.compile(rb"Content-Length: (\d+)")
 
 def run(data: Path, quick: bool) -> None:
     market = Market.simulated()
-    users, count = (10_000, 20_000) if quick else (100_000, 100_000)
+    users, count = (5000, 15_000) if quick else (100_000, 100_000)
     with servers() as where, HttpRig(*where, market, users) as rig:
         rig.start(HISTORY)
         compare(rig, count)
