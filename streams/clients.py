@@ -17,6 +17,8 @@ from streams.repair.estimates import EstimatedProfiles
 from streams.repair.history import HistorySource
 from streams.runtime.outages import Dependency, kafka_is_down, redis_is_down
 from streams.runtime.throttle import BackgroundThrottle
+from streams.schema_registry.service import SchemaService
+from streams.schema_registry.settings import SchemaRegistrySettings
 from streams.settings import WorkerSettings
 from streams.state.alerts import AlertStore
 from streams.state.articles import ArticleStore
@@ -50,6 +52,7 @@ class WorkerConfig:
     experiments: Experiments
     alerts: AlertSettings
     worker: WorkerSettings
+    schema_registry: SchemaRegistrySettings
     audited: bool
 
 
@@ -59,6 +62,7 @@ class Clients:
         self.kafka = Dependency("kafka", kafka_is_down)
         self.connection = RedisConnection(config.redis_url, config.cluster.prefix, config.worker)
         self.redis = Dependency("redis", redis_is_down, self.connection.reconnect)
+        self.schemas = SchemaService(config.schema_registry)
         self.checkpoints = Checkpoints()
         self.profiles = ProfileStore(self.connection, self.checkpoints)
         self.estimates = EstimatedProfiles(self.connection)
@@ -72,7 +76,7 @@ class Clients:
         self._producers: list[BatchProducer] = []
 
     def producer(self) -> BatchProducer:
-        self._producers.append(BatchProducer(self.cluster, self.kafka))
+        self._producers.append(BatchProducer(self.cluster, self.kafka, self.schemas.encoders))
         return self._producers[-1]
 
     async def close(self) -> None:

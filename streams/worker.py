@@ -19,6 +19,7 @@ from streams.ingest.decoding import RecordDecoder
 from streams.kafka.faust_app import BatchingApp
 from streams.kafka.inspection import delay_compaction, require_sound_topics
 from streams.kafka.served import ServedLog
+from streams.outputs import OUTPUT_TYPES
 from streams.owner import PartitionOwner
 from streams.repair.guard import StateGuard
 from streams.repair.repairer import Repairer
@@ -102,6 +103,7 @@ class Worker:
             await clients.kafka.retry(partial(asyncio.to_thread, delay_compaction, clients.cluster))
         await clients.redis.retry(clients.connection.state)
         await clients.redis.retry(clients.connection.server_info)
+        await clients.schemas.register_outputs(clients.cluster.topic, OUTPUT_TYPES)
         model = await self._swapper.first_model()
         gc.collect()
         gc.freeze()  # Or each full collection would stall the loop to walk all of numba, torch and Faust.
@@ -139,7 +141,8 @@ class Worker:
         return None if self._stage else self._serving.engine
 
     def waiting_for(self) -> list[str]:
-        down = [service.name for service in (self._clients.kafka, self._clients.redis) if not service.up]
+        services = self._clients.kafka, self._clients.redis, self._clients.schemas
+        down = [service.name for service in services if not service.up]
         down += ["redis repair"] * self._guard.repairing
         return [*down, self._stage] if self._stage else down
 

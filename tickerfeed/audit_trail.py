@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from models.errors import InputError
+from streams.schema_registry.frames import FrameReader
 from tickerfeed.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,7 +25,8 @@ def audit_trail(settings: Settings, user_id: str, start: float = 0.0, end: float
     if not settings.audit.enabled and not settings.audit_folder.exists():
         raise InputError("there is no audit trail, because [audit] enabled is false")
     cluster = settings.cluster if settings.audit.enabled else None
-    trail = look_up(audit_archive(settings), cluster, user_id, start, end)
+    as_json = FrameReader(settings.schema_registry).as_json
+    trail = look_up(audit_archive(settings), cluster, user_id, start, end, as_json)
     if cluster is None:
         trail.warnings.append("[audit] enabled is false, so nothing is being added to the trail")
     elif not settings.audit_folder.exists():

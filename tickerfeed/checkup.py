@@ -11,6 +11,7 @@ from streams.kafka.cluster import count_brokers
 from streams.kafka.inspection import data_losses, describe_topics, early_compaction, weaknesses
 from streams.kafka.settings import ROLES
 from streams.runtime.tasks import start_thread
+from streams.schema_registry.client import SchemaClient
 from tickerfeed.failures import explain
 from tickerfeed.findings import Finding
 from tickerfeed.gap_checks import check_gaps
@@ -31,6 +32,7 @@ def check_everything(settings: Settings) -> Iterator[Finding]:
         )
         return
     checks = {"settings": check_settings, "kafka": check_kafka, "redis": check_redis, "model": check_model}
+    checks["schemas"] = check_schema_registry
     for subject, check in checks.items():
         try:
             yield from check(settings)
@@ -81,6 +83,14 @@ def check_kafka(settings: Settings) -> Iterator[Finding]:
         findings.append(Finding("FAILED", "topics", f"missing {missing}: {advice}"))
     yield from findings or [Finding("ok", "topics", f"all {len(topics)} are there")]
     yield from check_gaps(settings)
+
+
+def check_schema_registry(settings: Settings) -> Iterator[Finding]:
+    if (registry := settings.schema_registry).url:
+        SchemaClient(registry).check()
+        yield Finding("ok", "schemas", f"a Schema Registry at {registry.url}")
+        if registry.password and not registry.uses_tls:
+            yield Finding("warning", "schemas", "http:// does not encrypt the password: use https://")
 
 
 def check_model(settings: Settings) -> Iterator[Finding]:

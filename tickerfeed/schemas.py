@@ -7,16 +7,13 @@ from typing import Any
 
 import msgspec
 
-from models.alerts.messages import Alert, Recall
 from models.events.kinds import EVENT_KINDS
-from streams.feeds.encoding import Feed
 from streams.ingest.decoding import DeadLetter
+from streams.outputs import OUTPUT_TYPES
 
 _TYPES = {
     **{kind.name: kind.record for kind in EVENT_KINDS},
-    "recommendations": Feed,
-    "alerts": Alert,
-    "recalls": Recall,
+    **OUTPUT_TYPES,
     "dead-letters": DeadLetter,
 }
 _FORMS = {kind.name: list(kind.forms) for kind in EVENT_KINDS if kind.forms}

@@ -23,6 +23,7 @@ from models.storage.location import Location, parse_location
 from streams.kafka.cluster import Cluster
 from streams.kafka.settings import KafkaSettings, TopicSettings
 from streams.polling.settings import IngestSettings
+from streams.schema_registry.settings import SchemaRegistrySettings
 from streams.settings import WorkerSettings
 from tickerfeed.settings_reader import read_settings
 
@@ -54,6 +55,7 @@ class Settings(BaseModel):
     batch: BatchSettings = BatchSettings()
     audit: AuditSettings = AuditSettings()
     kafka_client: KafkaSettings = KafkaSettings()
+    schema_registry: SchemaRegistrySettings = SchemaRegistrySettings()
     topics: TopicSettings = TopicSettings()
     worker: WorkerSettings = WorkerSettings()
 

@@ -12,7 +12,7 @@ from batch.archive.gaps import read_gaps
 from batch.archive.reader import KafkaAccess
 from batch.audit.archive import AuditArchive
 from batch.audit.erasures import with_requests, without_erased
-from batch.audit.reader import AuditEvent, AuditReader
+from batch.audit.reader import PLAIN_JSON, AuditEvent, AuditReader, JsonOf
 from batch.audit.records import Delivery, entries_of, rows_of, user_key
 from models.events.times import rfc3339
 
@@ -28,6 +28,7 @@ def look_up(
     user_id: str,
     start: float = 0.0,
     end: float = math.inf,
+    as_json: JsonOf = PLAIN_JSON,
 ) -> AuditTrail:
     """From `start` on and before `end`, in Unix seconds. Without a cluster, only the archive is read."""
     # Taken before any row is read, so that a running archiver can cause an overlap but no gap.
@@ -36,11 +37,13 @@ def look_up(
     warnings = []
     if cluster:
         try:
-            with closing(AuditReader(cluster, offsets, user_id)) as reader:
+            with closing(AuditReader(cluster, offsets, user_id, as_json=as_json)) as reader:
                 recent = list(reader.drain())
                 gaps += reader.gaps
         except (KafkaError, ConnectionError) as error:
-            warnings.append(f"Kafka is away, so what the archive lacks so far is left out: {error}")
+            warnings.append(
+                f"Kafka or its registry is away, so what the archive lacks so far is left out: {error}"
+            )
     warnings += [f"at {rfc3339(gap.at)}, {gap.text}" for gap in gaps if gap.at >= start]
 
     parts = [rows_of([event for event in recent if isinstance(event, Delivery)])]

@@ -1,5 +1,7 @@
 """Reads what was sent to users from the topics that carried it, so workers write no second copy of a feed."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -14,6 +16,8 @@ from models.events.keys import key_of
 KINDS = {"recommendations": "feed", "served": "served", "alerts": "alert", "recalls": "recall"}
 
 AuditEvent = Delivery | EraseRequest | FeedTombstone
+JsonOf = Callable[[Any], bytes]  # A Kafka record's value as JSON, which it is not if outputs are in Avro.
+PLAIN_JSON: JsonOf = attrgetter("value")
 
 
 class _Notice(SentItem, gc=False, kw_only=True):
@@ -39,9 +43,11 @@ class AuditReader(TopicReader):
         user_id: str | None = None,
         *,
         erasures_only: bool = False,
+        as_json: JsonOf = PLAIN_JSON,
     ) -> None:
         """With a `user_id`, other users' records are passed over."""
         super().__init__(cluster, offsets, ["rules"] if erasures_only else ["rules", *KINDS])
+        self._as_json = as_json
         self._only = None if user_id is None else user_id.encode()
         self._next_feed: dict[int, int] = {}  # By partition.
         self._resumed = bool(offsets)
@@ -64,8 +70,9 @@ class AuditReader(TopicReader):
                 return []
             until = max(int(rule.at * 1000), record.timestamp)
             return [EraseRequest(key_of(rule.subject), None if rule.undated else rule.at, until)]
+        value = self._as_json(record)
         try:
-            sent = _as_list(record.value) if role in ("alerts", "recalls") else _decode_list(record.value)
+            sent = _as_list(value) if role in ("alerts", "recalls") else _decode_list(value)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise wire.Foreign(f"is not a Tickerfeed record ({error})") from None
         return [Delivery(KINDS[role], record.timestamp, sent)]

@@ -13,7 +13,7 @@ CHANGE_KEYS = frozenset(("payload", "op", "__deleted", "__op"))  # A change even
 _EPOCH = datetime(1970, 1, 1)
 # Microseconds in each type's unit, and how it is written. Such columns hold a clock's reading, with no zone.
 _DAY, _MOMENT, _CLOCK = "%Y-%m-%d", "%Y-%m-%dT%H:%M:%S.%f", "%H:%M:%S.%f"
-_TIME_TYPES = {
+TIME_TYPES = {
     "io.debezium.time.Date": (86400e6, _DAY),
     "io.debezium.time.Timestamp": (1e3, _MOMENT),
     "io.debezium.time.MicroTimestamp": (1, _MOMENT),
@@ -24,7 +24,8 @@ _TIME_TYPES = {
     "org.apache.kafka.connect.data.Date": (86400e6, _DAY),
     "org.apache.kafka.connect.data.Time": (1e3, _CLOCK),
 }
-_DECIMAL = "org.apache.kafka.connect.data.Decimal"
+DECIMAL = "org.apache.kafka.connect.data.Decimal"
+VARIABLE_DECIMAL = "io.debezium.data.VariableScaleDecimal"
 _UNAVAILABLE = "__debezium_unavailable_value"  # A large column that the update left as it was.
 
 
@@ -70,17 +71,28 @@ def _plain(value: Any, schema: Document) -> Any:
     kind = schema.get("name")
     if isinstance(value, dict) and value.keys() == {"scale", "value"}:
         return _decimal(value["value"], value["scale"])
-    if kind == _DECIMAL and isinstance(value, str):
+    if kind == DECIMAL and isinstance(value, str):
         return _decimal(value, schema["parameters"]["scale"])
-    if kind in _TIME_TYPES and isinstance(value, int):
-        microseconds, form = _TIME_TYPES[kind]
-        return (_EPOCH + timedelta(microseconds=value * microseconds)).strftime(form)
+    if kind in TIME_TYPES and isinstance(value, int):
+        return time_text(kind, value)
     return None if value == _UNAVAILABLE else value
 
 
+def time_text(kind: str, value: int) -> str | int:
+    """A value off the calendar, such as PostgreSQL's infinity, stays a number: its column may go unused."""
+    microseconds, form = TIME_TYPES[kind]
+    try:
+        return (_EPOCH + timedelta(microseconds=value * microseconds)).strftime(form)
+    except OverflowError:
+        return value
+
+
 def _decimal(encoded: str, scale: int | str) -> str:
+    return f"{scaled_decimal(b64decode(encoded, validate=True), scale):f}"
+
+
+def scaled_decimal(unscaled: bytes, scale: int | str) -> Decimal:
     """The unscaled integer is in two's complement, big end first."""
     if abs(int(scale)) > 100:
         raise ValueError
-    unscaled = int.from_bytes(b64decode(encoded, validate=True), "big", signed=True)
-    return f"{Decimal(f'{unscaled}E{-int(scale)}'):f}"
+    return Decimal(f"{int.from_bytes(unscaled, 'big', signed=True)}E{-int(scale)}")

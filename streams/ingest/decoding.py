@@ -13,12 +13,14 @@ from aiokafka.errors import MessageSizeTooLargeError
 from models.errors import InputError
 from models.events.decode import Decoder
 from models.events.kinds import EVENT_KINDS, NEWS
+from models.events.records import MAX_RECORD_BYTES
 from models.events.settings import EventSettings
 from models.registry.model import Model
 from streams.clients import Clients
 from streams.kafka.faust_app import Batch
 from streams.kafka.topics import MAX_INPUT_BYTES, PLACE_HEADER
 from streams.runtime import metrics
+from streams.schema_registry.frames import ABOVE_FRAMES
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,7 @@ class DeadLetter(msgspec.Struct):
 
 class Refusal(NamedTuple):
     record: ConsumerRecord
+    value: bytes  # With its schema's id, even if that came in a header, which `redrive` does not send.
     place: str
     error: str
 
@@ -50,7 +53,7 @@ class RecordDecoder:
 
     def __init__(self, clients: Clients, settings: EventSettings, model: Callable[[], Model]) -> None:
         self._model = model
-        self._clients = clients
+        self._schemas = clients.schemas
         self._producer = clients.producer()
         self._roles = {clients.cluster.topic(kind.name): kind.name for kind in EVENT_KINDS}
         self._decoder = decoder = Decoder(settings)
@@ -64,6 +67,7 @@ class RecordDecoder:
 
         `admit` is shown each event in turn, and refuses it by raising InputError.
         """
+        await self._schemas.fetch_for(batch.records)
         events, stamps, refusals = self.decode(batch.records, batch.topic_id, admit)
         if refusals:
             await self._refuse(refusals)
@@ -74,7 +78,9 @@ class RecordDecoder:
     def decode(
         self, records: Sequence[ConsumerRecord], topic_id: str, admit: Callable[[Any], None] | None = None
     ) -> tuple[list[Any], list[int], list[Refusal]]:
+        """Blocks to fetch a framed record's schema, so on the event loop await `schemas.fetch_for` first."""
         events, stamps, refusals = [], [], []
+        frames = self._schemas.frames
         self._decoder.listings = self._model().graph.master_listings
         for record in records:
             if record.value is None:
@@ -88,13 +94,16 @@ class RecordDecoder:
                 # A correction often shares its original's millisecond, and then the later offset wins.
                 received += record.offset % 1000 * 1e-6
             try:
-                for event in self._decode[record.topic](record.value, place, received):
+                payload = record.value
+                if (record.headers or payload < ABOVE_FRAMES) and len(payload) <= MAX_RECORD_BYTES:
+                    payload = frames.as_json(record, keep_empty=self._roles[record.topic] == "positions")
+                for event in self._decode[record.topic](payload, place, received):
                     if admit:
                         admit(event)
                     events.append(event)
                     stamps.append(record.timestamp)
             except InputError as error:
-                refusals.append(Refusal(record, place, str(error)))
+                refusals.append(Refusal(record, frames.whole_value(record), place, str(error)))
         return events, stamps, refusals
 
     async def _refuse(self, refusals: list[Refusal]) -> None:
@@ -112,7 +121,7 @@ class RecordDecoder:
             metrics.DEAD_LETTERS.labels(self._roles[topic]).inc(count)
         if time.monotonic() > self._quiet_until:
             self._quiet_until = time.monotonic() + LOG_SECONDS
-            record, _, error = refusals[0]
+            record, *_, error = refusals[0]
             log.warning(
                 "dead letter from %s[%d] at offset %d: %s",
                 record.topic,
@@ -129,8 +138,8 @@ def _letter(refusal: Refusal, limit: int) -> bytes:
         record.partition,
         record.offset,
         refusal.error,
-        record.value[:limit],
-        len(record.value) > limit,
+        refusal.value[:limit],
+        len(refusal.value) > limit,
         refusal.place,
         record.timestamp,
     )

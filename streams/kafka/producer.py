@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from aiokafka import AIOKafkaProducer, TopicPartition
 
@@ -24,8 +24,14 @@ SAMPLE_RECORDS = 200  # Of each partition, to tell whether its keys were placed 
 class BatchProducer:
     """Not for concurrent calls. Each agent has its own, so that none waits behind another's request."""
 
-    def __init__(self, cluster: Cluster, kafka: Dependency) -> None:
-        self._cluster, self._kafka = cluster, kafka
+    def __init__(
+        self,
+        cluster: Cluster,
+        kafka: Dependency,
+        encoders: Mapping[str, Callable[[bytes], bytes]] | None = None,
+    ) -> None:
+        """`encoders` rewrite the values of the roles that they name."""
+        self._cluster, self._kafka, self._encoders = cluster, kafka, encoders
         self._producer: AIOKafkaProducer | None = None
         self._sent = 0
         self._grown: dict[tuple[str, int], bool] = {}  # By topic and number of partitions.
@@ -41,6 +47,8 @@ class BatchProducer:
 
         A value of None is a tombstone, and goes to every partition that may hold its key.
         """
+        if self._encoders and (encode := self._encoders.get(role)):
+            values = [value and encode(value) for value in values]
         if keys:
             topic, times = self._cluster.topic(role), stamps or [round(time.time() * 1000)] * len(keys)
             cause = f"a write to {topic} is not confirmed; `tickerfeed doctor` checks its in-sync replicas"

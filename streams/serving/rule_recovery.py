@@ -48,6 +48,7 @@ async def rules_from_inputs(clients: Clients, decoder: InputDecoder, *, routed: 
             consumer.seek(partition, 0 if routed else start)
         async for record in records_until(consumer, ends):
             if record.offset < ends[TopicPartition(record.topic, record.partition)]:
+                await clients.schemas.fetch_for([record])
                 events, *_ = decoder.decode([record], ids[record.topic])
                 rules |= {rule_of(event) for event in events if isinstance(event, Control | Retraction)}
     return rules

@@ -20,6 +20,7 @@ def batch() -> None:
     from batch.training.scheduler import Scheduler
     from batch.worker import run_worker
     from models.storage.errors import retry_in_outage
+    from streams.schema_registry.frames import FrameReader
     from tickerfeed.audit_trail import audit_archive
     from tickerfeed.settings import load_settings
 
@@ -44,7 +45,10 @@ def batch() -> None:
     ]
     # A trail that is no longer added to is still erased from, and still expires.
     if settings.audit.enabled or retry_in_outage(settings.audit_folder.exists):
-        reader = partial(AuditReader, settings.cluster, erasures_only=not settings.audit.enabled)
+        as_json = FrameReader(settings.schema_registry).as_json
+        reader = partial(
+            AuditReader, settings.cluster, erasures_only=not settings.audit.enabled, as_json=as_json
+        )
         trail, days = retry_in_outage(lambda: audit_archive(settings)), settings.audit.days
         archivers.append(archiver(trail, reader, metrics.audit, flush_events=20_000, keep_days=days))
     # -P keeps a folder named `models` or `batch` in the working directory from shadowing ours.

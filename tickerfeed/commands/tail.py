@@ -17,9 +17,12 @@ def tail(
     """Print a topic's latest records, one to a line, and follow it."""
     from streams.kafka.settings import ROLES
     from streams.kafka.tail import tail_lines
+    from streams.schema_registry.frames import FrameReader
     from tickerfeed.settings import load_settings
 
-    cluster = load_settings().cluster
+    settings = load_settings()
+    cluster, frames = settings.cluster, FrameReader(settings.schema_registry)
     name = cluster.topic(topic) if topic.replace("-", "_") in ROLES else topic
-    for line in tail_lines(cluster, name, last=None if everything else last, key=key, follow=follow):
+    count = None if everything else last
+    for line in tail_lines(cluster, name, last=count, key=key, follow=follow, frames=frames):
         print(line, flush=follow)

@@ -41,5 +41,6 @@ def worker_config(settings: "Settings") -> "WorkerConfig":
         experiments=Experiments(settings.experiments),
         alerts=settings.alerts,
         worker=settings.worker,
+        schema_registry=settings.schema_registry,
         audited=settings.audit.enabled,
     )
