@@ -12,19 +12,20 @@ from models.events.debezium import TIME_TYPES, VARIABLE_DECIMAL, scaled_decimal,
 from streams.schema_registry.client import WriterSchema
 from streams.schema_registry.numbers import exact_number, widened
 
+
+def _decimal(value: Any, schema: Any, _: Any) -> Any:
+    parts = (value["value"], value["scale"]) if isinstance(value, dict) else (value, schema.get("scale", 0))
+    return exact_number(scaled_decimal(*parts))
+
+
+def _clock_reading(value: Any, schema: Any, _: Any) -> Any:
+    return time_text(schema["connect.name"], value)
+
+
 # Logical types of our own, which `_annotated` gives to the parts of a schema that need converting.
-_CONVERTERS: dict[str, Callable[..., Any]] = {
-    "float-shortest": lambda value, *_: widened(value),
-    "record-exact": lambda value, *_: exact_number(scaled_decimal(value["value"], value["scale"])),
-    **dict.fromkeys(
-        ("bytes-exact", "fixed-exact"),
-        lambda value, schema, _: exact_number(scaled_decimal(value, schema.get("scale", 0))),
-    ),
-    **dict.fromkeys(
-        ("int-connect", "long-connect"), lambda value, schema, _: time_text(schema["connect.name"], value)
-    ),
-}
-LOGICAL_READERS.update(_CONVERTERS)
+LOGICAL_READERS.update(dict.fromkeys(("bytes-exact", "fixed-exact", "record-exact"), _decimal))
+LOGICAL_READERS.update(dict.fromkeys(("int-connect", "long-connect"), _clock_reading))
+LOGICAL_READERS["float-shortest"] = lambda value, *_: widened(value)
 
 
 def reader(schema: WriterSchema) -> Callable[[bytes, bool], bytes]:

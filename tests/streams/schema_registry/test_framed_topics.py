@@ -17,7 +17,7 @@ from streams.serving.rule_recovery import rules_from_inputs
 from tests.streams.schema_registry.producers import OPTIONS, TRADE, proto, record
 from tests.streams.schema_registry.servers import LOGIN, PASSWORD, USERNAME
 from tickerfeed.audit_trail import audit_trail
-from tickerfeed.checkup import check_schema_registry
+from tickerfeed.checkup import check_everything, check_schema_registry
 from tickerfeed.commands.worker import worker_config
 from tickerfeed.input_history import read_input_activity
 
@@ -139,7 +139,8 @@ def test_an_outage_is_waited_out(site, stand_in, monkeypatch):
         site.worker.wait_until(
             lambda: "schema registry" in site.worker.get("/readyz")[1], "/readyz to say so"
         )
-        assert "FAILED   schemas   the Schema Registry at" in site.run("doctor", status=1).stdout
+        (finding,) = (one for one in check_everything(site.settings) if one.subject == "schemas")
+        assert finding.verdict == "FAILED" and "answers 503" in finding.text
         assert not holds(site, "patient")
     site.worker.wait_until(lambda: holds(site, "patient"))
     site.worker.ready()

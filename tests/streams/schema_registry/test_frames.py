@@ -1,6 +1,7 @@
 """What framed records are read as. With --long, most tests also run against Apicurio."""
 
 import json
+import socket
 import sys
 from base64 import b64encode
 from dataclasses import replace
@@ -223,6 +224,20 @@ def test_what_is_no_records_fault_is_an_outage_that_shows_no_credentials(stand_i
     for status in (403, 429, 500, 503):
         monkeypatch.setattr(stand_in, "failure", status)
         assert f"answers {status}" in cause(right)
+
+
+def test_the_next_url_is_tried(stand_in):
+    with socket.socket() as unanswering:
+        unanswering.bind(("127.0.0.1", 0))
+        urls = f"https://127.0.0.1:{unanswering.getsockname()[1]}, {stand_in.url}"
+        frames = FrameReader(replace(stand_in.settings, url=urls))
+        assert b'"ann"' in frames.as_json(kafka_record(stand_in.write.avro("second", TRADE, BUY)))
+
+
+def test_an_incompatible_output_schema_is_not_waited_out(stand_in, monkeypatch):
+    monkeypatch.setattr(stand_in, "failure", 409)
+    with pytest.raises(InputError, match="alerts-value as incompatible"):
+        avro_encoder(SchemaClient(stand_in.settings), "alerts", Recall)
 
 
 def test_confluents_deserializer_reads_an_output(server):
