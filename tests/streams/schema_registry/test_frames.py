@@ -24,6 +24,9 @@ from models.events.decode import Decoder
 from models.events.kinds import KIND_NAMED
 from models.events.settings import EventSettings
 from models.events.types import Retraction
+from models.ranking.reasons.wording import Reason
+from streams.feeds.encoding import Feed
+from streams.feeds.items import Item
 from streams.schema_registry.client import RegistryUnavailable, SchemaClient
 from streams.schema_registry.frames import FrameReader
 from streams.schema_registry.outputs import avro_encoder
@@ -245,6 +248,17 @@ def test_confluents_deserializer_reads_an_output(server):
     value = avro_encoder(SchemaClient(server.settings), "recalls", Recall)(recall)
     read = AvroDeserializer(server.write.client, conf=dict(OPTIONS))
     assert read(value, SerializationContext("recalls", MessageField.VALUE)) == json.loads(recall)
+
+
+@pytest.mark.parametrize("experiment", [{}, {"holdout": True, "rerank_skipped": True, "teams": ["a", None]}])
+def test_a_feed_loses_nothing_in_avro(server, experiment):
+    item = Item(
+        "s", "苹果", "", "wire", "2026-03-02", ["AAPL"], 0.3, "s", 0.1234, Reason("kind", "text", ["a"])
+    )
+    names = dict.fromkeys(("user_id", "feed_id", "generated_at", "model", "variant"), "text")
+    feed = Feed(**names, seq=2**60, items=[item, item], **experiment)
+    value = avro_encoder(SchemaClient(server.settings), "feeds", Feed)(fast_json.encode(feed))
+    assert fast_json.decode(FrameReader(server.settings).as_json(kafka_record(value)), type=Feed) == feed
 
 
 def test_an_account_that_may_only_read_uses_a_registered_schema(stand_in, monkeypatch):
