@@ -1,4 +1,4 @@
-# Everything on one machine, with ports on loopback only. See docs/deployment.md.
+# Everything on one machine, with ports on loopback only. See docs/guides/deployment.md.
 name: tickerfeed
 
 x-tickerfeed: &tickerfeed

@@ -1,4 +1,4 @@
-# Tickerfeed beside a Kafka and a Redis that you already run. See docs/deployment.md.
+# Tickerfeed beside a Kafka and a Redis that you already run. See docs/guides/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [home.yaml, home-owner.yaml, worker.yaml, scaling.yaml, batch.yaml]

@@ -1,4 +1,4 @@
-# Each alert has a section of its name in docs/runbook.md, and a test in rules_test.yml.
+# Each alert has a section of its name in docs/guides/runbook.md, and a test in rules_test.yml.
 groups:
   - name: tickerfeed
     rules:
@@ -8,7 +8,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: No worker is ready, so no feed or alert is going out.
-          runbook: docs/runbook.md#tickerfeednoworkerready
+          runbook: docs/guides/runbook.md#tickerfeednoworkerready
 
       - alert: TickerfeedWorkerNotReady
         expr: tickerfeed_ready == 0
@@ -16,14 +16,14 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: "{{ $labels.instance }} is waiting for Kafka, Redis or a model."
-          runbook: docs/runbook.md#tickerfeedworkernotready
+          runbook: docs/guides/runbook.md#tickerfeedworkernotready
 
       - alert: TickerfeedRedisLostData
         expr: time() - max(tickerfeed_state_lost_timestamp_seconds > 0) < 3600
         labels: { severity: page }
         annotations:
           summary: Redis lost data, and the workers began to repair it.
-          runbook: docs/runbook.md#tickerfeedredislostdata
+          runbook: docs/guides/runbook.md#tickerfeedredislostdata
 
       - alert: TickerfeedLagging
         expr: sum by (topic) (tickerfeed_lag) > 10000
@@ -31,7 +31,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: The workers are {{ $value | humanize }} records behind on {{ $labels.topic }}.
-          runbook: docs/runbook.md#tickerfeedlagging
+          runbook: docs/guides/runbook.md#tickerfeedlagging
 
       - alert: TickerfeedSlowFeeds
         expr: histogram_quantile(0.99, sum by (le) (rate(tickerfeed_event_to_feed_seconds_bucket[5m]))) > 1
@@ -39,7 +39,7 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: Over 1% of trades and clicks wait more than a second for their feed.
-          runbook: docs/runbook.md#tickerfeedslowfeeds
+          runbook: docs/guides/runbook.md#tickerfeedslowfeeds
 
       - alert: TickerfeedNewsSilent
         # Trades stand for market hours, so that nights and holidays raise nothing in any time zone.
@@ -50,14 +50,14 @@ groups:
         labels: { severity: page }
         annotations:
           summary: Users are trading, but there is no story from the last hour.
-          runbook: docs/runbook.md#tickerfeednewssilent
+          runbook: docs/guides/runbook.md#tickerfeednewssilent
 
       - alert: TickerfeedDeadLetters
         expr: sum by (topic) (increase(tickerfeed_dead_letters_total[15m])) > 0
         labels: { severity: ticket }
         annotations:
           summary: Records from {{ $labels.topic }} were refused.
-          runbook: docs/runbook.md#tickerfeeddeadletters
+          runbook: docs/guides/runbook.md#tickerfeeddeadletters
 
       - alert: TickerfeedLinkRateFalling
         expr: |
@@ -67,7 +67,7 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: Far fewer stories than usual name anything in the master.
-          runbook: docs/runbook.md#tickerfeedlinkratefalling
+          runbook: docs/guides/runbook.md#tickerfeedlinkratefalling
 
       - alert: TickerfeedModelStale
         expr: max(tickerfeed_model_age_seconds) > 50 * 3600
@@ -75,21 +75,21 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: The live model is over 50 hours old.
-          runbook: docs/runbook.md#tickerfeedmodelstale
+          runbook: docs/guides/runbook.md#tickerfeedmodelstale
 
       - alert: TickerfeedModelRefusedByGate
         expr: max by (check) (tickerfeed_gate_refused) == 1
         labels: { severity: ticket }
         annotations:
           summary: The newest model failed the gate's check of its {{ $labels.check }}.
-          runbook: docs/runbook.md#tickerfeedmodelrefusedbygate
+          runbook: docs/guides/runbook.md#tickerfeedmodelrefusedbygate
 
       - alert: TickerfeedModelUnloadable
         expr: sum(increase(tickerfeed_models_refused_total[1h])) > 0
         labels: { severity: ticket }
         annotations:
           summary: A worker could not load a published model, and kept the one it had.
-          runbook: docs/runbook.md#tickerfeedmodelunloadable
+          runbook: docs/guides/runbook.md#tickerfeedmodelunloadable
 
       - alert: TickerfeedModelsDiffer
         expr: count(count by (version) (tickerfeed_model_info)) > 1
@@ -97,14 +97,14 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: The workers are serving {{ $value }} different models.
-          runbook: docs/runbook.md#tickerfeedmodelsdiffer
+          runbook: docs/guides/runbook.md#tickerfeedmodelsdiffer
 
       - alert: TickerfeedTrainingFailed
         expr: sum(increase(tickerfeed_training_runs_total{outcome="failed"}[6h])) > 0
         labels: { severity: ticket }
         annotations:
           summary: A scheduled training run failed.
-          runbook: docs/runbook.md#tickerfeedtrainingfailed
+          runbook: docs/guides/runbook.md#tickerfeedtrainingfailed
 
       - alert: TickerfeedArchiveStalled
         expr: >-
@@ -114,7 +114,7 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: Nothing is being archived.
-          runbook: docs/runbook.md#tickerfeedarchivestalled
+          runbook: docs/guides/runbook.md#tickerfeedarchivestalled
 
       - alert: TickerfeedTopicUnwritable
         expr: min by (topic) (tickerfeed_topic_writable) == 0
@@ -122,14 +122,14 @@ groups:
         labels: { severity: page }
         annotations:
           summary: "{{ $labels.topic }} is missing, or has too few in-sync replicas to take writes."
-          runbook: docs/runbook.md#tickerfeedtopicunwritable
+          runbook: docs/guides/runbook.md#tickerfeedtopicunwritable
 
       - alert: TickerfeedRecordsMissed
         expr: time() - max by (topic) (tickerfeed_last_gap_timestamp_seconds > 0) < 6 * 3600
         labels: { severity: page }
         annotations:
           summary: "{{ $labels.topic }} was made again, or its records expired before the workers read them."
-          runbook: docs/runbook.md#tickerfeedrecordsmissed
+          runbook: docs/guides/runbook.md#tickerfeedrecordsmissed
 
       - alert: TickerfeedRulesRestored
         # A starting worker restores them before it is first scraped, which shows no increase.
@@ -139,7 +139,7 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: The rules topic had lost controls, and a worker has put them back.
-          runbook: docs/runbook.md#tickerfeedrulesrestored
+          runbook: docs/guides/runbook.md#tickerfeedrulesrestored
 
       - alert: TickerfeedModelFolderUnreadable
         expr: tickerfeed_model_folder_readable == 0
@@ -147,7 +147,7 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: "{{ $labels.instance }} cannot read the model folder, and serves the model that it has."
-          runbook: docs/runbook.md#tickerfeedmodelfolderunreadable
+          runbook: docs/guides/runbook.md#tickerfeedmodelfolderunreadable
 
       - alert: TickerfeedArchiveIncomplete
         expr: >-
@@ -156,4 +156,4 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: Records expired before they were archived, or files were deleted from the archive.
-          runbook: docs/runbook.md#tickerfeedarchiveincomplete
+          runbook: docs/guides/runbook.md#tickerfeedarchiveincomplete

@@ -13,7 +13,9 @@ MAX_SHOWN = 200  # Stories in one impression.
 USER_ACTIONS = ("mute", "unmute", "preferences")  # These go to the user's profile, and become no rule.
 
 Id = Annotated[str, Meta(max_length=MAX_ID_LENGTH)] | int | float
-Time = Annotated[str | int | float, Meta(description="RFC 3339, Unix time, or a form in docs/events.md")]
+Time = Annotated[
+    str | int | float, Meta(description="RFC 3339, Unix time, or a form in docs/reference/events.md")
+]
 Symbol = Annotated[str | int, Meta(examples=["AAPL", "600519.SH", "0700.HK"])]
 # Plain strings to the decoder: msgspec's message for a wrong choice would repeat the value.
 SideWord = Annotated[str | int, Meta(extra_json_schema={"enum": list(get_args(Side))})]

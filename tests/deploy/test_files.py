@@ -19,11 +19,11 @@ def test_the_alert_rules_pass_their_tests(program):
 
 
 def test_every_alert_has_a_test_and_a_runbook_entry():
-    tests, runbook = (DEPLOY / "prometheus" / "rules_test.yml").read_text(), (ROOT / "docs" / "runbook.md")
+    tests, runbook = (DEPLOY / "prometheus" / "rules_test.yml").read_text(), ROOT / "docs/guides/runbook.md"
     for rule in alert_rules():
         assert f'alertname="{rule["alert"]}"' in tests
         assert f"## {rule['alert']}\n" in runbook.read_text()
-        assert rule["annotations"]["runbook"] == f"docs/runbook.md#{rule['alert'].lower()}"
+        assert rule["annotations"]["runbook"] == f"docs/guides/runbook.md#{rule['alert'].lower()}"
 
 
 def test_the_image_holds_every_package():

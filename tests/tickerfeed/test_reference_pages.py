@@ -23,7 +23,7 @@ def spelt(default):
 
 def test_every_setting_is_listed_with_its_default():
     listed = {}
-    for section in (DOCS / "configuration.md").read_text().split("\n## ")[1:]:
+    for section in (DOCS / "reference/configuration.md").read_text().split("\n## ")[1:]:
         table = tuple(re.findall(r"^`\[(\w+)\]`", section))
         for names, default in re.findall(r"^\| (`.*?) \| ?(.*?) ?\|", section, re.M):
             for name in re.findall(r"\w+", names):
@@ -33,7 +33,7 @@ def test_every_setting_is_listed_with_its_default():
 
 
 def test_every_metric_is_listed():
-    section = (DOCS / "operations.md").read_text().partition("## Metrics")[2].partition("\n## ")[0]
+    section = (DOCS / "guides/operations.md").read_text().partition("## Metrics")[2].partition("\n## ")[0]
     cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.M))
     listed = {f"tickerfeed_{name.removesuffix('_total')}" for name in re.findall(r"`(\w+)[`{]", cells)}
     families = [*REGISTRY.collect(), *Metrics().registry.collect()]
