@@ -13,7 +13,7 @@
 Those on a topic are Faust agents, and the workers share their partitions. Each takes a batch, and asks for
 the next only when Redis and the brokers have confirmed what it did. That is when the batch is acked.
 The others run in every worker, between batches. [expire] deletes the profiles of users who have left, and
-[pin] is a [refresh] for editors' pins.
+[pin] is a [refresh] for editors' pins. [triage] takes urgent stories past a backlog of [link].
 """
 
 import asyncio
@@ -28,6 +28,7 @@ from models.registry.model import Model
 from streams.clients import Clients
 from streams.ingest.decoding import RecordDecoder
 from streams.ingest.routing import EventRouter
+from streams.ingest.triage import NewsTriage
 from streams.kafka.faust_app import BatchingApp, batches
 from streams.owner import PartitionOwner
 from streams.runtime.tasks import BackgroundTasks
@@ -42,6 +43,8 @@ def add_input_agents(
     def live_model() -> Model:
         return serving.engine.model
 
+    backlog = NewsTriage(clients, RecordDecoder(clients, events, live_model), EventRouter(clients, serving))
+
     @app.agent_on("news")
     async def link(stream: Stream[Any]) -> None:
         """Finds the stocks, industries and concepts in each story."""
@@ -49,7 +52,13 @@ def add_input_agents(
         async for batch in batches(stream):
             news, _ = await decoder.events(batch)
             await router.rules([event for event in news if isinstance(event, Retraction)])
-            await router.articles([event for event in news if isinstance(event, News)])
+            with backlog.linking(len(news)):
+                await router.articles([event for event in news if isinstance(event, News)])
+
+    @app.task
+    async def triage() -> None:
+        """While `link` is behind, links the urgent stories in its backlog first."""
+        await backlog.run(app.batcher.handled)
 
     async def route(stream: Stream[Any]) -> None:
         """Keys trades, clicks, impressions and positions by user, so that producers need not."""

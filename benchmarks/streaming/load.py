@@ -1,8 +1,10 @@
 """Sending events as an outside producer would, unkeyed, and timing the feeds that they cause."""
 
 import asyncio
+import json
 import time
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 from aiokafka import AIOKafkaProducer, TopicPartition
@@ -24,10 +26,10 @@ async def flood(cluster: Cluster, events: Sequence[Activity]) -> float:
     records: dict[str, list[tuple[bytes, bytes]]] = {"trades": [], "clicks": []}
     for event in events:
         records[_role(event)].append((event.id.encode(), record_of(event)))
-    outbox, began = BatchProducer(cluster, KAFKA), time.time()
+    producer, began = BatchProducer(cluster, KAFKA), time.time()
     for role, pairs in records.items():
-        await outbox.send(role, [key for key, _ in pairs], [value for _, value in pairs])
-    await outbox.close()
+        await producer.send(role, [key for key, _ in pairs], [value for _, value in pairs])
+    await producer.close()
     return began
 
 
@@ -84,16 +86,20 @@ async def latencies(
     return np.array([found[key] for key in due])
 
 
-async def alerts_of(cluster: Cluster, story: News) -> list[float]:
-    """Sends a story. Gives the seconds from then until a consumer had each of its alerts."""
+async def alerts_of(cluster: Cluster, story: News, backlog: Sequence[News] = ()) -> list[float]:
+    """Sends a backlog and then a story. Gives the seconds from then until a consumer had its alerts."""
     async with reader(cluster, KAFKA) as consumer, AIOKafkaProducer(**cluster.aiokafka_options()) as producer:
         consumer.assign(_partitions(cluster, "alerts"))
         await consumer.seek_to_end()
         await producer.partitions_for(cluster.topic("news"))
-        began, seconds = time.time(), []
+        for value in [record_of(each) for each in backlog]:
+            await producer.send(cluster.topic("news"), value)
+        await producer.flush()
+        began, seconds, quoted = time.time(), [], json.dumps(story.id).encode()
         await producer.send_and_wait(cluster.topic("news"), record_of(story))
-        while fetched := await consumer.getmany(timeout_ms=2000 if seconds else 60_000):
-            seconds += [time.time() - began] * sum(map(len, fetched.values()))
+        while time.time() < began + (seconds[-1] + 2 if seconds else PATIENCE_SECONDS):
+            alerts = chain.from_iterable((await consumer.getmany(timeout_ms=100)).values())
+            seconds += [time.time() - began for alert in alerts if b'"article_id":' + quoted in alert.value]
     return seconds
 
 

@@ -16,13 +16,14 @@ from streams.clients import Clients
 from streams.runtime import metrics
 from streams.serving.state import ServingState
 
-LINK_TURN = 8  # Stories linked before trades and clicks get the loop back.
+LINK_SLICE = 8  # Stories linked before trades and clicks get the loop back.
+ARTICLES_AT_ONCE = 64  # Stories that share a write to Redis and to the brokers.
 OLDEST_STAMP_MS = 3_600_000
 OVERFLOW_RECORD = 50
 
 
 class EventRouter:
-    """One to an agent."""
+    """Not for concurrent calls, so each agent has its own."""
 
     def __init__(self, clients: Clients, serving: ServingState) -> None:
         self._clients, self._serving = clients, serving
@@ -57,8 +58,10 @@ class EventRouter:
         """Links the stories. Each is in Redis before it can be shown, so that any click finds it."""
         clients = self._clients
         news = [story for story in news if not self._serving.versions.is_resend(story)]
-        async for turn in clients.throttle.slices(news, LINK_TURN):
-            articles = self._serving.engine.model.linker.link(turn)
+        for start in range(0, len(news), ARTICLES_AT_ONCE):
+            articles = []
+            async for stories in clients.throttle.slices(news[start : start + ARTICLES_AT_ONCE], LINK_SLICE):
+                articles += self._serving.engine.model.linker.link(stories)
             await clients.redis.retry(partial(clients.stories.keep, articles))
             keys = [article.id.encode() for article in articles]
             await self._producer.send("articles", keys, list(map(wire.encode, articles)))

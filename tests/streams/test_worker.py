@@ -278,3 +278,28 @@ def test_the_live_master_tells_the_market_of_each_trade_in_an_array(desk):
     desk.send("trades", json.dumps(trades).encode())
     positions = wait_until(lambda: (profile(desk, "bulk") or {}).get("positions"))
     assert positions == {"0700.HK": 1000, "9988.HK": 1000}
+
+
+def test_breaking_news_is_linked_and_alerted_ahead_of_a_backlog_of_stories(desk):
+    holder, linked = desk.buyer("MRNA"), desk.worker.metric("articles_total")
+    body = "The fair opens on Friday, and families are welcome. " * 40
+    trivia = [
+        {
+            "id": f"fair-{n}",
+            "title": f"County fair number {n} opens",
+            "body": body,
+            "published_at": time.time(),
+        }
+        for n in range(2000)
+    ]
+    urgent = {
+        "id": "bankrupt",
+        "title": "Moderna files for bankruptcy protection",
+        "published_at": time.time(),
+    }
+    desk.send("news", *trivia, urgent, partition=0)
+    assert wait_until(lambda: desk.alerts(holder))[0]["article_id"] == "bankrupt"
+    wait_until(lambda: desk.worker.metric("articles_total") >= linked + len(trivia))
+    order = [record.key for record in desk.site.records("articles")]
+    assert order.index(b"bankrupt") < order.index(b"fair-1999")
+    assert len(desk.alerts(holder)) == 1

@@ -7,8 +7,8 @@ import msgspec
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
-from models.events.types import Article
-from models.news.headlines.terms import terms_of
+from models.events.types import Article, News
+from models.news.headlines.terms import LONGEST_TEXT, terms_of
 from models.news.importance.builtin import Assessment, assess
 from models.news.importance.cues import cues_of
 from models.news.importance.features import feature_names
@@ -17,6 +17,7 @@ from models.news.importance.passages import Passages
 from models.news.importance.scale import BREAKING, IMPORTANT, shifted
 
 COMMENTARY_CEILING = 0.42  # Not worth an alert even when several sources repeat it.
+URGENT = 0.65  # Training, or a second source, may lift a story from here to breaking.
 PRIORITY_ODDS = {"high": 1.0, "low": -1.0}
 
 
@@ -60,6 +61,12 @@ def read_built_in(passages: Passages) -> tuple[set[str], Assessment]:
     """The headline's cues, and what the rules make of the story."""
     cues = cues_of(terms_of(passages.headline))
     return cues, assess(cues, cues_of(terms_of(passages.lead)))
+
+
+def looks_urgent(story: News) -> bool:
+    """From the headline alone, at a fraction of the cost of linking. It errs towards yes."""
+    cues = cues_of(terms_of(story.title[:LONGEST_TEXT])) | {"company"}
+    return story.priority == "high" or assess(cues, set()).importance >= URGENT
 
 
 def _bounded(learned: float, built_in: Assessment, has_subjects: bool) -> float:
