@@ -22,6 +22,7 @@ from streams.kafka.settings import SHARED
 from streams.state.connection import RedisConnection
 from streams.state.gaps import GapStore, Progress
 from streams.state.rules import RuleStore
+from tickerfeed.audit_trail import audit_archive
 from tickerfeed.findings import Finding
 from tickerfeed.settings import Settings
 
@@ -55,6 +56,8 @@ def check_gaps(settings: Settings) -> Iterator[Finding]:
         for one in topics[role].all_partitions()
     }
     archived = archive.offsets() if archive else {}
+    if archive and settings.audit.enabled:
+        archived |= audit_archive(settings).offsets()
     by_archiver = {
         (topic.name, partition): offset
         for role, topic in topics.items()

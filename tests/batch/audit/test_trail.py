@@ -146,3 +146,23 @@ def test_on_s3_the_trail_is_merged_erased_from_and_expired(s3_home):
     assert ids(archive, "ann") == [f"ann@{at}" for at in times[1:]]
     files = [pl.read_parquet(path.read_bytes()) for path in (s3_home / "items").glob("*.parquet")]
     assert len(files) == 2 and set(pl.concat(files)["user_id"]) == {"ann"}
+
+
+def test_feeds_that_were_compacted_away_unread_are_reported(site, archive, pytestconfig):
+    if not pytestconfig.getoption("--long"):
+        pytest.skip("it waits for Kafka's log cleaner: run with --long")
+    topic = site.cluster.topic("recommendations")
+    eager = {"cleanup.policy": "compact", "segment.ms": "100", "min.cleanable.dirty.ratio": "0"}
+    with site.cluster.admin() as admin:
+        admin.create_topics({topic: {"num_partitions": 1, "configs": eager}}, wait_for_metadata=True)
+    with closing(AuditReader(site.cluster, {})) as reader:
+        archive.append([], reader.offsets())
+    with closing(site.producer()) as producer:
+        for number in range(5):
+            value = {"user_id": "ann", "feed_id": str(number), "items": []}
+            producer.send(topic, json.dumps(value).encode(), b"ann").get()
+            time.sleep(0.2)  # Only a closed segment is compacted.
+    wait_until(lambda: len(site.records("recommendations")) == 2, "the compaction")
+    entries, [warning] = look_up(archive, site.cluster, "ann")
+    assert [entry["feed_id"] for entry in entries] == ["3", "4"]
+    assert f"3 records of {topic} were compacted away" in warning
