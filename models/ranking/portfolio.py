@@ -25,6 +25,9 @@ STAKE = np.dtype(
     ]
 )
 SMALLEST_CONSTITUENT = 0.01  # Of its fund. News on a smaller one hardly moves the fund.
+CONTRACT_SHARES = (
+    100  # An option is sized by the shares that it is on. Its own price says little of its risk.
+)
 
 
 class SecurityTables(NamedTuple):
@@ -105,23 +108,29 @@ def _stance(position: Records) -> int:
 
 
 @leaf
+def _shares(position: Records) -> float:
+    return float(abs(position["quantity"]) * (CONTRACT_SHARES if position["underlying"] else 1))
+
+
+@leaf
 def _fill_sizes(positions: Records, entities: Indices, closes: Floats, sizes: Records) -> None:
     """As shares of the largest. A missing price, or a missing size, is taken to be the user's average."""
     prices = priced = 0.0
     for i, position in enumerate(positions):
-        shares = abs(position["quantity"])
+        shares = _shares(position)
         if entities[i] < 0 or not position["held"]:
             sizes[i] = 0
-        elif position["underlying"] or not shares > 0:  # An option's price says little of its risk.
+        elif not shares > 0:
             sizes[i] = np.inf
         else:
-            sizes[i] = position["value"] if position["value"] > 0 else shares * closes[entities[i]]
+            is_valued = position["value"] > 0 and not position["underlying"]
+            sizes[i] = position["value"] if is_valued else shares * closes[entities[i]]
             if sizes[i] > 0:
                 prices, priced = prices + sizes[i] / shares, priced + 1
     total = sized = largest = 0.0
     for i, position in enumerate(positions):
         if np.isnan(sizes[i]):
-            sizes[i] = abs(position["quantity"]) * (prices / priced if priced else 1)
+            sizes[i] = _shares(position) * (prices / priced if priced else 1)
         if 0 < sizes[i] < np.inf:
             total, sized, largest = total + sizes[i], sized + 1, max(largest, sizes[i])
     for i in range(len(sizes)):
@@ -135,10 +144,10 @@ def _fill_sizes(positions: Records, entities: Indices, closes: Floats, sizes: Re
 def _look_through_funds(
     stakes: Records, first: int, found: int, place_of: Indices, constituents: WeightedRows
 ) -> int:
-    """Adds the large constituents of the funds that a user is long. Gives where their stakes now end."""
+    """Adds the large constituents of the funds that a user has a position in. Gives the stakes' new end."""
     for place in range(first, found):
         fund = stakes[place]
-        if fund["stance"] != LONG:
+        if fund["stance"] <= IN_FUND:
             continue
         for cell in range(constituents.starts[fund["entity"]], constituents.starts[fund["entity"] + 1]):
             entity, exposure = constituents.entities[cell], fund["exposure"] * constituents.weights[cell]

@@ -35,6 +35,10 @@ POSITIONS = {
     "short": {"TSLA": -50},
     "calls": {"TSLA  260320C00150000": 2},
     "puts": {"BRKB260320P00400000": 1},
+    "tesla-calls": {"TSLA260320C00150000": 500, "AAPL260320C00150000": 1},
+    "apple-calls": {"TSLA260320C00150000": 1, "AAPL260320C00150000": 500},
+    "etf-short": {"XLK": -100},
+    "etf-puts": {"XLK260320P00200000": 1},
     "expired": {"TSLA260220C00150000": 2},
     "adr": {"BABA": 10},
     "oil": {"XOM": 10},
@@ -127,11 +131,18 @@ def test_a_funds_holder_hears_of_its_large_constituents(day):
     assert day.feeds["etf"]["warning"]["path"] == ["stock:XLK", "stock:AAPL"]
 
 
+def test_a_short_or_an_option_on_a_fund_is_looked_through_too(day):
+    assert day.alerts["etf-short"]["warning"]["text"] == "You are short XLK; Apple is 13% of it"
+    assert day.alerts["etf-puts"]["warning"]["text"] == "You have options on XLK; Apple is 13% of it"
+
+
 @pytest.mark.parametrize(
     ("user", "large", "small"),
     [
         ("mostly-apple", "warning", "microsoft"),
         ("mostly-microsoft", "microsoft", "warning"),
+        ("tesla-calls", "takeover", "warning"),
+        ("apple-calls", "warning", "takeover"),
         ("priced", "berkshire", "nike"),
         ("valued", "nike", "berkshire"),
     ],

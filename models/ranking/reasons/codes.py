@@ -13,7 +13,7 @@ from models.ranking.index.neighbours import MAX_NEIGHBOURS
 from models.ranking.index.popularity import CO_VISITS, HOURLY, decayed_readers, slot_of
 from models.ranking.index.snapshot import WindowSnapshot
 from models.ranking.pinned import first_pins
-from models.ranking.portfolio import IN_FUND, LONG
+from models.ranking.portfolio import IN_FUND
 from models.ranking.request import Context
 from models.ranking.users import HOLDS, READ_ABOUT, UserBatch, UserInterests, interests_of, reads_of
 
@@ -32,7 +32,7 @@ _IN_PASSING = 1 << 3 * _BITS + 3
 class ReasonPath(NamedTuple):
     """From an interest of the user's, through an entity, to one in the article. Any two may be the same.
 
-    For a story on a stock in one of their funds, `interest` and `through` are the fund, and the stance LONG.
+    For a story on a stock in one of their funds, `interest`, `through` and `stance` are the fund's.
     """
 
     in_passing: bool  # The article mentions its end of the path, but is about something else.
@@ -120,7 +120,8 @@ def _best_path(entry: Records, overflow: Records, affinity: Records, neighbours:
         return -1
     stance = READ_ONLY if affinity[interest]["relation"] == READ_ABOUT else affinity[interest]["stance"]
     if stance == IN_FUND and interest == subject:
-        stance, interest, through = LONG, affinity[subject]["fund"], affinity[subject]["fund"]
+        interest = through = affinity[subject]["fund"]
+        stance = affinity[interest]["stance"]
     return int(passing | ((stance << _BITS | interest) << _BITS | through) << _BITS | subject)
 
 

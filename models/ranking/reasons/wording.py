@@ -40,7 +40,7 @@ _OPENINGS = {
     OPTION: ("holding", "You have options on"),
     IN_FUND: ("holding", "A fund of yours holds"),
     WATCHED: ("watching", "You follow"),
-    FORMERLY_TRADED: ("watching", "You follow"),
+    FORMERLY_TRADED: ("watching", "You traded"),
     READ_ONLY: ("reading", "You read about"),
 }
 

@@ -31,11 +31,11 @@ def test_wording(holding, subject, kind, text):
     assert (reason.kind, reason.text) == (kind, text)
 
 
-def test_a_stock_that_was_sold_is_not_said_to_be_held():
+def test_a_stock_that_was_sold_is_not_said_to_be_held_or_followed():
     desk = Desk(article("a", "OILA"))
     desk.trade("ann", "OILA")
     desk.trade("ann", "OILA", side="sell", at=desk.now + 1)
-    assert desk.items("ann")["a"].reason.text == "You follow Oila Corp"
+    assert desk.items("ann")["a"].reason.text == "You traded Oila Corp"
 
 
 def test_what_others_read():
