@@ -97,16 +97,18 @@ class AlertDispatcher:
             article.event,
             subjects_of(article),
             article.title,
+            article.updated_at,
         )
         _, context = engine.prepare(Request(profiles))
         exposures, barred = self._exposures(context.users, story), _barred(context, article)
-        preferences = context.users.feedback.preferences
+        preferences, own = context.users.feedback.preferences, _own_subjects(engine, context.users, story)
         verdicts, levels = dict.fromkeys(profiles, Verdict.UNRELATED), {}
         for place, exposure in exposures.items():
             user_id = context.users.user_ids[place]
             policy = self.policy.of_user(preferences[place]) if place in preferences else self.policy
             level = levels[user_id] = level_of(facts.importance, exposure)
-            verdicts[user_id] = barred.get(place) or policy.verdict(facts, level, histories[user_id], now)
+            theirs = facts._replace(subjects=own[place]) if place in own else facts
+            verdicts[user_id] = barred.get(place) or policy.verdict(theirs, level, histories[user_id], now)
         if granted := [user_id for user_id, verdict in verdicts.items() if verdict is Verdict.SEND]:
             reasons = engine.reasons({user_id: profiles[user_id] for user_id in granted}, article.id)
             url, published_at = shown_url(article), rfc3339(article.published_at)
@@ -158,6 +160,15 @@ def _put_holdings(audience: Audience, engine: Engine, profiles: Mapping[str, byt
     starts = np.searchsorted(followed, starts).astype(np.int32)
     symbols = np.where(positions["underlying"], positions["underlying"], positions["key"])
     audience.put_holdings(list(profiles), starts, symbols[followed])
+
+
+def _own_subjects(engine: Engine, users: UserBatch, story: Story) -> dict[int, tuple[str, ...]]:
+    """For a story on several stocks, those that each user holds or watches, by place in the batch."""
+    own: dict[int, tuple[str, ...]] = {}
+    for stock in story.stocks[:, None] if len(story.stocks) > 1 else ():
+        for place in np.flatnonzero(~np.isnan(users.exposures(stock))).tolist():
+            own[place] = (*own.get(place, ()), engine.model.graph.ids[stock[0]])
+    return own
 
 
 def _barred(context: Context, article: Article) -> dict[int, Verdict]:

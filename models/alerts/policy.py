@@ -10,13 +10,14 @@ from zoneinfo import ZoneInfo
 
 from models.alerts.history import PastAlert
 from models.alerts.messages import AlertLevel
-from models.alerts.repeats import Headline, repeats
+from models.alerts.repeats import NewStory, repeats
 from models.alerts.settings import AlertSettings, Level
 from models.news.importance.scale import BREAKING, IMPORTANT
 from models.users.preferences import Preferences
 
 UNEXPOSED = -1.0  # The exposure of a user who neither holds nor watches anything that a story is about.
 BREAKING_OVER_CAP = 10  # So that a wire gone wrong cannot buzz a phone without end.
+LATE_REPLACEMENTS = 2  # Of one story. A live blog changes its headline all day.
 
 _STRICTNESS: dict[Level, int] = {"all": 0, "important": 1, "breaking": 2, "off": 3}
 
@@ -46,8 +47,9 @@ class StoryFacts(NamedTuple):
     published_at: float
     importance: float
     event: str
-    subjects: tuple[str, ...]
+    subjects: tuple[str, ...]  # Of several stocks, those that the user is exposed to.
     title: str
+    updated_at: float = 0.0
 
 
 def level_of(importance: float, exposure: float) -> AlertLevel:
@@ -91,7 +93,7 @@ class AlertPolicy:
 
     def verdict(self, story: StoryFacts, level: Level, history: Sequence[PastAlert], now: float) -> Verdict:
         """`level` is `level_of` the story for this user. Nothing that is held back is sent later."""
-        if not self.is_fresh(story.published_at, now):
+        if not (self.is_fresh(story.published_at, now) or self._replaces(story, history, now)):
             return Verdict.AGE
         if not self.allows(level):
             return Verdict.LEVEL
@@ -106,6 +108,15 @@ class AlertPolicy:
         if self._is_quiet(now):
             return Verdict.QUIET_HOURS
         return Verdict.CAP if self._is_capped(level, standing, now) else Verdict.SEND
+
+    def _replaces(self, story: StoryFacts, history: Sequence[PastAlert], now: float) -> bool:
+        """Whoever was told the wrong thing is told the right one, however late the correction comes."""
+        causes = [past.recalled for past in history if past.article == story.article]
+        return (
+            causes[-1:] == ["corrected"]
+            and len(causes) <= LATE_REPLACEMENTS
+            and self.is_fresh(story.updated_at, now)
+        )
 
     def _is_quiet(self, now: float) -> bool:
         if self._quiet is None:
@@ -123,7 +134,11 @@ class AlertPolicy:
 
 
 def _repeats(story: StoryFacts, level: Level, standing: Sequence[PastAlert], now: float) -> bool:
-    headline, subjects = Headline(story.title, story.event, level == "breaking"), set(story.subjects)
-    # The latest of each kind, since a halt is news again once trading has resumed.
-    latest = {past.event: past for past in standing if not subjects.isdisjoint(past.subjects)}
-    return any(repeats(headline, past, now) for past in latest.values())
+    new = NewStory(story.title, story.event, level == "breaking")
+
+    def is_covered(subject: str) -> bool:
+        # The latest of each kind, since a halt is news again once trading has resumed.
+        latest = {past.event: past for past in standing if subject in past.subjects}
+        return any(repeats(new, past, now) for past in latest.values())
+
+    return bool(story.subjects) and all(map(is_covered, story.subjects))

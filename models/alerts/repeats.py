@@ -14,13 +14,13 @@ WITH_EARNINGS = frozenset(("buyback", "dividend", "restructuring"))  # Often par
 REACTIONS = frozenset(("move", "rating", "opinion", "preview", "market", "routine", "other"))
 
 
-class Headline(NamedTuple):
+class NewStory(NamedTuple):
     title: str
     event: str
     breaking: bool
 
 
-def repeats(new: Headline, past: PastAlert, now: float) -> bool:
+def repeats(new: NewStory, past: PastAlert, now: float) -> bool:
     """Whether `new` adds too little to an alert on the same stocks."""
     after_earnings = past.event in EARNINGS
     follows = new.event in EARNINGS or new.event in REACTIONS

@@ -41,7 +41,7 @@ class AlertReplay:
             if isinstance(event, Rule):
                 if replay.engine.controls.add(event) and event.kind in ("retract", "restrict", "rename"):
                     replay.engine.enforce()
-                    changed |= self._alerted.keys()
+                    changed |= self._barred_by(event)
                 continue
             replay.add(event)
             if not isinstance(event, Article):
@@ -51,11 +51,25 @@ class AlertReplay:
             if event.id in self._alerted:
                 self._alerted[event.id] = event, self._alerted[event.id][1]
                 changed.add(event.id)
-        return [*self._recalls(sorted(changed)), *self._alerts(articles)]
+        recalls = list(self._recalls(sorted(changed)))
+        replacements = [
+            alert
+            for each in recalls
+            if each.cause == "corrected"
+            for alert in self._send(self._alerted[each.article_id][0], [each.user_id])
+        ]
+        return [*recalls, *replacements, *self._alerts(articles)]
 
     def swapped(self) -> None:
         """To be called when the replay has changed its model."""
         self._changed_users |= self.replay.profiles.keys()
+
+    def _barred_by(self, rule: Rule) -> set[str]:
+        """The ids of the alerted stories that a new rule may withdraw."""
+        if rule.kind == "retract":
+            return self._alerted.keys() & {rule.subject}
+        bars = self.replay.engine.controls.bars
+        return {id_ for id_, (article, _) in self._alerted.items() if bars(article)}
 
     def _recalls(self, article_ids: Iterable[str]) -> Iterator[Recall]:
         for article, user_ids in map(self._alerted.__getitem__, article_ids):
@@ -81,13 +95,15 @@ class AlertReplay:
             if self._changed_users:
                 dispatcher.index(self.replay.engine, self._profiles(sorted(self._changed_users)))
                 self._changed_users.clear()
-            profiles = self._profiles(dispatcher.candidates(self.replay.engine, article))
-            histories = {user_id: self._history(user_id) for user_id in profiles}
-            verdicts = dispatcher.decide(self.replay.engine, article, profiles, histories, now)
-            for user_id, verdict in verdicts.items():
-                if verdict is Verdict.SEND and (alert := histories[user_id][-1].alert):
-                    self._alerted.setdefault(article.id, (article, set()))[1].add(user_id)
-                    yield alert
+            yield from self._send(article, dispatcher.candidates(self.replay.engine, article))
+
+    def _send(self, article: Article, user_ids: Sequence[str]) -> Iterator[Alert]:
+        profiles, histories = self._profiles(user_ids), {one: self._history(one) for one in user_ids}
+        verdicts = self._dispatcher.decide(self.replay.engine, article, profiles, histories, self.replay.now)
+        for user_id, verdict in verdicts.items():
+            if verdict is Verdict.SEND and (alert := histories[user_id][-1].alert):
+                self._alerted.setdefault(article.id, (article, set()))[1].add(user_id)
+                yield alert
 
     def _profiles(self, user_ids: Sequence[str]) -> dict[str, bytes]:
         return {user_id: self.replay.profiles.get(user_id, b"") for user_id in user_ids}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from models.events.types import Article
 
-SECOND_LOOK_SECONDS = 3.0
+SECOND_LOOK_SECONDS = 3.0  # Then a story is matched again, with the users who have changed since.
 
 
 class AlertJob(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
@@ -33,7 +33,11 @@ class Recipients:
 class RecallSender:
     """It knows the recipients from memory only. After a rebalance, `backfill` finds them in Redis again."""
 
-    def __init__(self, clients: Clients, serving: ServingState) -> None:
+    def __init__(
+        self, clients: Clients, serving: ServingState, on_corrected: Callable[[Article, list[str]], None]
+    ) -> None:
+        """`on_corrected` is given a story's new version, and the users whose alert it has made wrong."""
+        self._on_corrected = on_corrected
         self._clients, self._serving, self._producer = clients, serving, clients.producer()
         self._alerted: dict[int, Recipients] = {}  # By article key.
         self._to_check: set[int] = set()
@@ -113,6 +117,8 @@ class RecallSender:
         changed = {each.user_id: encode_history(histories[each.user_id]) for each in recalls}
         recorded = set(await redis.retry(partial(store.replace, stored, changed)))
         metrics.RECALLS.inc(len(recalls))
+        if corrected := [each.user_id for each in recalls if each.cause == "corrected"]:
+            self._on_corrected(article, corrected)
         return [user_id for user_id, history in histories.items() if history and user_id not in recorded]
 
     async def _unentitled(self, user_ids: Sequence[str], article: Article) -> set[str]:

@@ -36,7 +36,7 @@ class AlertSender:
         self._policy = AlertPolicy(config.alerts, config.market_time_zone)
         self._profiles = ProfileLoader(clients, serving)
         self._sending = asyncio.Lock()
-        self._recalls = RecallSender(clients, serving)
+        self._recalls = RecallSender(clients, serving, self._enqueue_replacement)
         self._forget_users()
         metrics.ALERT_BACKLOG.set_function(lambda: len(self._queue))
 
@@ -109,10 +109,14 @@ class AlertSender:
             if (importance := self._dispatcher.due_importance(engine, article, now)) is not None:
                 self._queue.push(AlertJob(importance, article))
 
+    def _enqueue_replacement(self, article: Article, user_ids: list[str]) -> None:
+        if story := self._serving.engine.story(article.id):
+            self._queue.push(AlertJob(story.importance, article, user_ids=user_ids))
+
     def _current(self, article: Article) -> Article | None:
         """None if it is too old by now, or has a later version, which has a job of its own."""
         held = self._serving.engine.article(article.id)
-        fresh = self._policy.is_fresh(article.published_at, time.time())
+        fresh = self._policy.is_fresh(max(article.published_at, article.updated_at), time.time())
         return held if held and fresh and held.updated_at == article.updated_at else None
 
     def _search(self, job: AlertJob) -> list[str]:

@@ -146,6 +146,20 @@ def test_the_next_owner_recalls_a_story_that_was_retracted_while_nobody_owned_it
     play(scene)
 
 
+def test_a_correction_of_a_story_that_is_no_longer_fresh_replaces_its_alert(play):
+    async def scene(parts):
+        await parts.hold("TSLA", "holder")
+        await parts.news(("profit", "$TSLA quarterly profit rises 12%", 0.9))
+        await parts.sent("alerts", 1)
+        title, now = "$TSLA quarterly profit falls 12%", time.time()
+        first = parts.serving.engine.article("profit")
+        parts.serving.add_articles([changed(first, title=title, published_at=now - 3600, updated_at=now)])
+        assert (await parts.sent("alerts", 2))[1]["title"] == title
+        assert [recall["cause"] for recall in parts.site.read("recalls")] == ["corrected"]
+
+    play(scene)
+
+
 def test_an_alert_that_was_recorded_but_never_sent_goes_out_from_the_next_owner(play, monkeypatch):
     async def scene(parts):
         await parts.hold("TSLA", "holder")

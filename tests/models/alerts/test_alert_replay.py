@@ -158,3 +158,23 @@ def test_a_correction_that_names_another_company_moves_the_alert_to_its_holders(
         ("holder", False),
         ("other", True),
     ]
+
+
+def test_a_late_correction_is_sent_to_those_who_had_the_wrong_alert_but_not_without_end():
+    first = story("results", "BANKA", IMPORTANT, title="Banka quarterly profit rises 12%")
+    versions = [
+        replace(first, title=f"Banka quarterly profit {verb} 12%", updated_at=NOON + hours * HOUR)
+        for hours, verb in enumerate(("falls", "rises", "falls"), 1)
+    ]
+    newcomer = Trade("newcomer", "BANKA", "buy", NOON + 1800, "1", 10)
+    sent = play(*bought("BANKA"), newcomer, first, *versions)
+    assert outline(sent) == ["results", ("corrected", "results")] * 3
+    assert (sent[2].user_id, sent[2].title) == ("holder", versions[0].title)
+
+
+def test_an_alert_on_one_holding_does_not_swallow_the_results_of_another():
+    first = story("first", "BANKA", IMPORTANT, title="Banka profit beats estimates")
+    second = story("second", "BANKB", IMPORTANT, 30, title="Bankb posts a quarter that trails Banka")
+    second = replace(second, entities={"stock:BANKB": 1.0, "stock:BANKA": 0.6})
+    alerts = play(*bought("BANKA", "BANKB", user="both"), *bought("BANKA", user="one"), first, second)
+    assert [alert.user_id for alert in alerts if alert.article_id == "second"] == ["both"]
