@@ -10,7 +10,6 @@ from batch.metrics import Metrics
 from batch.settings import BatchSettings
 from batch.training.schedule import next_run
 from models.registry.registry import Registry
-from models.storage.errors import StorageUnavailable
 from models.storage.location import is_remote
 
 log = logging.getLogger(__name__)
@@ -40,8 +39,9 @@ class Scheduler:
             pause = REMOTE_POLL_SECONDS if is_remote(self._registry.folder) else 1
             try:
                 due = self.due()
-            except StorageUnavailable as error:
+            except OSError as error:  # A stale mount, or S3. Archiving must go on.
                 log.warning("the schedule is held up: %s", error)
+                pause = REMOTE_POLL_SECONDS
                 continue
             self._metrics.training_next.set(due)
             if time.time() >= (due if archived.is_set() else max(due, self._started) + CATCH_UP_SECONDS):

@@ -1,3 +1,4 @@
+import errno
 import sys
 import time
 from datetime import datetime
@@ -68,3 +69,19 @@ def test_a_run_that_hangs_is_stopped(overdue):
     scheduler, metric = overdue("import time; time.sleep(600)", training_hours=1e-5)
     scheduler.train(Event())
     assert (metric("training_runs_total", outcome="failed"), metric("training_running")) == (1, 0)
+
+
+def test_a_model_folder_that_cannot_be_read_holds_up_the_schedule_and_ends_nothing(overdue, monkeypatch):
+    (scheduler, metric), stop, archived = overdue("pass"), Event(), Event()
+    manifests, failures = Registry.manifests, [OSError(errno.ESTALE, "Stale file handle")]
+
+    def stale_once(registry):
+        if failures:
+            raise failures.pop()
+        stop.set()
+        return manifests(registry)
+
+    monkeypatch.setattr(Registry, "manifests", stale_once)
+    monkeypatch.setattr("batch.training.scheduler.REMOTE_POLL_SECONDS", 0)
+    scheduler.run(stop, archived)
+    assert metric("gate_refused", check="master") == 1
