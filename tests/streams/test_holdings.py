@@ -2,18 +2,22 @@
 
 import json
 import time
+from contextlib import closing
 from random import Random
 
 import pytest
+from kafka.admin import ConfigResource
 
 from models.events.files import read_folder
 from models.events.settings import EventSettings
 from models.ranking.settings import FeedSettings
 from models.replay import Replay
 from models.users.controls import Controls
+from models.users.profile import FACT_SIZE
 from tests.harness import wait_until
 from tests.models.users.ledger import bot_steps, expected, random_steps, record_of, topic_of
 from tests.streams.desk import Desk, ids
+from tests.streams.repairs import repairer_for
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +39,7 @@ def titles(desk):
     return {item["article_id"]: item["title"] for item in desk.worker.json("/v1/users/nobody/feed")["items"]}
 
 
-def test_a_shuffled_history_gives_the_ledgers_positions_live_and_in_a_replay(desk, model, tmp_path):
+def test_a_shuffled_history_gives_the_ledgers_positions_live_replayed_and_rebuilt(desk, model, tmp_path, run):
     random = Random(4)
     steps = random_steps(random, 200, rare=0.04)
     for step in random.sample(steps * 2, 400):
@@ -51,6 +55,14 @@ def test_a_shuffled_history_gives_the_ledgers_positions_live_and_in_a_replay(des
     assert replayed["positions"]
     assert (replayed["positions"], replayed["watching"]) == expected(steps)
     wait_until(lambda: profile(desk, "ledger") == replayed, "the profile that the replay gave")
+
+    desk.drain("trades", "positions", "controls")
+    with repairer_for(desk.site, run) as state:
+        redis, key = state.connection.redis, state.connection.user_key("profile", "ledger")
+        run(redis.hset(key, "pledger", run(redis.hget(key, "pledger"))[:FACT_SIZE]))
+    assert profile(desk, "ledger") != replayed
+    desk.site.run("rebuild")
+    wait_until(lambda: profile(desk, "ledger") == replayed, "the same profile after a rebuild")
 
 
 def test_a_holder_keeps_their_news_and_alerts_when_the_master_still_has_the_old_ticker(desk):
@@ -94,13 +106,24 @@ def test_a_resent_erasure_spares_a_returning_user_and_says_so(desk):
     wait_until(lambda: not profile(desk, user), "an erasure that is dated ahead")
 
 
-def test_controls_that_share_a_timestamp_apply_in_order(desk):
+@pytest.mark.parametrize("stamped_by", ["LogAppendTime", "CreateTime"])
+def test_controls_that_share_a_timestamp_apply_in_order(desk, stamped_by):
+    topic = desk.cluster.topic("controls")
+    with desk.cluster.admin() as admin:
+        admin.alter_configs([ConfigResource("topic", topic, {"message.timestamp.type": stamped_by})])
     desk.news("zqx", "Zyquex (NASDAQ: ZQX) halts a trial", age=3600)
     wait_until(lambda: "zqx" in titles(desk))
     desk.control("restrict", symbol="ZQX")
     wait_until(lambda: "zqx" not in titles(desk))
     controls = [{"action": action, "symbol": "ZQX"} for action in ("restrict", "unrestrict")]
-    desk.send("controls", *controls, timestamp_ms=round(time.time() * 1000))
+    with closing(desk.site.producer(linger_ms=5000)) as producer:  # One batch has one append time.
+        now = round(time.time() * 1000)
+        for control in controls:
+            producer.send(topic, json.dumps(control).encode(), timestamp_ms=now)
+        producer.flush()
+    first, second = desk.site.records("controls")[-2:]
+    assert first.timestamp == second.timestamp
+    assert second.timestamp_type == (stamped_by == "LogAppendTime")
     wait_until(lambda: "zqx" in titles(desk))
 
 
