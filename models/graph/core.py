@@ -18,7 +18,7 @@ from models.graph.companies import SAME_COMPANY, listings_by_company
 from models.graph.master import Master, Relation
 from models.graph.names import is_chinese, is_fund_name
 from models.graph.prices import Prices
-from models.graph.topics import MOVES, default_ties, default_topics
+from models.graph.topics import MOVES, default_topic_edges, default_topics
 
 IN_FUND = "in_fund"  # From a stock to a fund. Its weight is the stock's share of the fund.
 FUND_EDGES = 25  # Only a fund's largest constituents get an edge. The master's funds list them all.
@@ -65,7 +65,7 @@ class CoreGraph:
         for edge in (*_memberships(master), *_derived_edges(master), *master.relations):
             graph.add_edge(edge.source, edge.target, key=edge.relation, weight=edge.weight)
         if any(security.industry for security in master.securities):
-            graph.add_nodes_from(default_topics())  # One with no default tie may yet learn some.
+            graph.add_nodes_from(default_topics())  # One with no default edge may yet learn some.
         index = {entity: number for number, entity in enumerate(sorted(graph))}
         edges = [edge for edge in graph.edges(keys=True, data="weight") if edge[3]]
         return cls(
@@ -159,5 +159,5 @@ def _derived_edges(master: Master) -> Iterator[Relation]:
             yield Relation(f"stock:{symbol}", IN_FUND, f"stock:{fund.symbol}", fund.weights[symbol])
     for first, *others in listings_by_company(master):
         yield from (Relation(other, SAME_COMPANY, first) for other in others)
-    for topic, moved, strength in default_ties(master.securities):
+    for topic, moved, strength in default_topic_edges(master.securities):
         yield Relation(topic, MOVES, moved, strength)

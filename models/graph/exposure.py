@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Floats, Indices
 from models.graph.core import CoreGraph
-from models.graph.topics import MARKET, MARKET_STRENGTH, MOVES
+from models.graph.topics import MOVES
 
 
 class WeightedRows(NamedTuple):
@@ -53,15 +53,9 @@ def fund_constituents(graph: CoreGraph) -> WeightedRows:
 def topic_targets(graph: CoreGraph) -> WeightedRows:
     """The industries, and any concepts and stocks, that each topic moves, with a strength up to 1.
 
-    An industry stands for the narrower ones below it too. The market moves every sector, but has no edge to
-    them: that would bring all stocks within a few steps of each other.
+    An industry stands for the narrower ones below it too.
     """
     rows: dict[int, dict[int, float]] = defaultdict(dict)
-    if MARKET in graph.index:
-        sectors = {chain[0] for security in graph.master.securities for chain in security.industries}
-        rows[graph.index[MARKET]] = {
-            graph.index[f"industry:{name}"]: MARKET_STRENGTH for name in sorted(sectors)
-        }
     for edge in np.flatnonzero(np.array(graph.relations, str) == MOVES).tolist():
         if graph.ids[topic := int(graph.sources[edge])].startswith("topic:"):
             rows[topic][int(graph.targets[edge])] = min(float(graph.weights[edge]), 1.0)
@@ -79,10 +73,10 @@ class TopicMove(NamedTuple):
 
 
 def topics_of_stocks(graph: CoreGraph) -> dict[int, list[TopicMove]]:
-    """Strongest first, and without the market, which tells no two investors apart."""
+    """The topics that move each stock, strongest first."""
     targets, direct, above = topic_targets(graph), defaultdict(list), defaultdict(list)
     for topic in np.flatnonzero(np.diff(targets.starts)).tolist():
-        for target, strength in targets.row(topic).items() if graph.ids[topic] != MARKET else ():
+        for target, strength in targets.row(topic).items():
             direct[target].append(TopicMove(topic, strength, (target,)))
     edges = zip(graph.sources.tolist(), graph.targets.tolist(), graph.relations, strict=True)
     for source, target, relation in edges if direct else ():

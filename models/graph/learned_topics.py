@@ -1,4 +1,4 @@
-"""Ties a topic to the industries whose companies keep turning up in its stories."""
+"""Adds edges from a topic to the industries whose companies often appear in its stories."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,14 +10,14 @@ from models.graph.master import Relation
 from models.graph.topics import MARKET, MOVES
 
 MOST_STOCKS = 4  # A story on more is a round-up.
-FEWEST_DAYS, FEWEST_COMPANIES = 5, 3  # One event, or one company's habit, is no tie.
+FEWEST_DAYS, FEWEST_COMPANIES = 5, 3  # One event, or one company's habit, makes no edge.
 LEAST_LIFT = 4.0  # How much more often than chance the industry must be in the topic's stories.
 FULL_SHARE = 0.1  # An industry with this share of its stories on the topic gets the greatest strength,
 GREATEST_STRENGTH = 0.5  # which is below that of the surest default.
 
 
 def with_learned_topics(graph: CoreGraph, articles: Sequence[Article]) -> CoreGraph:
-    """Adds to the default ties and the user's, and overrides none."""
+    """Adds to the default edges and the user's, and overrides none."""
     chains = {f"stock:{each.symbol}": each.industry for each in graph.master.securities if each.industry}
     of_topic, of_industry, together = (
         Counter[str](),

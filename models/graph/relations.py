@@ -86,7 +86,7 @@ def _relation(values: dict[str, str], entities: "_Entities", decimal_comma: bool
     weight = weight_of(values.get("weight", ""), decimal_comma)
     source, target = (entities.id_of(values.get(end, ""), end) for end in ("source", "target"))
     if source != target and "topic" in (source.partition(":")[0], target.partition(":")[0]):
-        # Whatever the user calls it. A weight of 0 is kept, as it takes a default tie away.
+        # Whatever the user calls it. A weight of 0 is kept, as it takes a default edge away.
         topic, moved = (source, target) if source.startswith("topic:") else (target, source)
         return Relation(topic, MOVES, moved, weight)
     if source == target or weight == 0:

@@ -12,7 +12,8 @@ from models.graph.names import is_fund_name
 from models.graph.securities import Security
 
 MOVES = "moves"  # The relation from a topic to what it moves. Its weight is the strength, from 0 to 1.
-MARKET, MARKET_STRENGTH = "topic:market", 0.25
+# By default it moves only index funds: edges to every sector would bring all stocks close together.
+MARKET = "topic:market"
 
 
 class Topic(msgspec.Struct, frozen=True):
@@ -46,7 +47,7 @@ def topic_named(name: str) -> str:
     return f"topic:{name}"
 
 
-def default_ties(securities: Sequence[Security]) -> Iterator[tuple[str, str, float]]:
+def default_topic_edges(securities: Sequence[Security]) -> Iterator[tuple[str, str, float]]:
     """Each topic, an industry, concept or fund that it moves, and the strength."""
     industries = dict.fromkeys(name for each in securities for chain in each.industries for name in chain)
     concepts = dict.fromkeys(name for security in securities for name in security.concepts)

@@ -3,7 +3,7 @@ import pytest
 
 from models.events.types import Article
 from models.graph.core import CoreGraph
-from models.graph.exposure import fund_constituents, last_closes, topic_targets
+from models.graph.exposure import fund_constituents, last_closes, topic_targets, topics_of_stocks
 from models.graph.learned_topics import with_learned_topics
 from models.graph.master import Fund, Master, Relation, Security, with_relations
 from models.graph.prices import Prices
@@ -41,7 +41,16 @@ def test_topics_move_gics_and_shenwan_industries():
     assert "industry:Industrial Gases" not in row(graph, topic_targets(graph), "topic:gas")
 
 
-def test_the_user_adds_and_removes_ties(tmp_path):
+def test_the_market_moves_an_index_fund_and_no_single_stock():
+    graph = CoreGraph.build(Master(LISTED).with_funds([Fund("SPY", "SPDR S&P 500 ETF Trust", {})]))
+    market = graph.index["topic:market"]
+    moved = [
+        stock for stock, moves in topics_of_stocks(graph).items() if market in (one.topic for one in moves)
+    ]
+    assert moved == [graph.index["stock:SPY"]]
+
+
+def test_the_user_adds_and_removes_edges(tmp_path):
     path = tmp_path / "relations.csv"
     path.write_text(
         "source,relation,target,weight\ntopic:Oil,moves,Passenger Airlines,0\n"
@@ -54,7 +63,7 @@ def test_the_user_adds_and_removes_ties(tmp_path):
 
 
 @pytest.mark.parametrize(("companies", "learned"), [(3, {"industry:Cruises": 0.5}), (1, {})])
-def test_the_news_teaches_a_tie_that_several_companies_share(companies, learned):
+def test_the_news_teaches_an_edge_that_several_companies_share(companies, learned):
     listed = [
         Security(f"{kind[:2].upper()}{n}", f"{kind} {n}", industry=(kind,))
         for kind in ("Cruises", "Toys")
