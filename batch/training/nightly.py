@@ -14,7 +14,7 @@ from batch.training.recipe import Recipe
 from batch.training.unknown_report import write_unknown_companies
 from models.errors import InputError
 from models.events.files import Events
-from models.events.types import Log
+from models.events.types import Log, Rule
 from models.graph.core import CoreGraph
 from models.graph.master import Master
 from models.graph.prices import Prices
@@ -25,7 +25,7 @@ from models.registry.registry import Registry
 from models.storage.errors import retry_in_outage
 from models.storage.location import Location
 from models.storage.writing import locked
-from models.users.controls import Controls, Rule
+from models.users.controls import Controls
 
 logger = logging.getLogger(__name__)
 

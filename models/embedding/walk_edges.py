@@ -72,7 +72,7 @@ def _core(graph: CoreGraph) -> WalkEdges:
         -1, 2
     )
     forth, back = graph.weights * factors.T
-    # Co-holding: a narrow fund ties its stocks as an industry does, and a broad one hardly at all.
+    # Co-holding: a narrow fund joins its stocks as an industry does, and a broad one hardly at all.
     sizes = {graph.index[f"stock:{fund.symbol}"]: len(fund.weights) for fund in graph.master.funds}
     held = np.flatnonzero((np.array(graph.relations, str) == IN_FUND) & np.isin(graph.targets, list(sizes)))
     narrowness = np.array([min(1, FUND_EDGES / sizes[fund]) ** 2 for fund in graph.targets[held].tolist()])

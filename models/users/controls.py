@@ -1,10 +1,9 @@
-"""Compliance controls: what may not be shown, and whose past may not be used."""
+"""Compliance controls: what may not be shown, and whose history may not be used."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 from models.events.rules import CORPORATE_ACTIONS, Erasures, user_hash
-from models.events.types import Activity, Article, Log, RuleKind
-from models.events.types import Rule as Rule
+from models.events.types import Activity, Article, Log, Rule, RuleKind
 from models.users.corporate_actions import CorporateActions
 from models.users.pins import Pins
 from models.users.restrictions import Restrictions

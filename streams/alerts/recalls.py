@@ -17,7 +17,7 @@ from streams.alerts import metrics
 from streams.clients import Clients
 from streams.serving.state import ServingState
 
-SLICE = 256  # Users, between two batches of trades and clicks.
+SLICE = 256  # Users handled before trades and clicks get the loop back.
 
 
 @dataclass
@@ -82,7 +82,7 @@ class RecallSender:
         checking = {key: self._alerted[key] for key in self._to_check & self._alerted.keys()}
         self._to_check = set()
         if unknown := [key for key, recipients in checking.items() if recipients.article is None]:
-            stored = await self._clients.redis.retry(partial(self._clients.stories.traces, unknown))
+            stored = await self._clients.redis.retry(partial(self._clients.stories.read, unknown))
             for key, article in zip(unknown, stored, strict=True):
                 checking[key].article = checking[key].article or article
         for recipients in checking.values():

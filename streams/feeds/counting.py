@@ -34,8 +34,8 @@ class TopicSlice(NamedTuple):
     topic_id: str
     records: Sequence[ConsumerRecord]
     events: UserEvents  # A user for whom only a feed is asked has none.
-    # Those with nothing but impressions. A feed for them would bring another impression, and so on.
-    onlookers: Set[str] = frozenset()
+    # These users get no feed: it would bring another impression, and so on.
+    impressions_only: Set[str] = frozenset()
 
 
 class ActivityCounter:
@@ -48,15 +48,15 @@ class ActivityCounter:
         (events, asked), stocks = self._by_user(records), self._serving.engine.model.graph.index
         symbols = [symbol for event in chain.from_iterable(events.values()) for symbol in event.symbols]
         metrics.UNKNOWN_SYMBOLS.inc(sum(f"stock:{symbol}" not in stocks for symbol in symbols))
-        onlookers = {
+        impressions_only = {
             user_id
             for user_id, theirs in events.items()
             if theirs and type(theirs[0]) is Impression and all(type(event) is Impression for event in theirs)
         }
-        return TopicSlice(role, topic_id, records, events, onlookers - asked)
+        return TopicSlice(role, topic_id, records, events, impressions_only - asked)
 
     async def count(self, read: TopicSlice) -> Update:
-        """The profiles that it returns are tidy."""
+        """The profiles that it returns have had any erasure or compaction that was due."""
         user_ids, records = list(read.events), read.records
         starts = {record.partition: record.offset for record in reversed(records)}
         ends = {record.partition: record.offset + 1 for record in records}
@@ -67,7 +67,9 @@ class ActivityCounter:
         self._next_offsets |= {(read.topic_id, number): end for number, end in ends.items()}
         self._popularity.note(user_ids, update.profiles, update.added)
         metrics.DUPLICATES.inc(sum(map(len, read.events.values())) - update.counted)
-        return update._replace(profiles=await self._profiles.tidied(user_ids, update.profiles, update.added))
+        return update._replace(
+            profiles=await self._profiles.compacted(user_ids, update.profiles, update.added)
+        )
 
     def _by_user(self, records: Sequence[ConsumerRecord]) -> tuple[UserEvents, set[str]]:
         """Also gives the users for whom a feed is asked."""

@@ -5,8 +5,8 @@ from streams.clients import Clients
 from streams.feeds.counting import ActivityCounter
 from streams.kafka.faust_app import Batch
 
-TURN = 5  # Records. Redis does nothing else while it counts them.
-SHARE = 0.15
+SLICE = 5  # Records. Redis does nothing else while it counts them.
+SHARE = 0.15  # Of the worker's time, while other events are arriving.
 
 
 class OverflowCounter:
@@ -18,8 +18,8 @@ class OverflowCounter:
     async def count(self, batch: Batch) -> None:
         """Returns once Redis has the events, and the users' owners have been asked for new feeds."""
         user_ids: set[str] = set()
-        async for turn in self._throttle.slices(batch.records, TURN, SHARE):
-            read = self._counter.decode("overflow", batch.topic_id, turn)
+        async for part in self._throttle.slices(batch.records, SLICE, SHARE):
+            read = self._counter.decode("overflow", batch.topic_id, part)
             await self._counter.count(read)
-            user_ids.update(read.events.keys() - read.onlookers)
+            user_ids.update(read.events.keys() - read.impressions_only)
         await self._producer.send("activity", *wire.keyed([[wire.Refresh(user_id)] for user_id in user_ids]))

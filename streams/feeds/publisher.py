@@ -64,7 +64,7 @@ class FeedPublisher:
         async with self.lock:
             update = await self._counter.count(read)
             profiles = dict(zip(user_ids, update.profiles, strict=True))
-            for user_id in read.onlookers:
+            for user_id in read.impressions_only:
                 if profiles[user_id]:
                     del profiles[user_id]
             await self._profiles.joined(list(profiles.values()))

@@ -16,9 +16,9 @@ from streams.serving.broadcast import PROPAGATION_SECONDS
 from streams.serving.state import ServingState
 from streams.settings import WorkerSettings
 
-TURN = 128  # Users, between two batches of trades and clicks.
+SLICE = 128  # Users, between two batches of trades and clicks.
 ADOPTED_ROWS = 500  # Records read from Redis between two batches, unless one shard has more.
-AUDIT_ROWS = 16_384
+CHECKED_ROWS = 16_384  # Published feeds checked between two batches.
 PAUSE_SECONDS = 0.5  # Between rounds, so that a burst of news makes one.
 
 
@@ -54,16 +54,16 @@ class FeedRefresher:
         rows, state = assignment.published.rows, self._clients.checkpoints.state
         followed_news = rows["active"] >= state.lost_since - 60 * self._settings.active_minutes
         rows["sent"][followed_news & (rows["sent"] < state.lost_at)] = 0
-        self._serving.audit_due.set()
+        self._serving.stale_check_due.set()
         self._serving.refresh_due.set()
 
     async def follow_withdrawals(self) -> None:
         """Whoever has a withdrawn story gets a new feed, however long ago they were active."""
         while True:
-            await self._serving.audit_due.wait()
-            self._serving.audit_due.clear()
-            async for turn in self._clients.throttle.slices(await self._audit(), TURN):
-                await self._publisher.resend(self._assignment, turn)
+            await self._serving.stale_check_due.wait()
+            self._serving.stale_check_due.clear()
+            async for part in self._clients.throttle.slices(await self._users_with_stale_feeds(), SLICE):
+                await self._publisher.resend(self._assignment, part)
             await asyncio.sleep(PAUSE_SECONDS)
 
     async def follow_news(self) -> None:
@@ -79,13 +79,13 @@ class FeedRefresher:
         serving, now = self._serving, time.time()
         for article_id, at in serving.controls.pins.changes(now):  # The last owner may not have got to these.
             serving.withdrawals.corrected([key_of(article_id)], min(at + PROPAGATION_SECONDS, now))
-        serving.audit_due.set()
+        serving.stale_check_due.set()
         known = self._pins()
         while True:
             await asyncio.sleep(PAUSE_SECONDS)
             if changed := known ^ (known := self._pins()):
                 serving.withdrawals.corrected([key for key, _ in changed], time.time())
-                serving.audit_due.set()
+                serving.stale_check_due.set()
 
     async def spread_pins(self) -> None:
         """Whoever is due a newly pinned story gets it, however long ago they were active."""
@@ -109,25 +109,25 @@ class FeedRefresher:
         throttle, left = self._clients.throttle, len(user_ids)
         metrics.REFRESH_BACKLOG.inc(left)
         try:
-            async for turn in throttle.slices(user_ids, TURN):
+            async for part in throttle.slices(user_ids, SLICE):
                 while throttle.behind:
                     await asyncio.sleep(PAUSE_SECONDS)
-                due = time.monotonic() + len(turn) / self._settings.refreshes_per_second
-                await self._publisher.resend(self._assignment, turn, if_new=if_new)
-                metrics.REFRESH_BACKLOG.dec(len(turn))
-                left -= len(turn)
+                due = time.monotonic() + len(part) / self._settings.refreshes_per_second
+                await self._publisher.resend(self._assignment, part, if_new=if_new)
+                metrics.REFRESH_BACKLOG.dec(len(part))
+                left -= len(part)
                 await asyncio.sleep(due - time.monotonic())
         finally:
             metrics.REFRESH_BACKLOG.dec(left)
 
-    async def _audit(self) -> list[str]:
+    async def _users_with_stale_feeds(self) -> list[str]:
         published = self._assignment.published
-        is_stale = self._serving.withdrawals.audit(*self._serving.engine.window_keys())
+        is_stale = self._serving.withdrawals.stale_test(*self._serving.engine.window_keys())
         found: list[str] = []
         async for (start,) in self._clients.throttle.slices(
-            range(0, len(published.rows), AUDIT_ROWS)[::-1], 1, 0.2
+            range(0, len(published.rows), CHECKED_ROWS)[::-1], 1, 0.2
         ):
-            rows = published.rows[start : start + AUDIT_ROWS]
+            rows = published.rows[start : start + CHECKED_ROWS]
             found += published.user_ids[start + np.flatnonzero(is_stale(rows))].tolist()
         return found
 

@@ -129,8 +129,8 @@ class GapDetector:
             return archive.news(self._window_seconds) if archive else []
 
         producer = clients.producer()
-        async for turn in clients.throttle.slices(window, 256):
-            await producer.send("articles", [one.id.encode() for one in turn], list(map(wire.encode, turn)))
+        async for part in clients.throttle.slices(window, 256):
+            await producer.send("articles", [one.id.encode() for one in part], list(map(wire.encode, part)))
         try:
             known = {article.id for article in window}
             others = [story for story in await asyncio.to_thread(archived) if story.id not in known]

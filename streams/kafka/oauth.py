@@ -25,7 +25,7 @@ class _Grant(msgspec.Struct):
     expires_in: float = 300.0
 
 
-class Tokens(AbstractTokenProvider):  # type: ignore[misc]
+class TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
     """For kafka-python. A failure is a ConnectionError, so workers wait it out as they do a broker's."""
 
     def __init__(self, settings: KafkaSettings) -> None:
@@ -61,7 +61,7 @@ class Tokens(AbstractTokenProvider):  # type: ignore[misc]
 class AsyncTokens(AsyncTokenProvider):  # type: ignore[misc]
     """The same tokens, for aiokafka."""
 
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: TokenProvider) -> None:
         self._tokens = tokens
 
     async def token(self) -> str:
@@ -72,9 +72,9 @@ class AsyncTokens(AsyncTokenProvider):  # type: ignore[misc]
 
 
 @cache
-def tokens_for(settings: KafkaSettings) -> Tokens:
+def tokens_for(settings: KafkaSettings) -> TokenProvider:
     """All the clients in a process share one token."""
-    return Tokens(settings)
+    return TokenProvider(settings)
 
 
 def _ask_server(settings: KafkaSettings) -> tuple[str, float]:

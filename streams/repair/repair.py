@@ -198,10 +198,10 @@ class Repair:
             count += len(lot)
         archived = self._history.news()
         while self._rebuild.any() and (news := await _next(archived)):
-            traces = await stories.traces([key_of(story.id) for story in news])
+            stored = await stories.read([key_of(story.id) for story in news])
             lost = [
                 one
-                for one, kept in zip(news, traces, strict=True)
+                for one, kept in zip(news, stored, strict=True)
                 if not kept or kept.updated_at < one.updated_at
             ]
             await stories.keep(await asyncio.to_thread(self._history.link, lost))

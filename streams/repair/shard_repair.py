@@ -17,6 +17,7 @@ from models.users.history import open_positions
 from models.users.preferences import only_preferences, with_preferences_of
 from models.users.profile import FACT_SIZE, fact_of, forget, identity_of, profile_of
 from streams.repair.migration import counted_in_format_1
+from streams.state.compaction import due_rewrite
 from streams.state.connection import RedisConnection
 from streams.state.layout import (
     CHECKPOINT,
@@ -34,7 +35,6 @@ from streams.state.layout import (
 )
 from streams.state.published import UNKNOWN
 from streams.state.shards import Fields
-from streams.state.tidying import tidied
 
 USER_FIELDS = (PROFILE, IDENTITIES, OLD_IDENTITIES)
 _arrival = struct.Struct("<I").pack
@@ -104,7 +104,7 @@ class ShardRepair:
         new = {user_id: self._rebuilt.get(user_id, StoredUser()) for user_id in old}
         # Format 1's archive kept no record of its holes. A shard from then is first compared with it.
         is_trusted = self.rebuild and history_is_whole and MIGRATED_FIELD not in stored
-        kept = {} if is_trusted else self._worth_keeping(stored, old, new, ties=not history_is_whole)
+        kept = {} if is_trusted else self._worth_keeping(stored, old, new, or_equal=not history_is_whole)
 
         wanted = dict.fromkeys(written.keys() - stored.keys(), b"")
         if self.rebuild and not kept:
@@ -118,12 +118,12 @@ class ShardRepair:
         return {field: value for field, value in wanted.items() if value != written.get(field, b"")}
 
     def _worth_keeping(
-        self, stored: Fields, old: Mapping[str, StoredUser], new: Mapping[str, StoredUser], *, ties: bool
+        self, stored: Fields, old: Mapping[str, StoredUser], new: Mapping[str, StoredUser], *, or_equal: bool
     ) -> dict[str, StoredUser]:
         """The stored users, brought up to date, who have more events than their history gives, or as many."""
         checkpoints = {field: OFFSET.unpack(stored[field])[0] for field in stored if field[:1] == CHECKPOINT}
         users = {user_id: self._caught_up(user_id, user, checkpoints) for user_id, user in old.items()}
-        is_better = operator.ge if ties else operator.gt
+        is_better = operator.ge if or_equal else operator.gt
         return {
             user_id: user
             for user_id, user in users.items()
@@ -171,7 +171,7 @@ class ShardRepair:
                 facts += fact_of(event)
         if not new:
             return old
-        rewrite = tidied(user_id, old.profile + facts, len(facts) // FACT_SIZE, self._controls)
+        rewrite = due_rewrite(user_id, old.profile + facts, len(facts) // FACT_SIZE, self._controls)
         return StoredUser(
             rewrite.new if rewrite else old.profile + facts,
             self._recent(new, old.identities),

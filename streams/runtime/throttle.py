@@ -14,26 +14,26 @@ Item = TypeVar("Item")
 
 BUSY_SECONDS = 1.0  # Background work is throttled for this long after a trade or click.
 LONGEST_REST = 0.5
-MOST_CREDIT = 0.05  # Seconds of unused time that later turns may claim.
+MOST_CREDIT = 0.05  # Seconds of unused time that later slices may claim.
 LOW_PRIORITY_SHARE = 0.1
 THREAD_SHARE = 0.25
 
 
 @dataclass
 class TimeShare:
-    """Spaces out turns of work so that they take `share` of the time."""
+    """Spaces out slices of work so that they take `share` of the time."""
 
     share: float
-    due: float = 0.0  # When the next turn may begin.
+    due: float = 0.0  # When the next slice may begin.
 
     def rest_after(self, began: float, now: float) -> float:
-        # A rest ends late if it ends during a batch, and the next turns make up for that.
+        # A rest ends late if it ends during a batch, and the next slices make up for that.
         self.due = min(max(self.due, began - MOST_CREDIT) + (now - began) / self.share, now + LONGEST_REST)
         return self.due - now
 
 
 class BackgroundThrottle:
-    """Cuts background work into short turns, and sleeps between them while users' events are arriving."""
+    """Cuts background work into short slices, and sleeps between them while users' events are arriving."""
 
     def __init__(self) -> None:
         self._busy_until = 0.0
@@ -53,15 +53,15 @@ class BackgroundThrottle:
     ) -> AsyncIterator[Sequence[Item]]:
         """Slices of `items`, which may grow meanwhile. While busy, their work gets `share` of the time."""
         start, allowance = 0, TimeShare(share)
-        while turn := items[start : start + size]:
-            start += len(turn)
+        while part := items[start : start + size]:
+            start += len(part)
             began = time.monotonic()
-            yield turn
+            yield part
             await self._rest(allowance, began)
 
     @asynccontextmanager
     async def low_priority(self) -> AsyncIterator[None]:
-        """One turn of long work that has no deadline. All such work together has one small share."""
+        """One slice of long work that has no deadline. All such work together has one small share."""
         began = time.monotonic()
         yield
         await self._rest(self._low_priority, began)

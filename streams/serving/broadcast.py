@@ -118,8 +118,8 @@ class _Follower:
                     self._serving.add_rules(rules := decoded(wire.decode_rule, records))
                     self._backup.note(rules)
                 else:
-                    async for turn in self._clients.throttle.slices(records, ARTICLE_SLICE):
-                        self._serving.add_articles(decoded(wire.decode_article, turn))
+                    async for part in self._clients.throttle.slices(records, ARTICLE_SLICE):
+                        self._serving.add_articles(decoded(wire.decode_article, part))
                 self._offsets[topics[role].id, partition.partition] = records[-1].offset + 1
 
 

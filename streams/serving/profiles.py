@@ -6,7 +6,7 @@ from functools import partial
 from models.users.profile import FACT_SIZE, needs_history
 from streams.clients import Clients
 from streams.serving.state import ServingState
-from streams.state.tidying import tidied
+from streams.state.compaction import due_rewrite
 
 MERGED_BYTES = 1000 * FACT_SIZE  # No trades are merged in a profile this short.
 
@@ -30,13 +30,14 @@ class ProfileLoader:
             if profile and not controls.opted_out(user_id)
         }
 
-    async def tidied(
+    async def compacted(
         self, user_ids: Sequence[str], stored: Sequence[bytes], added: Sequence[int]
     ) -> list[bytes]:
+        """Applies the erasures and compaction that are due, in Redis too. `added` counts new facts."""
         profiles, controls = list(stored), self._serving.controls
         rewrites, estimated = [], []
         for row, (user_id, count) in enumerate(zip(user_ids, added, strict=True)):
-            if rewrite := tidied(user_id, stored[row], count, controls):
+            if rewrite := due_rewrite(user_id, stored[row], count, controls):
                 profiles[row] = rewrite.new
                 rewrites.append(rewrite)
             if (rewrite or len(stored[row]) > MERGED_BYTES) and needs_history(
@@ -55,9 +56,9 @@ class ProfileLoader:
         while engine is not serving.engine:
             engine = serving.engine
             await engine.prefetch(
-                profiles, lambda keys: clients.redis.retry(partial(clients.stories.traces, keys))
+                profiles, lambda keys: clients.redis.retry(partial(clients.stories.read, keys))
             )
         return profiles
 
     async def _ready(self, user_ids: Sequence[str], stored: Sequence[bytes]) -> list[bytes]:
-        return await self.joined(await self.tidied(user_ids, stored, [0] * len(stored)))
+        return await self.joined(await self.compacted(user_ids, stored, [0] * len(stored)))

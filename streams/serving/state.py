@@ -24,7 +24,7 @@ class ServingState:
         self.withdrawal_count = 0  # Rises whenever a story may have become one that cannot be shown.
         # During a swap, the articles that the next engine has yet to take in.
         self.pending_articles: list[Article] | None = None
-        self.audit_due, self.refresh_due = asyncio.Event(), asyncio.Event()
+        self.stale_check_due, self.refresh_due = asyncio.Event(), asyncio.Event()
         self.alerts_due, self.backfill_due = asyncio.Event(), asyncio.Event()
         self._new_articles: list[Article] = []
         self._engine: Engine | None = None
@@ -41,7 +41,7 @@ class ServingState:
         if self._engine is not None:
             engine.adopt_popularity(self._engine)
         self._engine = engine
-        self.note_withdrawal()  # Its linker may tie a story to a restricted symbol.
+        self.note_withdrawal()  # Its linker may link a story to a restricted symbol.
         self.backfill_due.set()
 
     def add_articles(self, articles: Sequence[Article]) -> None:
@@ -54,7 +54,7 @@ class ServingState:
         old = [key_of(one.id) for one in articles if one.entitlement and one.published_at <= start]
         if changes.withdrawn or old:
             self.withdrawals.corrected(changes.withdrawn + old, time.time())
-            self.audit_due.set()
+            self.stale_check_due.set()
         self._new_articles += articles
         self.alerts_due.set()
         self.refresh_due.set()
@@ -73,7 +73,7 @@ class ServingState:
             self.backfill_due.set()
             if restricted == self.controls.restricted:
                 return False
-        self.withdrawals.ruled(rule, learnt_by)
+        self.withdrawals.note_rule(rule, learnt_by)
         return True
 
     def add_rules(self, rules: Iterable[Rule]) -> None:
@@ -85,5 +85,5 @@ class ServingState:
     def note_withdrawal(self) -> None:
         """Has published feeds and sent alerts checked for stories that may no longer be shown."""
         self.withdrawal_count += 1
-        self.audit_due.set()
+        self.stale_check_due.set()
         self.alerts_due.set()

@@ -31,7 +31,7 @@ RETRY_SECONDS = 5.0  # A model that was refused may have been in the middle of b
 LOAD_SECONDS = 3.0  # For this long, loading pauses while events are arriving.
 FLIP_SECONDS = 6.0  # From noticing a model, the longest that its flip waits for relinking.
 INSTALL_SLICE, CARRY_SLICE = 512, 96  # Articles. While serving, a few milliseconds of work.
-LINK_SECONDS = 0.004  # A turn of linking is measured in time, as stories differ a hundredfold in length.
+LINK_SECONDS = 0.004  # A slice of linking is measured in time, as stories differ a hundredfold in length.
 CARRY_SHARE = 0.15
 
 
@@ -66,10 +66,10 @@ class ModelSwapper:
         """Makes `model` the live one, once it has taken in these articles."""
         engine = self._new_engine(model)
         articles = self._serving.versions.resolve(articles, engine.newest, self._settings.window)
-        async for turn in self._throttle.slices(
+        async for part in self._throttle.slices(
             sorted(articles, key=lambda one: one.published_at), INSTALL_SLICE
         ):
-            engine.add_articles(turn)
+            engine.add_articles(part)
         self._activate(engine)
 
     async def watch(self) -> None:
@@ -117,8 +117,8 @@ class ModelSwapper:
 
     async def _carry_over(self, engine: Engine, articles: Sequence[Article]) -> None:
         """`articles` may grow meanwhile."""
-        async for turn in self._throttle.slices(articles, CARRY_SLICE, CARRY_SHARE):
-            engine.carry_over(turn)
+        async for part in self._throttle.slices(articles, CARRY_SLICE, CARRY_SHARE):
+            engine.carry_over(part)
 
     def _start_relinking(self, engine: Engine) -> asyncio.Task[object]:
         if self._relinking:
@@ -129,10 +129,10 @@ class ModelSwapper:
     async def _relink(self, engine: Engine) -> None:
         article_ids, began = engine.linked_by_another(), time.monotonic()
         start, size = 0, 1
-        while turn := article_ids[start : start + size]:
+        while part := article_ids[start : start + size]:
             async with self._throttle.low_priority():
                 clock = time.perf_counter()
-                if engine.relink(turn):
+                if engine.relink(part):
                     self._serving.note_withdrawal()
                 fitting = int(size * LINK_SECONDS / (time.perf_counter() - clock))
             start, size = start + size, max(1, min(fitting, 2 * size))

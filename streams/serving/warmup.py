@@ -45,7 +45,7 @@ def warmed(model: Model, settings: FeedSettings, experiments: Experiments) -> Mo
 
     published = PublishedFeeds(settings.size)
     published.record([""], feeds.keys, np.ones(1, bool), now)
-    Withdrawals().audit(*engine.window_keys())(published.rows)
+    Withdrawals().stale_test(*engine.window_keys())(published.rows)
 
     dispatcher = AlertDispatcher(AlertPolicy(AlertSettings(level="all"), "UTC"))
     dispatcher.index(engine, {"": profile})

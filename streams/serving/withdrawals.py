@@ -24,13 +24,13 @@ class Withdrawals:
     def corrected(self, keys: Iterable[int], at: float) -> None:
         self._corrected |= {key: max(at, self._corrected.get(key, at)) for key in keys}
 
-    def ruled(self, rule: Rule, at: float) -> None:
+    def note_rule(self, rule: Rule, at: float) -> None:
         if rule.kind == "retract":
             self._retracted.append(key_of(rule.subject))
         elif rule.active:
             self._restricted_at = max(self._restricted_at, at)
 
-    def audit(self, window: Keys, showable: Flags) -> Callable[[Records], Flags]:
+    def stale_test(self, window: Keys, showable: Flags) -> Callable[[Records], Flags]:
         """A test for rows of `Published`, given the stories in the window."""
         oldest = time.time() - CORRECTION_MEMORY_SECONDS
         self._corrected = {key: at for key, at in self._corrected.items() if at > oldest}

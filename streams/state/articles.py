@@ -1,4 +1,4 @@
-"""What Redis holds about stories: a trace of each, and recent reads."""
+"""What Redis holds about stories: an abridged copy of each, and recent reads."""
 
 import struct
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ class ArticleStore:
         ]
         await connection.run("keep", calls)
 
-    async def traces(self, keys: Sequence[int]) -> list[Article | None]:
+    async def read(self, keys: Sequence[int]) -> list[Article | None]:
         connection = self._connection
         mget = connection.redis.mget_nonatomic if connection.is_cluster else connection.redis.mget
         values = await mget([connection.key("article", key) for key in keys])

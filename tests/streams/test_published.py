@@ -36,7 +36,7 @@ def test_a_refresh_does_not_make_a_user_active():
     assert (published.rows["active"][0], published.rows["sent"][0]) == (10.0, 0.0)
 
 
-def test_an_audit_finds_exactly_the_stale_feeds():
+def test_the_check_finds_exactly_the_stale_feeds():
     now = time.time()
     fine, corrected, barred, left, retracted = 1, 2, 3, 4, key_of("n")
     published, withdrawals = PublishedFeeds(2), Withdrawals()
@@ -51,13 +51,13 @@ def test_an_audit_finds_exactly_the_stale_feeds():
         record(published, user, keys, at)
     published.adopt({b"rebuilt": UNKNOWN, b"another feed size": bytes(range(40))})
     withdrawals.corrected([corrected], now - 5)
-    withdrawals.ruled(Rule("retract", "n", 0.0), now - 5)
+    withdrawals.note_rule(Rule("retract", "n", 0.0), now - 5)
 
     def stale():
-        is_stale = withdrawals.audit(np.array([fine, corrected, barred]), np.array([True, True, False]))
+        is_stale = withdrawals.stale_test(np.array([fine, corrected, barred]), np.array([True, True, False]))
         return set(np.array(published.user_ids)[is_stale(published.rows)])
 
     expected = {"before the correction", "barred", "retracted", "rebuilt", "another feed size"}
     assert stale() == expected
-    withdrawals.ruled(Rule("restrict", "AAPL", 0.0), now - 5)
+    withdrawals.note_rule(Rule("restrict", "AAPL", 0.0), now - 5)
     assert stale() == expected | {"left the window"}

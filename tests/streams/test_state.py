@@ -15,10 +15,10 @@ from models.users.profile import COMPACT_EVERY, FACT_SIZE, MAX_READS, fact_of
 from streams.runtime.shards import SHARDS, shard_of
 from streams.state.articles import ArticleStore
 from streams.state.checkpoints import COUNTED_TOPICS, Checkpoints, ShardRefused
+from streams.state.compaction import due_rewrite
 from streams.state.layout import HEADER, IDENTITIES, checkpoint_field, flattened
 from streams.state.profiles import ProfileStore, Rewrite
 from streams.state.shards import ShardStore
-from streams.state.tidying import tidied
 
 BUY = Trade("u", "AAPL", "buy", 100.0, "t1", 5.0)
 READ = Click("u", "n1", 200.0, "c1")
@@ -141,7 +141,7 @@ def test_a_flood_of_clicks_takes_bounded_room(writer, run):
     profiles = writer(dedupe_events=100)
     for start in range(0, 5000, 50):
         update = profiles.count({"u": [Click("u", "n", 1.0, str(start + i)) for i in range(50)]})
-        if rewrite := tidied("u", *update.profiles, *update.added, Controls()):
+        if rewrite := due_rewrite("u", *update.profiles, *update.added, Controls()):
             run(profiles.rewrite([rewrite]))
     (profile,) = run(profiles.read(["u"]))
     assert event_count(profile) == 5000
@@ -169,7 +169,7 @@ def test_an_identity_is_dropped_after_dedupe_days(profiles, redis, run):
 def test_erasure_keeps_only_what_came_after(connect, profiles, redis, run):
     def erase(until):
         controls = Controls([Rule("erase", user_hash("u"), until)])
-        rewrite = tidied("u", *run(profiles.read(["u"])), 0, controls)
+        rewrite = due_rewrite("u", *run(profiles.read(["u"])), 0, controls)
         run(profiles.rewrite([rewrite]))
         assert run(profiles.read(["u"])) == [rewrite.new]
         return rewrite.new
@@ -198,7 +198,7 @@ def test_the_later_version_of_a_story_is_kept_and_expires(connect, redis, run):
     stories = ArticleStore(connect())
     newer, older = (Article("n", 1.0, title, updated_at=at) for title, at in (("new", 3.0), ("old", 2.0)))
     run(stories.keep([newer, older]))
-    assert run(stories.traces([key_of("n"), key_of("other")])) == [newer, None]
+    assert run(stories.read([key_of("n"), key_of("other")])) == [newer, None]
     assert redis.ttl(*redis.ours()) > 0
 
 

@@ -48,14 +48,14 @@ def test_a_flip_that_cannot_wait_for_relinking_loses_no_story_and_ends_up_relink
         live.add_articles([unlinked(0)])
         await tasks.until(until(lambda: live.engine.model.version == version))
         assert len(live.engine) == 500 and live.engine.linked_by_another()
-        live.audit_due.clear()
+        live.stale_check_due.clear()
         await tasks.until(until(lambda: not live.engine.linked_by_another()))
         watching.cancel()
 
     run(scene())
     assert live.engine.window_keys()[1].tolist() == [True] + [False] * 499
     assert "stock:NVDA" in live.engine.articles()[0].entities
-    assert live.audit_due.is_set()
+    assert live.stale_check_due.is_set()
 
 
 @pytest.mark.parametrize("fault", ["stalled", "stale", "emptied", "stalled file"])

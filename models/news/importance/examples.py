@@ -24,7 +24,7 @@ NO_ALERT_WEIGHT = 0.3  # For commentary and stories with no subject, which alert
 
 
 @dataclass(frozen=True)
-class Examples:
+class LabelledStories:
     """A row for each story, in time order."""
 
     articles: list[Article]
@@ -42,7 +42,7 @@ def examples_of(
     passages: Mapping[str, Passages],
     labellers: Mapping[str, Labeller],
     day_of: Callable[[float], int],
-) -> Examples | None:
+) -> LabelledStories | None:
     """A story is a positive example if any kind of label says so. None if there are too few of those."""
     given = {kind: list(map(label, articles)) for kind, label in labellers.items()}
     positives = {kind: count for kind, own in given.items() if (count := own.count(True)) >= FEWEST_POSITIVES}
@@ -74,7 +74,7 @@ def examples_of(
         for article, (cues, built_in) in zip(kept, readings, strict=True)
     )
     odds = np.array([logit(built_in.importance) for _, built_in in readings])
-    return Examples(kept, names, features, odds, labels, weights, np.array(groups), positives)
+    return LabelledStories(kept, names, features, odds, labels, weights, np.array(groups), positives)
 
 
 def _matrix(rows: Iterable[set[str]]) -> tuple[list[str], csr_array]:

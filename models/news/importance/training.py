@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from models.events.types import Log
 from models.graph.prices import Prices
 from models.news.importance.calibration import Labels, Scores, auc, thresholds
-from models.news.importance.examples import FEWEST_POSITIVES, Examples, Labeller, examples_of
+from models.news.importance.examples import FEWEST_POSITIVES, LabelledStories, Labeller, examples_of
 from models.news.importance.labels.price_moves import PriceMoves
 from models.news.importance.labels.priority_flags import PriorityFlags
 from models.news.importance.labels.trade_bursts import TradeBursts
@@ -56,7 +56,7 @@ def train_importance(
     return ImportanceModel(learned or previous, flags.overflagging)
 
 
-def _learn(examples: Examples, previous: LearnedImportance | None) -> LearnedImportance | None:
+def _learn(examples: LabelledStories, previous: LearnedImportance | None) -> LearnedImportance | None:
     labels = examples.labels
     penalty, scores = _cross_validate(examples)
     learned, built_in = auc(scores, labels), auc(examples.built_in, labels)
@@ -77,7 +77,7 @@ def _learn(examples: Examples, previous: LearnedImportance | None) -> LearnedImp
     )
 
 
-def _cross_validate(examples: Examples) -> tuple[float, Scores]:
+def _cross_validate(examples: LabelledStories) -> tuple[float, Scores]:
     """The best penalty, and each story's score under it from a fit that left the story's stretch out."""
     count = len(examples.labels)
     folds = np.arange(count) * FOLDS // count
@@ -92,7 +92,7 @@ def _cross_validate(examples: Examples) -> tuple[float, Scores]:
     return min(trials, key=lambda trial: trial[0])[1:]
 
 
-def _fit(examples: Examples, rows: Labels, penalty: float) -> Scores:
+def _fit(examples: LabelledStories, rows: Labels, penalty: float) -> Scores:
     """The intercept, the weight of the built-in importance, and then that of each feature."""
     weights = examples.weights * rows
 
@@ -108,7 +108,7 @@ def _fit(examples: Examples, rows: Labels, penalty: float) -> Scores:
     return np.asarray(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x)
 
 
-def _scores(examples: Examples, fitted: Scores) -> Scores:
+def _scores(examples: LabelledStories, fitted: Scores) -> Scores:
     return np.asarray(
         fitted[0] + fitted[1] * examples.built_in + examples.features @ fitted[2:].astype(np.float32)
     )
@@ -118,7 +118,9 @@ def _log_loss(scores: Scores, labels: Labels, weights: Scores) -> float:
     return float(weights @ (np.logaddexp(0, scores) - labels * scores))
 
 
-def _since(previous: LearnedImportance, examples: Examples, scores: Scores) -> tuple[float, float] | None:
+def _since(
+    previous: LearnedImportance, examples: LabelledStories, scores: Scores
+) -> tuple[float, float] | None:
     """The AUC of `scores` and of `previous`, on the stories that are new to it."""
     unseen = np.array([article.published_at > previous.until for article in examples.articles])
     labels = examples.labels[unseen]

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from models.errors import InputError
-from streams.kafka.oauth import Tokens
+from streams.kafka.oauth import TokenProvider
 from streams.kafka.settings import KafkaSettings
 from tests.cluster.oauth_server import OAuthServer
 
@@ -19,7 +19,7 @@ def test_a_token_is_shared_renewed_early_and_kept_while_the_server_is_down(monke
     now = time.time()
     monkeypatch.setattr(time, "time", lambda: now)
     with OAuthServer("feed", "secret", token_seconds=100) as server:
-        tokens = Tokens(oauth(token_url=server.url, username="feed", password="secret"))
+        tokens = TokenProvider(oauth(token_url=server.url, username="feed", password="secret"))
         first = tokens.token()
         assert (tokens.token(), server.granted) == (first, 1)
         now += 90
@@ -36,7 +36,7 @@ def test_an_msk_token_is_a_signed_request_to_connect(monkeypatch):
     keys = {"AWS_ACCESS_KEY_ID": "AKIDMADEUP", "AWS_SECRET_ACCESS_KEY": "made-up"}
     for name, value in (keys | {"AWS_EC2_METADATA_DISABLED": "true"}).items():
         monkeypatch.setenv(name, value)
-    tokens = Tokens(oauth(aws_region="eu-west-1"))
+    tokens = TokenProvider(oauth(aws_region="eu-west-1"))
     url = urlsplit(base64.urlsafe_b64decode(tokens.token() + "==").decode())
     query = parse_qs(url.query)
     assert (url.hostname, query["Action"]) == ("kafka.eu-west-1.amazonaws.com", ["kafka-cluster:Connect"])
@@ -46,7 +46,7 @@ def test_an_msk_token_is_a_signed_request_to_connect(monkeypatch):
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "aws_msk_iam_sasl_signer.MSKAuthTokenProvider", None)
     with pytest.raises(InputError, match=r"tickerfeed\[msk\]"):
-        Tokens(oauth(aws_region="eu-west-1")).token()
+        TokenProvider(oauth(aws_region="eu-west-1")).token()
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from models.users.profile import compact, forget, needs_compacting
 from streams.state.profiles import Rewrite
 
 
-def tidied(user_id: str, profile: bytes, added: int, controls: Controls) -> Rewrite | None:
-    """Without what was erased, or compacted if its last `added` facts make that due. None if it is tidy."""
+def due_rewrite(user_id: str, profile: bytes, added: int, controls: Controls) -> Rewrite | None:
+    """Without what was erased, or compacted if its last `added` facts make that due. None if neither is."""
     erased_at = controls.erased_at(user_id)
     if erased_at is not None and (kept := forget(profile, erased_at)) != profile:
         return Rewrite(user_id, profile, kept, erased=True)
