@@ -9,7 +9,7 @@ from batch.evaluation.experiment import Experiment
 from batch.evaluation.figures import paired_gains, result_of
 from batch.evaluation.paper import paper_protocol
 from batch.evaluation.replaying import Replayed
-from batch.evaluation.report import EvaluationReport
+from batch.evaluation.report import EvaluationReport, Winner
 from batch.evaluation.search import Trial, search
 from batch.training.recipe import Recipe
 
@@ -38,8 +38,16 @@ def evaluate(
         paired={name: paired_gains(first.outcomes, replays[name].outcomes) for name in rankers[1:]},
         paper=paper_protocol(experiment.graph, log, recipe) if paper else [],
         trials=trials,
+        winner=_winner(replays),
     )
     return report, first
+
+
+def _winner(replays: dict[str, Replayed]) -> Winner | None:
+    if len(replays) < 2:
+        return None
+    best, second, *_ = sorted(replays, key=lambda name: -replays[name].outcomes.gains.sum())
+    return Winner(best, second, paired_gains(replays[best].outcomes, replays[second].outcomes)["all"])
 
 
 def without_feeds(experiment: Experiment, recipe: Recipe) -> EvaluationReport:

@@ -32,7 +32,7 @@ def interval_plot(title: str, estimates: Mapping[str, Estimate], sign: str = "")
 
 
 def line_plot(title: str, labels: Sequence[str], lines: Mapping[str, Sequence[float]]) -> str:
-    """A line has a value for each label. Only as many are drawn as there are colours."""
+    """A line has a value for each label. Those for which there is no colour left are only named."""
     drawn = list(zip(lines.items(), COLOURS, strict=False))
     left, bottom = 44, 230
     ticks = _ticks(value for (_, values), _ in drawn for value in values)
@@ -51,6 +51,8 @@ def line_plot(title: str, labels: Sequence[str], lines: Mapping[str, Sequence[fl
     legend = " ".join(
         f'<span><b style="color:{colour}">━</b> {escape(name)}</span>' for (name, _), colour in drawn
     )
+    if left_out := list(lines)[len(drawn) :]:
+        legend += f"<p>Only in the tables: {escape(', '.join(left_out))}.</p>"
     return _figure(title, bottom + 26, parts, legend)
 
 

@@ -37,6 +37,20 @@ class ReportTable(NamedTuple):
         )
 
 
+class Winner(NamedTuple):
+    """The ranker with the highest nDCG, and its paired lead over the next."""
+
+    name: str
+    runner_up: str
+    lead: Estimate
+
+    def __str__(self) -> str:
+        lead = f"{_cell(self.lead, '+')} in nDCG@10"
+        if self.lead.low > 0:
+            return f"{self.name} won, and its lead over {self.runner_up} is real: {lead}."
+        return f"No clear winner: {self.name} leads {self.runner_up} by {lead}, which could be chance."
+
+
 @dataclass(frozen=True)
 class EvaluationReport:
     simulated: bool
@@ -48,6 +62,7 @@ class EvaluationReport:
     paper: list[PaperResult]
     trials: list[Trial]
     alerts: AlertQuality | None = None
+    winner: Winner | None = None  # None with fewer than two rankers.
 
     @property
     def first(self) -> str:
@@ -70,7 +85,7 @@ class EvaluationReport:
             if self.rankers
             else "There are no clicks to judge feeds by"
         )
-        return f"Tested from {rfc3339(self.start)}, {trained}. {note}.{warning}"
+        return f"{self.winner or ''} Tested from {rfc3339(self.start)}, {trained}. {note}.{warning}".lstrip()
 
     def as_json(self) -> bytes:
         """Only the paper's part holds times, so the rest repeats exactly."""

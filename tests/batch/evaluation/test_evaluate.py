@@ -102,6 +102,8 @@ def test_the_papers_protocol_finds_planted_industries_and_the_page_shows_it(expe
     page = page_of(report, "<script>x</script>")
     assert "<script" not in page and "http" not in page.replace("http-equiv", "")
     assert "The data is simulated" in page
+    ndcg = {name: each.groups["all"].estimates["ndcg@10"].value for name, each in report.rankers.items()}
+    assert report.winner.name == max(ndcg, key=ndcg.get) and str(report.winner) in page
     plots = [
         ElementTree.fromstring(part.partition("</figure>")[0].join(["<f>", "</f>"]))
         for part in page.split("<figure>")[1:]
