@@ -157,3 +157,34 @@ groups:
         annotations:
           summary: Records expired before they were archived, or files were deleted from the archive.
           runbook: docs/guides/runbook.md#tickerfeedarchiveincomplete
+
+      - alert: TickerfeedSlowAlerts
+        expr: histogram_quantile(0.9, sum by (le) (rate(tickerfeed_story_to_alert_seconds_bucket[15m]))) > 60
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: Over 10% of alerts go out more than a minute after their story.
+          runbook: docs/guides/runbook.md#tickerfeedslowalerts
+
+      - alert: TickerfeedAlertBacklog
+        expr: min_over_time(tickerfeed_alert_backlog[5m]) > 20
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} has had over 20 stories waiting for their alerts for 5 minutes."
+          runbook: docs/guides/runbook.md#tickerfeedalertbacklog
+
+      - alert: TickerfeedManyRecalls
+        expr: sum(increase(tickerfeed_recalls_total[1h])) > 0.2 * sum(increase(tickerfeed_alerts_total[6h])) + 100
+        labels: { severity: ticket }
+        annotations:
+          summary: Many recent alerts have been recalled.
+          runbook: docs/guides/runbook.md#tickerfeedmanyrecalls
+
+      - alert: TickerfeedRepairStuck
+        expr: max(tickerfeed_state_repairing) == 1
+        for: 30m
+        labels: { severity: page }
+        annotations:
+          summary: The workers have waited half an hour for Redis to be repaired.
+          runbook: docs/guides/runbook.md#tickerfeedrepairstuck

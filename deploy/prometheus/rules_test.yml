@@ -236,3 +236,50 @@ tests:
       - expr: count(ALERTS{alertname="TickerfeedArchiveIncomplete", alertstate="firing"})
         eval_time: 8m
         exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: alerts come minutes after their stories
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_story_to_alert_seconds_bucket{le="60"}', values: 0+10x20 200x40 }
+      - { series: 'tickerfeed_story_to_alert_seconds_bucket{le="300"}', values: 0+10x61 }
+      - { series: 'tickerfeed_story_to_alert_seconds_bucket{le="+Inf"}', values: 0+10x61 }
+    alert_rule_test:
+      - { alertname: TickerfeedSlowAlerts, eval_time: 20m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedSlowAlerts", alertstate="firing"})
+        eval_time: 50m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: a worker falls behind with its alerts, after a burst that it cleared
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_alert_backlog', values: 0x5 90x1 0x5 50x15 }
+    alert_rule_test:
+      - { alertname: TickerfeedAlertBacklog, eval_time: 10m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedAlertBacklog", alertstate="firing"})
+        eval_time: 25m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: a few alerts are recalled, and then most
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_alerts_total', values: 0+100x40 }
+      - { series: 'tickerfeed_recalls_total', values: 0+1x20 200+200x20 }
+    alert_rule_test:
+      - { alertname: TickerfeedManyRecalls, eval_time: 20m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedManyRecalls", alertstate="firing"})
+        eval_time: 35m
+        exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: a repair of Redis does not end
+    interval: 1m
+    input_series:
+      - { series: 'tickerfeed_state_repairing', values: 0x5 1x40 }
+    alert_rule_test:
+      - { alertname: TickerfeedRepairStuck, eval_time: 30m, exp_alerts: [] }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="TickerfeedRepairStuck", alertstate="firing"})
+        eval_time: 40m
+        exp_samples: [{ labels: "{}", value: 1 }]
