@@ -302,8 +302,16 @@ class Engine:
         pipeline, context = self.prepare(request)
         if (variant := self.experiments.variants.get(request.variant or "")) and variant.holdout:
             return f"The user is in the holdout {request.variant}, whose feeds are empty."
-        not_live = why_not_live(self.index, self.controls, article_id)
-        return not_live or why_not_shown(pipeline, context, self.index.find(article_id))
+        if not_live := why_not_live(self.index, self.controls, article_id):
+            return not_live
+        answer = why_not_shown(pipeline, context, row := self.index.find(article_id))
+        if second := self._second_teams.get(request.variant):
+            other, feed = why_not_shown(second, context, row), self.recommend(request).article_ids(0)
+            outcome = f"in place {feed.index(article_id) + 1}" if article_id in feed else "left out"
+            answer = f"Of two rankers interleaved, it is {outcome}. First alone: {answer} Second: {other}"
+        [user_id] = request.users
+        opted_out = "The user has opted out, so their holdings and reading count for nothing. "
+        return opted_out * self.controls.opted_out(user_id) + answer
 
     def prepare(self, request: Request) -> tuple[Pipeline, Context]:
         """The request's pipeline and its input, for a caller that runs only some of the stages."""

@@ -202,7 +202,7 @@ def test_why_not_names_the_cause():
         "copy": "same thread",
         "stale": "older",
         "nothing": "No article",
-        "SOFTA": "ranks",
+        next(symbol for symbol in SYMBOLS if symbol[:3] != "OIL" and symbol not in desk.ids("ann")): "ranks",
     }
     for article_id, words in expected.items():
         assert words in desk.engine.why_not(desk.request(["ann"]), article_id)

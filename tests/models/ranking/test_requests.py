@@ -89,6 +89,17 @@ def test_why_not_says_how_far_an_article_got():
     assert answers["n380"].startswith("It is not a candidate")
 
 
+def test_why_not_says_that_newer_stories_on_the_stock_won_even_if_it_was_no_candidate():
+    desk = Desk(*(article(f"n{n}", "BANKA", at=NOON - 600 * n) for n in range(300)))
+    desk.trade("ann", "BANKA")
+    for id_ in ("n15", "n299"):
+        answer = desk.engine.why_not(desk.request(["ann"]), id_)
+        assert answer.startswith("It is outranked by newer stories on BANKA: n0, n1, n2 and 7 more.")
+    desk.control("opt_out", user_id="ann")
+    answer = desk.engine.why_not(desk.request(["ann"]), "n299")
+    assert answer.startswith("The user has opted out") and "interests" not in answer
+
+
 def test_ranking_and_training_without_clicks_do_not_import_torch():
     program = "import sys, models.training, models.engine; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)

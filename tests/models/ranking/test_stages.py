@@ -166,6 +166,12 @@ FILTERS_AND_RULES = {
     PinRule: tenth_before_a_pin,
 }
 PARTICULARS = {
+    ReadThreadRule: " That is read.",
+    HoldingsCoverageRule: " That is chip, on CHIPA.",
+    OnePerThreadRule: " That is shown.",
+    StockShareRule: " It is outranked by newer stories on BANKA: {}, {}, {} and 3 more.".format(
+        *(one.id for one in crowd(3, "BANKA"))
+    ),
     EntitlementFilter: " That is gold.",
     LanguageFilter: " It is in de, and they read en-gb, zh.",
     MuteFilter: " They muted the stock BANKA and the source the wire.",
