@@ -37,7 +37,7 @@ class Replay:
         self.profiles: dict[str, bytes] = {}
         self._controls, self._experiments = controls or Controls(), experiments
         self._engine = self._new_engine(model, settings)
-        self._symbols: dict[int, str] = {}
+        self.symbols: dict[int, str] = {}
         self._articles: dict[int, Article] = {}
         self._new_articles: list[Article] = []
         self._new_facts: Counter[str] = Counter()
@@ -58,7 +58,7 @@ class Replay:
             self._new_articles.append(event)
         elif not self._controls.suppresses(event):
             for symbol in event.symbols:
-                self._symbols[key_of(symbol)] = symbol
+                self.symbols[key_of(symbol)] = symbol
             facts = fact_of(event)
             profile = self.profiles[event.user_id] = self.profiles.get(event.user_id, b"") + facts
             if not self._controls.opted_out(event.user_id):
@@ -87,7 +87,7 @@ class Replay:
             yield self.engine.recommend(Request(profiles, variant=variant))
 
     def profile(self, user_id: str) -> dict[str, Any]:
-        return describe(user_id, self.profiles[user_id], self._symbols, self._controls.corporate_actions)
+        return describe(user_id, self.profiles[user_id], self.symbols, self._controls.corporate_actions)
 
     def swap(self, model: Model) -> None:
         old = self.engine

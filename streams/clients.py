@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from models.alerts.settings import AlertSettings
 from models.events.settings import EventSettings
@@ -37,6 +37,17 @@ class ArchiveReader(Protocol):
     def news(self, seconds: float) -> list[News]: ...
 
 
+class BatchReports(Protocol):
+    """What the console reads from the batch layer. Each blocks. An `object` goes to the page as JSON."""
+
+    def trail(self, user_id: str, start: float, end: float) -> tuple[list[dict[str, Any]], list[str]]:
+        """The entries that `tickerfeed audit` prints, and its warnings."""
+
+    def reach(self, article_id: str, since: float) -> object: ...
+
+    def experiments(self) -> object: ...
+
+
 @dataclass(frozen=True)
 class WorkerConfig:
     cluster: Cluster
@@ -46,6 +57,7 @@ class WorkerConfig:
     models: Location
     open_archive: Callable[[], ArchiveReader | None]  # None while there is no archive.
     history: HistorySource
+    reports: BatchReports
     market_time_zone: str
     events: EventSettings
     feed: FeedSettings

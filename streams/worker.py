@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from models.alerts.policy import AlertPolicy
 from models.engine import Engine
 from models.registry.registry import Registry
 from streams.agents import add_input_agents, add_serving_agents, add_user_agents
@@ -40,6 +41,7 @@ HTTP_SECONDS = 3.0
 class Worker:
     def __init__(self, config: WorkerConfig) -> None:
         self.registry = Registry(config.models)
+        self.reports, self.alert_policy = config.reports, AlertPolicy(config.alerts, config.market_time_zone)
         self._config, self._clients = config, Clients(config)
         self._serving = ServingState(config.experiments)
         self._profiles = ProfileLoader(self._clients, self._serving)
@@ -150,12 +152,12 @@ class Worker:
     def market(self) -> str | None:
         return self._config.events.market
 
+    def some_users(self, most: int) -> list[str]:
+        return self._owner.assignment.published.user_ids[-most:].tolist() if self._owner else []
+
     async def profiles(self, user_ids: Sequence[str]) -> list[bytes]:
         async with asyncio.timeout(HTTP_SECONDS):
             return await self._profiles.load(user_ids)
-
-    async def profile(self, user_id: str) -> bytes:
-        return (await self.profiles([user_id]))[0]
 
     async def record_served(self, user_id: str, body: bytes) -> None:
         if self._config.audited:

@@ -31,21 +31,7 @@ def look_up(
     as_json: JsonOf = PLAIN_JSON,
 ) -> AuditTrail:
     """From `start` on and before `end`, in Unix seconds. Without a cluster, only the archive is read."""
-    # Taken before any row is read, so that a running archiver can cause an overlap but no gap.
-    offsets, gaps = archive.offsets(), read_gaps(archive.folder)
-    recent: list[AuditEvent] = []
-    warnings = []
-    if cluster:
-        try:
-            with closing(AuditReader(cluster, offsets, user_id, as_json=as_json)) as reader:
-                recent = list(reader.drain())
-                gaps += reader.gaps
-        except (KafkaError, ConnectionError) as error:
-            warnings.append(
-                f"Kafka or its registry is away, so what the archive lacks so far is left out: {error}"
-            )
-    warnings += [f"at {rfc3339(gap.at)}, {gap.text}" for gap in gaps if gap.at >= start]
-
+    recent, warnings = not_yet_archived(archive, cluster, start, as_json, user_id=user_id)
     parts = [rows_of([event for event in recent if isinstance(event, Delivery)])]
     for day in archive.days():
         if start < (day + 1) * DAY and day * DAY < end:
@@ -55,3 +41,37 @@ def look_up(
     rows = pl.concat(parts).lazy().filter(in_time, pl.col("user_id") == user_id)
     kept = without_erased(rows, with_requests(archive.erasures(), recent))
     return AuditTrail(list(entries_of(kept.collect())), warnings)
+
+
+def not_yet_archived(
+    archive: AuditArchive,
+    cluster: KafkaAccess | None,
+    start: float,
+    as_json: JsonOf,
+    *,
+    user_id: str | None = None,
+    article_id: str | None = None,
+) -> tuple[list[AuditEvent], list[str]]:
+    """The events of one user or one story, and each way in which the trail from `start` on may be short."""
+    # Taken before any row is read, so that a running archiver can cause an overlap but no gap.
+    offsets, gaps = archive.offsets(), read_gaps(archive.folder)
+    recent: list[AuditEvent] = []
+    warnings = []
+    if cluster:
+        try:
+            with closing(AuditReader(cluster, offsets, user_id, as_json=as_json)) as reader:
+                recent = [
+                    event for event in reader.drain() if article_id is None or _concerns(event, article_id)
+                ]
+                gaps += reader.gaps
+        except (KafkaError, ConnectionError) as error:
+            warnings.append(
+                f"Kafka or its registry is away, so what the archive lacks so far is left out: {error}"
+            )
+    warnings += [f"at {rfc3339(gap.at)}, {gap.text}" for gap in gaps if gap.at >= start]
+    return recent, warnings
+
+
+def _concerns(event: AuditEvent, article_id: str) -> bool:
+    """An erasure may concern any story."""
+    return not isinstance(event, Delivery) or any(item.article_id == article_id for item in event.sent.items)

@@ -70,12 +70,7 @@ class AuditReader(TopicReader):
                 return []
             until = max(int(rule.at * 1000), record.timestamp)
             return [EraseRequest(key_of(rule.subject), None if rule.undated else rule.at, until)]
-        value = self._as_json(record)
-        try:
-            sent = _as_list(value) if role in ("alerts", "recalls") else _decode_list(value)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise wire.Foreign(f"is not a Tickerfeed record ({error})") from None
-        return [Delivery(KINDS[role], record.timestamp, sent)]
+        return [delivery_of(role, self._as_json(record), record.timestamp)]
 
     def _check_compaction(self, records: list[Any]) -> None:
         """Feeds have consecutive offsets until Kafka compacts them. A first read starts where it can."""
@@ -85,6 +80,15 @@ class AuditReader(TopicReader):
         if self._resumed and (missing := last.offset + 1 - start - len(records)) > 0:
             text = f"{missing:,} records of {first.topic} were compacted away before they were archived"
             self._note_gap("recommendations", text)
+
+
+def delivery_of(role: str, value: bytes, at: int) -> Delivery:
+    """From a record of one of the topics in KINDS."""
+    try:
+        sent = _as_list(value) if role in ("alerts", "recalls") else _decode_list(value)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise wire.Foreign(f"is not a Tickerfeed record ({error})") from None
+    return Delivery(KINDS[role], at, sent)
 
 
 def _as_list(value: bytes) -> SentList:

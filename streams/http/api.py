@@ -130,13 +130,16 @@ class Api:
 
     async def search(self, given: SearchParameters) -> bytes:
         """Stories by symbol, name or words. Matches in the title come first, and then the newest."""
+        query = ListQuery("search", relevance=await self.search_relevance(given.q))
+        return await self._page(given, given.user_id or ANONYMOUS, query, given.q)
+
+    async def search_relevance(self, text: str) -> MatchesSearch:
+        """Once the words of the whole window have been read."""
         while True:
             engine = live_engine(self._backend)
             if self._words.catch_up(engine.index, engine.model.linker.normaliser, INDEXED_PER_TURN):
-                break
+                return MatchesSearch(text, engine.model.linker, self._words)
             await asyncio.sleep(0)
-        query = ListQuery("search", relevance=MatchesSearch(given.q, engine.model.linker, self._words))
-        return await self._page(given, given.user_id or ANONYMOUS, query, given.q)
 
     def _page(
         self, given: ListParameters, user_id: str, query: ListQuery, subject: str = ""

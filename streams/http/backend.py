@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from models.alerts.policy import AlertPolicy
 from models.engine import Engine
 from models.registry.registry import Registry
+from streams.clients import BatchReports
 
 
 class Backend(Protocol):
@@ -12,6 +14,12 @@ class Backend(Protocol):
 
     @property
     def registry(self) -> Registry: ...
+
+    @property
+    def reports(self) -> BatchReports: ...
+
+    @property
+    def alert_policy(self) -> AlertPolicy: ...
 
     @property
     def engine(self) -> Engine | None: ...
@@ -23,10 +31,11 @@ class Backend(Protocol):
     def waiting_for(self) -> list[str]:
         """What keeps it from being ready. Empty when it is."""
 
+    def some_users(self, most: int) -> list[str]:
+        """Ids for a newcomer to the console to try."""
+
     async def profiles(self, user_ids: Sequence[str]) -> list[bytes]:
         """Ready for the engine until the next await, and b"" for an unknown user."""
-
-    async def profile(self, user_id: str) -> bytes: ...
 
     async def record_served(self, user_id: str, body: bytes) -> None:
         """Returns once the audit trail cannot lose this list. It is not to be served before."""

@@ -64,7 +64,7 @@ def application(source: Backend, host: str, token: str | None) -> web.Applicatio
     for route in ROUTES:
         # By default, aiohttp would refuse an id with braces in it.
         app.router.add_get(route.path.replace("}", ":[^/]+}"), _handler(api, route))
-    app.add_routes(console_routes(source))
+    app.add_routes(console_routes(source, api))
     return app
 
 

@@ -32,7 +32,13 @@ def assert_tells_the_whole_story(output):
     assert re.findall(r"\(model (\S+)\)", output) == [first] * 4 + [second]
     assert re.search(r"demo-us buys .*\n.*\[Simulated\].*\n +You hold TSMC\n", output)
     assert re.search(r"demo-cn buys .*\n.*【模拟】.*\n +You hold 天齐锂业\n", output)
-    assert re.search(r"Alert to demo-us\n.*TSMC halts.*\n +You hold TSMC\n", output)
+    first_screen = "\n".join(line for line in output.splitlines() if not line.endswith(" ..."))
+    first_screen = "\n".join(first_screen.splitlines()[:24]) + "\n"
+    assert re.search(
+        r"No alert to demo-us\n.*investor conference\n +Its importance is 0\.[0-4]", first_screen
+    )
+    assert re.search(r"Alert to demo-us .*breaking.*\n.*TSMC halts.*\n +You hold TSMC\n", first_screen)
+    assert re.search(r"Alert to demo-fund .*\n.*TSMC halts.*\n.*ETF; TSMC is 12% of it", first_screen)
     assert re.search(r"You hold Simulated Technology ETF; \w+ is \d+% of it", output)
     assert re.search(r"Oil jumps 12%.*\n +You hold ConocoPhillips", output)
     assert "You hold TSMC; " in output  # A reason that goes through the graph.

@@ -26,6 +26,7 @@ def worker_config(settings: "Settings") -> "WorkerConfig":
     from models.experiments.assignment import Experiments
     from streams.clients import WorkerConfig
     from tickerfeed.history import ArchivedHistory
+    from tickerfeed.reports import StoredReports
 
     return WorkerConfig(
         cluster=settings.cluster,
@@ -35,6 +36,7 @@ def worker_config(settings: "Settings") -> "WorkerConfig":
         models=settings.registry.folder,
         open_archive=partial(open_archive, settings.home),
         history=ArchivedHistory(settings),
+        reports=StoredReports(settings),
         market_time_zone=settings.market_time_zone,
         events=settings.events,
         feed=settings.feed,

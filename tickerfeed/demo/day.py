@@ -20,7 +20,7 @@ USERS = 400
 INVESTORS = {"demo-us": "TSM", "demo-cn": "002466.SZ"}
 # A fund, whose news is its constituents', and a producer that the price of oil moves.
 INVESTORS |= {"demo-fund": "SIMT", "demo-oil": "COP"}
-HOLDER = "demo-us"
+HOLDER, FUND_HOLDER = "demo-us", "demo-fund"  # Both are exposed to the breaking story.
 
 _HOURS = 8
 _QUIET_SECONDS = 20 * 60  # Since the day's last story, so that none of them is still due an alert.
@@ -38,15 +38,22 @@ def trading_day(master: Master) -> Events:
     )
 
 
-def purchase(user_id: str, symbol: str) -> Trade:
-    return Trade(user_id, symbol, "buy", time.time(), f"demo-{symbol}", 100)
+def purchase(user_id: str) -> Trade:
+    return Trade(user_id, INVESTORS[user_id], "buy", time.time(), f"demo-{time.time_ns()}", 100)
+
+
+def trivial_story() -> News:
+    return _story("demo-trivia", "TSMC to present at an investor conference", "TSMC will speak on Thursday.")
 
 
 def breaking_story() -> News:
-    title = "[Simulated] TSMC halts production and cuts its full-year forecast after a power cut"
-    body = "TSMC expects to resume within days. This story is simulated and none of it happened."
-    now = time.time()
-    return News("demo-breaking", now, title, body, source=SOURCE, updated_at=now)
+    title = "TSMC halts production and cuts its full-year forecast after a power cut"
+    return _story("demo-breaking", title, "TSMC expects to resume within days.")
+
+
+def _story(story_id: str, title: str, lead: str) -> News:
+    now, body = time.time(), f"{lead} This story is simulated and none of it happened."
+    return News(story_id, now, f"[Simulated] {title}", body, source=SOURCE, updated_at=now)
 
 
 def reading(user_id: str, story: News) -> Click:

@@ -4,23 +4,26 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
+from msgspec import json
+
+from models.alerts.explain import why_no_alert
 from models.alerts.history import encode_history
 from models.alerts.messages import Alert
 from models.alerts.policy import AlertPolicy
 from models.alerts.replay import AlertReplay
 from models.engine import Engine
-from models.events.keys import key_of
 from models.events.types import Activity, News
 from models.experiments.assignment import Experiments
 from models.replay import Replay
-from streams.feeds.encoding import Feed, FeedEncoder, decode_feeds
-from tickerfeed.demo.day import Event, topic_of
+from streams.feeds.encoding import Feed, FeedEncoder
+from tickerfeed.demo.day import INVESTORS, Event, topic_of
+from tickerfeed.demo.reports import MemoryReports
 from tickerfeed.demo.venue import Market
 from tickerfeed.settings import Settings
 
 
 class InProcess:
-    """A `Venue`, and the `Source` of its own HTTP routes."""
+    """A `Venue`, and the `Backend` of its own HTTP routes."""
 
     def __init__(self, settings: Settings) -> None:
         self.registry, self.market = settings.registry, settings.events.market
@@ -28,7 +31,9 @@ class InProcess:
         self._replay = Replay(
             self.registry.live(), settings.feed, experiments=Experiments(settings.experiments)
         )
-        self._alerting = AlertReplay(self._replay, AlertPolicy(settings.alerts, settings.market_time_zone))
+        self.alert_policy = AlertPolicy(settings.alerts, settings.market_time_zone)
+        self._alerting = AlertReplay(self._replay, self.alert_policy)
+        self.reports = MemoryReports()
         self._encoder = FeedEncoder()
         self._alerts: dict[tuple[str, str], Alert] = {}  # Those of the latest batch.
 
@@ -41,13 +46,21 @@ class InProcess:
         articles = self.engine.model.linker.link([event for event in events if isinstance(event, News)])
         sent = self._alerting.add([*articles, *(event for event in events if not isinstance(event, News))])
         self._alerts = {(each.user_id, each.article_id): each for each in sent if isinstance(each, Alert)}
+        for each in sent:
+            self.reports.record(
+                "alerts" if isinstance(each, Alert) else "recalls", each.user_id, json.encode(each)
+            )
 
     def feed_after(self, event: Activity) -> Feed:
         self.send([event])
-        return decode_feeds(self._replay.feeds([event.user_id]))[0]
+        return json.decode(self._push_feeds([event.user_id])[0], type=Feed)
 
     def alert(self, user_id: str, article_id: str) -> Alert:
         return self._alerts[user_id, article_id]
+
+    def why_no_alert(self, user_id: str, article_id: str) -> str:
+        user, history = (user_id, self._replay.profiles[user_id]), self._alerting.histories[user_id]
+        return why_no_alert(self.engine, self.alert_policy, user, history, article_id, time.time())
 
     def swap(self, version: str) -> None:
         self._replay.swap(self.registry.load(version))
@@ -59,20 +72,20 @@ class InProcess:
     def waiting_for(self) -> list[str]:
         return []
 
+    def some_users(self, most: int) -> list[str]:
+        return sorted(self._replay.profiles, key=lambda user_id: user_id not in INVESTORS)[:most]
+
     async def profiles(self, user_ids: Sequence[str]) -> list[bytes]:
         return [self._replay.profiles.get(user_id, b"") for user_id in user_ids]
 
     async def record_served(self, user_id: str, body: bytes) -> None:
-        """With no topics, there is no audit trail."""
+        self.reports.record("served", user_id, body)
 
     async def alert_history(self, user_id: str) -> bytes:
         return encode_history(self._alerting.histories.get(user_id, ()))
 
-    async def profile(self, user_id: str) -> bytes:
-        return self._replay.profiles.get(user_id, b"")
-
     async def symbols(self, user_id: str, keys: Sequence[int]) -> dict[int, str]:
-        return {key_of(each.symbol): each.symbol for each in self.engine.model.graph.master.securities}
+        return self._replay.symbols
 
     async def _serve(self, market: Market, on_listening: Callable[[], None]) -> None:
         from streams.http.server import serve
@@ -87,6 +100,12 @@ class InProcess:
         finally:
             await runner.cleanup()
 
+    def _push_feeds(self, user_ids: Sequence[str]) -> list[bytes]:
+        records = self._encoder.encode(self._replay.feeds(user_ids), seq=time.time_ns() // 1000)
+        for user_id, record in zip(user_ids, records, strict=True):
+            self.reports.record("recommendations", user_id, record)
+        return records
+
     def _work(self, events: Sequence[Event], due: float) -> None:
         """One batch, done and counted as a worker would."""
         from streams.runtime import metrics
@@ -94,9 +113,7 @@ class InProcess:
         self.send(events)
         acts = [event for event in events if not isinstance(event, News)]
         if user_ids := list({event.user_id for event in acts}):
-            metrics.FEEDS.labels("activity").inc(
-                len(self._encoder.encode(self._replay.feeds(user_ids), seq=0))
-            )
+            metrics.FEEDS.labels("activity").inc(len(self._push_feeds(user_ids)))
             metrics.EVENT_TO_FEED.observe([time.time() - due] * len(acts))
         metrics.ALERTS.inc(len(self._alerts))
         for event in events:

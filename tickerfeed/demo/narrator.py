@@ -4,7 +4,6 @@ from rich.console import Console
 from rich.text import Text
 
 from models.alerts.messages import Alert
-from models.ranking.reasons.wording import Reason
 from streams.feeds.encoding import Feed
 
 _ITEMS_SHOWN = 4
@@ -29,14 +28,20 @@ class Narrator:
     def feed(self, feed: Feed, heading: str, items: int = _ITEMS_SHOWN) -> None:
         self._out.print(Text.assemble("\n  ", (heading, "bold"), (f"  (model {feed.model})", "dim")))
         for place, item in enumerate(feed.items[:items], start=1):
-            self._item(f"{place}.", item.title, item.reason)
+            self._item(f"{place}.", item.title, item.reason.text)
 
     def alert(self, alert: Alert) -> None:
-        self._out.print(Text.assemble("\n  ", (f"Alert to {alert.user_id}", "bold yellow")))
-        self._item("! ", alert.title, alert.reason)
+        self._out.print(
+            Text.assemble("\n  ", (f"Alert to {alert.user_id}", "bold yellow"), f"  ({alert.level})")
+        )
+        self._item("! ", alert.title, alert.reason.text)
+
+    def held_back(self, user_id: str, title: str, cause: str) -> None:
+        self._out.print(Text.assemble("\n  ", (f"No alert to {user_id}", "bold")))
+        self._item("- ", title, cause)
 
     def working(self, text: str) -> None:
         self._err.print(Text(f"  {text} ...", "dim"))
 
-    def _item(self, bullet: str, title: str, reason: Reason) -> None:
-        self._out.print(Text.assemble(f"  {bullet} {title}\n     ", (reason.text, "green")))
+    def _item(self, bullet: str, title: str, reason: str) -> None:
+        self._out.print(Text.assemble(f"  {bullet} {title}\n     ", (reason, "green")))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from typing import TypeVar
+from urllib.parse import urlencode
 
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer
@@ -59,9 +60,14 @@ class OnKafka:
         return self._next(self._feeds, Feed, lambda feed: feed.user_id == event.user_id)
 
     def alert(self, user_id: str, article_id: str) -> Alert:
+        self._alerts.seek_to_beginning()  # The search for another user's alert may have read past this one.
         return self._next(
             self._alerts, Alert, lambda one: (one.user_id, one.article_id) == (user_id, article_id)
         )
+
+    def why_no_alert(self, user_id: str, article_id: str) -> str:
+        answers = self._get(f"/v1/console/why?{urlencode({'user': user_id, 'story': article_id})}")
+        return str(msgspec.json.decode(answers)["alert"])
 
     def swap(self, version: str) -> None:
         self._wait_for("the swap", lambda: self._metric("model_info", version=version))
@@ -88,11 +94,16 @@ class OnKafka:
 
         return self._wait_for(f"the {kind.__name__.lower()}", poll)
 
+    def _get(self, path: str) -> str:
+        token = self._settings.token
+        headers = {"Authorization": f"Bearer {token.get_secret_value()}"} if token else {}
+        with closing(HTTPConnection(self._settings.http, timeout=30)) as connection:
+            connection.request("GET", path, headers=headers)
+            return connection.getresponse().read().decode()
+
     def _metric(self, name: str, **labels: str) -> float:
         try:
-            with closing(HTTPConnection(self._settings.http, timeout=30)) as connection:
-                connection.request("GET", "/metrics")
-                text = connection.getresponse().read().decode()
+            text = self._get("/metrics")
         except OSError:
             return 0  # Not listening yet.
         samples = (sample for family in text_string_to_metric_families(text) for sample in family.samples)

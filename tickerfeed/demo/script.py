@@ -1,4 +1,4 @@
-"""The demo, scene by scene: a first model, a day's feeds, a breaking story, and the nightly swap."""
+"""The demo, scene by scene: a first model, a day's alerts and feeds, and the nightly swap."""
 
 import os
 from contextlib import ExitStack, suppress
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from batch.training.nightly import NightlyJob
 from models.events.files import Events
+from models.events.types import News
 from models.graph.master import Master, load_funds, read_master
 from models.registry.manifest import Manifest
 from tickerfeed.demo import day
@@ -47,10 +48,15 @@ def run_demo(*, kafka: bool, serve: bool) -> None:
         say.line(f"Model {_train(settings, master, Events()).version} is live.")
         venue = _on_kafka(settings, exits, say) if kafka else InProcess(settings)
 
-        _trading_day(venue, master, events, say)
-        _breaking_news_and_night(venue, settings, master, events, say)
+        securities = {security.symbol: security.name for security in master.securities}
+        names = {user_id: securities[symbol] for user_id, symbol in day.INVESTORS.items()}
+        _trading_day(venue, names, events, say)
+        story = _alerts(venue, say)
+        _feeds(venue, names, say)
+        _night(venue, settings, master, events, say)
+        say.feed(venue.feed_after(day.reading(day.HOLDER, story)), f"{day.HOLDER} opens the alert", items=2)
         if serve:
-            link = f"http://{settings.http}/console/#user={day.HOLDER}"
+            link = f"http://{settings.http}/console/"
             announce = partial(say.scene, "Console", f"{link}\n  The market keeps trading. Ctrl-C ends it.")
             with suppress(KeyboardInterrupt):
                 venue.serve(day.live_market(listed), announce)
@@ -58,23 +64,33 @@ def run_demo(*, kafka: bool, serve: bool) -> None:
             say.scene("Next", "`tickerfeed demo --serve` opens the console on this market.")
 
 
-def _trading_day(venue: Venue, master: Master, events: Events, say: Narrator) -> None:
+def _trading_day(venue: Venue, names: dict[str, str], events: Events, say: Narrator) -> None:
     counts = f"{len(events.news)} stories, {len(events.trades):,} trades and {len(events.clicks):,} clicks"
-    say.scene("The trading day", f"{counts} by {day.USERS} users. Then some newcomers:")
+    say.scene("The trading day", f"{counts} by {day.USERS} users.")
     venue.send([*events.news, *events.trades, *events.clicks])
-    names = {security.symbol: security.name for security in master.securities}
-    for user_id, symbol in day.INVESTORS.items():
-        say.feed(venue.feed_after(day.purchase(user_id, symbol)), f"{user_id} buys {names[symbol]}")
+    for user_id in (day.HOLDER, day.FUND_HOLDER):
+        venue.feed_after(day.purchase(user_id))
+        say.line(f"{user_id} holds {names[user_id]}.")
 
 
-def _breaking_news_and_night(
-    venue: Venue, settings: Settings, master: Master, events: Events, say: Narrator
-) -> None:
-    say.scene("Breaking news", "A story with no ticker on it finds a holder who did nothing.")
-    story = day.breaking_story()
-    venue.send([story])
-    say.alert(venue.alert(day.HOLDER, story.id))
+def _alerts(venue: Venue, say: Narrator) -> News:
+    """Gives the breaking story."""
+    say.scene("Alerts", "Two stories arrive, with no ticker on them.")
+    venue.send([trivia := day.trivial_story()])
+    say.held_back(day.HOLDER, trivia.title, venue.why_no_alert(day.HOLDER, trivia.id))
+    venue.send([breaking := day.breaking_story()])
+    for user_id in (day.HOLDER, day.FUND_HOLDER):
+        say.alert(venue.alert(user_id, breaking.id))
+    return breaking
 
+
+def _feeds(venue: Venue, names: dict[str, str], say: Narrator) -> None:
+    say.scene("Feeds", "Each trade brings its user a new one.")
+    for user_id, name in names.items():
+        say.feed(venue.feed_after(day.purchase(user_id)), f"{user_id} buys {name}")
+
+
+def _night(venue: Venue, settings: Settings, master: Master, events: Events, say: Narrator) -> None:
     say.scene("Overnight", "The whole graph is retrained on the day, and must pass the gate.")
     say.working("Training")
     manifest = _train(settings, master, events)
@@ -82,7 +98,6 @@ def _breaking_news_and_night(
     if manifest.promoted:
         venue.swap(manifest.version)
         say.line(f"Model {manifest.version} is swapped in, with no restart.")
-    say.feed(venue.feed_after(day.reading(day.HOLDER, story)), f"{day.HOLDER} opens the alert", items=2)
 
 
 def _settings(folder: Path, serve: bool) -> Settings:

@@ -21,6 +21,9 @@ class Venue(Protocol):
     def alert(self, user_id: str, article_id: str) -> Alert:
         """The alert that a story, already sent, brought the user."""
 
+    def why_no_alert(self, user_id: str, article_id: str) -> str:
+        """As the console answers."""
+
     def swap(self, version: str) -> None:
         """Returns once the published model is being served."""
 

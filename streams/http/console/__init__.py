@@ -1,1 +1,1 @@
-"""A read-only page for operators: stories, users, models and the pulse of one worker."""
+"""A read-only page for support, editors and operators: stories, users, stocks, experiments and models."""

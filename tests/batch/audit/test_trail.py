@@ -12,6 +12,7 @@ from msgspec import Raw
 from batch.audit.archive import AuditArchive
 from batch.audit.erasures import EraseRequest, FeedTombstone
 from batch.audit.lookup import look_up
+from batch.audit.reach import ReachedUsers, reach_of
 from batch.audit.reader import AuditReader
 from batch.audit.records import Delivery, SentItem, SentList, user_key
 from models.events import wire
@@ -166,3 +167,13 @@ def test_feeds_that_were_compacted_away_unread_are_reported(site, archive, pytes
     entries, [warning] = look_up(archive, site.cluster, "ann")
     assert [entry["feed_id"] for entry in entries] == ["3", "4"]
     assert f"3 records of {topic} were compacted away" in warning
+
+
+def test_a_storys_reach_counts_each_user_once_and_obeys_erase(archive):
+    users = [f"u{number:02}" for number in range(30)]
+    feeds = [feed(user, TODAY) for user in users]
+    again = [each._replace(at=each.at + 1) for each in feeds]
+    archive.append([*feeds, *again, feed("other", TODAY + 5), feeds[1]._replace(kind="alert")], {})
+    archive.append([EraseRequest(user_key("u00"), None, 1000 * (TODAY + 9))], {})
+    reached = reach_of(archive, None, f"n{TODAY}-1", TODAY).recipients
+    assert reached == {"feed": ReachedUsers(29, users[1:21]), "alert": ReachedUsers(1, ["u01"])}

@@ -6,13 +6,17 @@ export class Locked extends Error {}
 
 export const keepToken = (token) => sessionStorage.setItem(TOKEN, token.trim());
 
-export async function ask(view, parameters = {}) {
+// A route under /v1/, as a relative address, so that a proxy may add a prefix.
+export const route = (path, parameters = {}) =>
+  `../v1/${path}?${new URLSearchParams(Object.entries(parameters).filter(([, value]) => value))}`;
+
+export async function ask(address, seconds) {
   const token = sessionStorage.getItem(TOKEN);
   // A header can carry only Latin-1, and fetch would throw before the worker could refuse.
   if (token && /[^ -~]/.test(token)) throw new Locked("Wrong token");
-  const response = await fetch(`../v1/console/${view}?${new URLSearchParams(parameters)}`, {
+  const response = await fetch(address, {
     headers: token ? { Authorization: `Bearer ${token}` } : {},
-    signal: AbortSignal.timeout(30_000),
+    signal: AbortSignal.timeout(1000 * seconds),
   }).catch(() => {
     throw new Error("The worker does not answer");
   });

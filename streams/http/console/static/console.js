@@ -1,78 +1,75 @@
-// What the operator has chosen, and the loop that keeps the page current.
+// The page's controls, and the loop that keeps its panels current.
 
-import { Locked, ask, keepToken } from "./api.js";
-import { counted, find } from "./dom.js";
-import { showModels } from "./models.js";
-import { showPulse } from "./pulse.js";
-import { showStories } from "./stories.js";
-import { showUser } from "./user.js";
+import { choose, chosen, link, toList, toUser } from "./address.js";
+import { Locked, ask, keepToken, route } from "./api.js";
+import { counted, find, show } from "./dom.js";
+import { setFunds } from "./entities.js";
+import { experiments } from "./experiments.js";
+import { models } from "./models.js";
+import { POLL_SECONDS } from "./panel.js";
+import { showPulse, showStale } from "./pulse.js";
+import { stockPanels } from "./stock.js";
+import { storyList } from "./stories.js";
+import { storyPanels } from "./story.js";
+import { trail } from "./trail.js";
+import { tabs, userPanels } from "./user.js";
 
-const POLL_MS = 2000;
-const MODELS_MS = 60_000; // Listing models checks all their files.
+const STATUS_PATIENCE_SECONDS = 4; // Longer than a worker waits for Redis, so that its own answer comes first.
+const PANELS = [storyList, ...storyPanels, ...stockPanels, ...userPanels, trail, experiments, models];
 
-const page = { stories: [], view: null, chosen: null, answer: null, model: null, modelsAt: 0 };
+let model = null;
 
-// The user is in the fragment, which can be shared as a link and never reaches a server's log.
-const user = () => new URLSearchParams(location.hash.slice(1)).get("user");
-
-function draw() {
-  showStories(page.stories, user(), page.answer, (story) => attempt(() => askWhy(story)));
-  if (!page.view) return;
-  showUser(page.view, page.chosen, (story) => {
-    page.chosen = story;
-    draw();
-  });
-}
-
-async function askWhy(story) {
-  page.answer = { story, text: (await ask("why", { user: user(), story })).answer };
+function update() {
+  const choice = chosen();
+  const { story, stock, user, tab, reports } = choice;
+  find("#news h2").textContent = story ? "Story" : stock ? "Stock" : "Stories";
+  find("#user h2").textContent = user ?? "User";
+  find("#period").hidden = !user || tab !== "history";
+  show(find("#back"), (story || stock) && link(toList(), {}, "Back to the list"));
+  show(find("#toggle"), link({ reports: reports ? "" : "1" }, { "data-key": "toggle" }, reports ? "Hide" : "Show the reports"));
+  show(find("#tabs"), tabs(choice));
+  if (!find("main").hidden) PANELS.forEach((panel) => panel.update());
 }
 
 async function loadStatus() {
-  const status = await ask("status");
-  showPulse(status);
-  report("good", `Model ${status.model} · ${counted(status.window, "story", "stories")} in the window`);
-  find("#unlock").hidden = true;
-  find("main").hidden = false;
-  if (status.model === page.model && Date.now() - page.modelsAt < MODELS_MS) return;
-  showModels(await ask("models"));
-  Object.assign(page, { model: status.model, modelsAt: Date.now() });
-}
-
-// These two drop an answer that comes after the operator has moved on.
-async function loadStories() {
-  const search = find("#search").value;
-  const stories = await ask("stories", { search });
-  if (search === find("#search").value) page.stories = stories;
-}
-
-async function loadUser() {
-  const id = user();
-  const view = id && (await ask("user", { id }));
-  if (id === user()) page.view = view;
-}
-
-async function attempt(...loads) {
   try {
-    for (const load of loads) await load();
-    draw();
+    const status = await ask(route("console/status"), STATUS_PATIENCE_SECONDS);
+    if (status.model !== model) {
+      setFunds(await ask(route("console/funds"), STATUS_PATIENCE_SECONDS));
+      PANELS.forEach((panel) => panel.expire());
+      model = status.model;
+    }
+    showPulse(status);
+    report("good", `Model ${status.model} · ${counted(status.window, "story", "stories")} in the window`);
+    setLocked(false);
   } catch (error) {
+    showStale();
     report("bad", error.message);
-    if (!(error instanceof Locked)) return;
-    find("#unlock").hidden = false;
-    find("main").hidden = true;
+    if (error instanceof Locked) setLocked(true);
   }
+  update();
+}
+
+function setLocked(locked) {
+  find("#unlock").hidden = !locked;
+  find("main").hidden = find("#find").hidden = locked;
 }
 
 function report(tone, text) {
-  Object.assign(find("#state"), { className: tone, textContent: text });
+  find("#state").className = tone;
+  show(find("#state"), text);
 }
 
 async function poll() {
-  // The list holds still under the pointer, or its buttons would move away from a click.
-  const reading = page.stories.length > 0 && find("#stories").matches(":hover");
-  if (!document.hidden) await attempt(loadStatus, loadUser, ...(reading ? [] : [loadStories]));
-  setTimeout(poll, POLL_MS);
+  if (!document.hidden) await loadStatus();
+  setTimeout(poll, 1000 * POLL_SECONDS);
+}
+
+function fillFields() {
+  for (const field of document.querySelectorAll("#find input, #period input")) {
+    const value = chosen()[field.name] ?? "";
+    if (field.value !== value) field.value = value;
+  }
 }
 
 function onSubmit(selector, handle) {
@@ -85,16 +82,23 @@ function onSubmit(selector, handle) {
 onSubmit("#unlock", ({ token }) => {
   keepToken(token.value);
   token.value = "";
-  attempt(loadStatus, loadUser, loadStories);
+  loadStatus();
 });
-onSubmit("#lookup", (fields) => {
-  location.hash = new URLSearchParams({ user: fields.user.value.trim() });
-});
+onSubmit("#lookup", ({ user }) => choose(toUser(user.value.trim())));
+onSubmit("#search", () => find("#news").focus());
+onSubmit("#period", ({ day, about }) => choose({ day: day.value, about: about.value.trim(), skip: "", item: "" }));
+find("#search input").addEventListener("input", ({ target }) =>
+  choose(toList({ q: target.value, first: "" }), { replace: true }));
+
+let before = chosen();
 addEventListener("hashchange", () => {
-  Object.assign(page, { chosen: null, answer: null });
-  find("#lookup input").value = user() ?? "";
-  attempt(loadUser);
+  const changed = (name) => chosen()[name] && chosen()[name] !== before[name];
+  const card = changed("story") || changed("stock") ? "#news" : (changed("user") || changed("about")) && "#user";
+  before = chosen();
+  fillFields();
+  update();
+  if (card) find(card).focus(); // On a narrow screen, this also brings it into view.
 });
-find("#search").addEventListener("input", () => attempt(loadStories));
-find("#lookup input").value = user() ?? "";
+document.addEventListener("visibilitychange", () => (document.hidden ? showStale() : loadStatus()));
+fillFields();
 poll();

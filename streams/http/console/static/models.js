@@ -1,21 +1,25 @@
 // The registry, newest first, with what the gate made of each model.
 
-import { counted, html, show } from "./dom.js";
+import { route } from "./api.js";
+import { badge, counted, html, table, words } from "./dom.js";
+import { Panel, SLOW } from "./panel.js";
 
 const TONES = { live: "good", refused: "bad", corrupt: "bad" };
 
-export const showModels = (models) => show("#models", models, () => models.map(row));
+export const models = new Panel("#models", () => route("console/models"),
+  (all) => table(["Version", "Status", "Trained on", "Gate scores", "Verdict"], all.map(cells)), SLOW);
 
-function row({ version, status, data, scores, reason }) {
+function cells({ version, status, data, scores, reason }) {
   const sizes = ["stock", "article", "trade", "click"]
     .filter((kind) => data[`${kind}s`])
     .map((kind) => counted(data[`${kind}s`], kind));
   const chips = Object.entries(scores).map(([name, score]) =>
-    html("span", { class: "chip" }, name.replaceAll("_", " "), html("small", {}, `${+score?.toFixed(3)}`)));
-  return html("tr", {},
-    html("td", {}, html("code", {}, version)),
-    html("td", {}, html("span", { class: `badge ${TONES[status] ?? ""}` }, status)),
-    html("td", {}, sizes.join(", ")),
-    html("td", {}, html("div", { class: "row chips" }, chips.length ? chips : "–")),
-    html("td", { class: "quiet" }, reason));
+    html("span", { class: "chip" }, words(name), " ", html("small", {}, `${+score?.toFixed(3)}`)));
+  return [
+    html("code", {}, version),
+    badge(status, TONES[status]),
+    sizes.join(", "),
+    html("div", { class: "row" }, chips.length ? chips : "–"),
+    html("span", { class: "quiet" }, reason),
+  ];
 }

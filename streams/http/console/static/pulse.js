@@ -1,6 +1,6 @@
 // Throughput and latency, from the differences between the worker's running totals.
 
-import { count, counted, find, html, svg } from "./dom.js";
+import { count, counted, find, html, svg, when } from "./dom.js";
 
 const KEPT = 30;
 let samples = [];
@@ -15,12 +15,19 @@ export function showPulse(status) {
   const latency = (share) => duration(quantile(samples[0], status, share), status.latency_bounds);
   const medians = steps((before, after) => quantile(before, after, 0.5)).filter(Number.isFinite);
 
+  find("#tiles").classList.remove("stale");
   find("#tiles").replaceChildren(
     tile("Events a second", last(events), `${count(status.events)} on this worker`, events),
     tile("Feeds a second", last(feeds), `${counted(status.alerts, "alert")} sent`, feeds),
     tile("Event to feed, median", latency(0.5), `99% ${latency(0.99)}`, medians),
     tile("Lag", count(status.lag), counted(status.dead_letters, "dead letter"), steps((_, now) => now.lag)),
   );
+}
+
+export function showStale() {
+  if (!samples.length) return;
+  find("#tiles").classList.add("stale");
+  for (const line of find("#tiles").querySelectorAll("p")) line.replaceChildren("Stale since ", when(samples.at(-1).at));
 }
 
 // The bound of the bucket that holds this share of the latencies between two samples.

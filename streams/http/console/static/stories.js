@@ -1,33 +1,30 @@
-// The list of stories, each with its entities marked and a button that asks why it is not in the feed.
+// The list of stories, newest first or as a search finds them.
 
-import { html, show } from "./dom.js";
+import { link, pager, toStory } from "./address.js";
+import { route } from "./api.js";
+import { badge, html, note, when } from "./dom.js";
+import { marked } from "./entities.js";
+import { Panel } from "./panel.js";
 
-export function showStories(stories, user, answer, askWhy) {
-  show("#stories", { stories, user, answer }, () =>
-    stories.length
-      ? stories.map((story) => row(story, user, answer, askWhy))
-      : html("li", { class: "empty" }, "No such story is in the window."));
-}
+export const storyList = new Panel("#stories",
+  ({ story, stock, q, first }) => !story && !stock && route("console/stories", { search: q, first }),
+  (page, { user, q }) =>
+    page.total
+      ? [pager("first", page, page.stories.length), html("ol", {}, page.stories.map((story) => row(story, user)))]
+      : note(q ? "No story in the window matches." : "No story has arrived yet."),
+  { holdsStill: true });
 
-const row = (story, user, answer, askWhy) =>
+const row = (story, user) =>
   html("li", {},
-    html("div", { class: "row quiet" },
-      html("time", {}, when(story.published_at)),
-      html("span", { class: "origin" }, [story.source, story.id].filter(Boolean).join(" · ")),
-      story.barred && html("span", { class: "badge bad" }, story.barred),
-      user && html("button", { class: "link", click: () => askWhy(story.id) }, "Why not shown?")),
-    html("h3", {}, story.title.map(marked)),
-    html("p", { class: "body" }, story.body.map(marked)),
-    answer?.story === story.id && html("p", { class: "answer" }, html("b", {}, user), `: ${answer.text}`));
+    byline(story, user && link(toStory(story.id), { class: "end", tabindex: -1 }, "Why not shown?")),
+    html("h3", {}, link(toStory(story.id), { "data-key": story.id }, story.title.map(marked))),
+    html("p", { class: "lead" }, story.body.map(marked)));
 
-function marked({ text, kind, entity }) {
-  if (!kind) return text;
-  const className = entity ? entity.split(":")[0] : "unlinked";
-  return html("mark", { class: className, title: entity ?? `A ${kind} that the graph lacks` }, text);
-}
-
-function when(seconds) {
-  const moment = new Date(seconds * 1000);
-  const today = moment.toDateString() === new Date().toDateString();
-  return today ? moment.toLocaleTimeString("sv") : moment.toLocaleString("sv"); // Swedish is ISO 8601.
-}
+export const byline = (story, extra) =>
+  html("div", { class: "row quiet" },
+    when(story.published_at),
+    html("span", {}, [story.source, story.id, story.symbols.join(" ")].filter(Boolean).join(" · ")),
+    story.level && badge(story.level, story.level),
+    story.entitlement && badge(`needs ${story.entitlement}`),
+    story.barred && badge(story.barred, "bad"),
+    extra);
