@@ -14,7 +14,6 @@ spec:
         - name: tickerfeed
           args: [batch]
           ports: [{ name: http, containerPort: 6067 }]
-          volumeMounts: [{ name: home, mountPath: /data }]
           resources:
             requests: { cpu: "4", memory: 4Gi }
             limits: { memory: 8Gi }

@@ -1,7 +1,7 @@
-# Tickerfeed beside a Kafka and a Redis that you already run. See docs/guides/deployment.md.
+# Tickerfeed beside a Kafka, a Redis and an S3 bucket that you already run. See docs/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [home.yaml, home-owner.yaml, worker.yaml, scaling.yaml, batch.yaml]
+resources: [worker.yaml, scaling.yaml, batch.yaml]
 images:
   - { name: tickerfeed, newName: tickerfeed, newTag: 0.1.0 }
 configMapGenerator:

@@ -16,7 +16,9 @@ spec:
       containers:
         - name: tickerfeed
           image: tickerfeed
-          env: [{ name: TICKERFEED_CONFIG, value: /etc/tickerfeed/tickerfeed.toml }]
+          env:
+            - { name: TICKERFEED_CONFIG, value: /etc/tickerfeed/tickerfeed.toml }
+            - { name: TICKERFEED_HOME, value: "s3://YOUR-BUCKET/tickerfeed" } # Models and the archive.
           envFrom: [{ secretRef: { name: tickerfeed-secrets } }]
           volumeMounts:
             - { name: settings, mountPath: /etc/tickerfeed, readOnly: true }
@@ -30,6 +32,5 @@ spec:
           livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 5, failureThreshold: 6 }
           readinessProbe: { httpGet: { path: /readyz, port: http }, timeoutSeconds: 3, periodSeconds: 5 }
       volumes:
-        - { name: home, persistentVolumeClaim: { claimName: tickerfeed-home } }
         - { name: settings, configMap: { name: tickerfeed } }
         - { name: scratch, emptyDir: {} }

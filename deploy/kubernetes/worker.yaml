@@ -14,7 +14,6 @@ spec:
           args: [worker]
           env: [{ name: OMP_NUM_THREADS, value: "1" }] # A worker uses one core. For more, add workers.
           ports: [{ name: http, containerPort: 6066 }]
-          volumeMounts: [{ name: home, mountPath: /data, readOnly: true }]
           resources:
             requests: { cpu: "1", memory: 1Gi }
             limits: { memory: 3Gi }

@@ -10,10 +10,10 @@ from urllib.parse import quote
 import pytest
 import yaml
 
+from models.storage.reading import files_under
 from tests.cluster.events import article_ids, click, story, trade
 from tests.deploy.files import DEPLOY, compose_services, image_environment, kubernetes_objects, queries
 from tests.harness import Service, wait_until
-from tickerfeed.sample import SECURITIES
 from tickerfeed.stack.server import free_port
 
 
@@ -80,13 +80,18 @@ def test_prometheus_answers_every_query_of_the_dashboard_and_the_rules(module_si
     assert [alert["metric"]["alertname"] for alert in firing] == ["TickerfeedDeadLetters"]
 
 
-def test_the_kubernetes_pods_take_over_and_pass_their_probes(module_site, compose, program):
+def test_the_kubernetes_pods_take_over_and_pass_their_probes(
+    module_site, compose, program, s3_server, s3_home
+):
     site, objects = module_site, kubernetes_objects(program)
     assert [service.stop() for service in compose] == [0, 0]
     (settings,) = [each["data"]["tickerfeed.toml"] for each in objects if each["kind"] == "ConfigMap"]
-    site.configure(settings.replace('"/data', f'"{site.home}'))
-    (site.home / "securities.csv").write_bytes(SECURITIES.read_bytes())
-    mounts, pods = {"/data": site.home, "/etc/tickerfeed": site.folder}, []
+    site.configure(settings)
+    for name, path in files_under(site.home).items():  # As one moves a home to S3.
+        (s3_home / name).upload(path)
+    site.env = {name: value for name, value in site.env.items() if not name.startswith("AWS_")}
+    site.env |= s3_server.client_environment()
+    mounts, pods = {"s3://YOUR-BUCKET/tickerfeed": s3_home, "/etc/tickerfeed": site.folder}, []
     for deployment in (each for each in objects if each["kind"] == "Deployment"):
         (container,) = deployment["spec"]["template"]["spec"]["containers"]
         environment = {each["name"]: each["value"] for each in container["env"]} | {"TICKERFEED_TOKEN": "t"}

@@ -55,13 +55,11 @@ def test_kubernetes_probes_the_ports_that_the_image_listens_on(program):
         }
 
 
-def test_kubernetes_gives_the_shared_volume_to_the_user_that_the_pods_run_as(program):
-    pods = {
-        each["metadata"]["name"]: each["spec"]["template"]["spec"]
-        for each in kubernetes_objects(program)
-        if each["kind"] in ("Deployment", "Job")
-    }
-    job, batch = pods["tickerfeed-home-owner"], pods["tickerfeed-batch"]
-    (container,), user = job["containers"], batch["securityContext"]["runAsUser"]
-    assert container["command"] == ["chown", f"{user}:{user}", image_environment()["TICKERFEED_HOME"]]
-    assert container["image"] == batch["containers"][0]["image"] and job["volumes"][0] in batch["volumes"]
+def test_kubernetes_keeps_home_on_s3_and_needs_no_shared_volume(program):
+    objects = kubernetes_objects(program)
+    assert "PersistentVolumeClaim" not in {each["kind"] for each in objects}
+    for pod in (each["spec"]["template"]["spec"] for each in objects if each["kind"] == "Deployment"):
+        assert all("configMap" in volume or "emptyDir" in volume for volume in pod["volumes"])
+        environment = {each["name"]: each["value"] for each in pod["containers"][0]["env"]}
+        assert environment["TICKERFEED_HOME"].startswith("s3://")
+    assert "--extra s3" in (DEPLOY / "Dockerfile").read_text()
