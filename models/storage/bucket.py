@@ -1,5 +1,6 @@
 """The requests that are made of S3. Only this module knows the client library, which is an extra."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from obstore.exceptions import AlreadyExistsError, BaseError, PreconditionError
 from obstore.store import S3Store
 
+from models.errors import InputError
 from models.storage.errors import StorageUnavailable, WriteConflict
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ class Bucket:
     """Raises FileNotFoundError, WriteConflict or StorageUnavailable."""
 
     def __init__(self, name: str) -> None:
+        _check_variables()
         self._name = name
         with self._errors(""):
             # The endpoint and the credentials come from the environment. Callers wait out longer outages.
@@ -86,6 +89,18 @@ class Bucket:
             if isinstance(error, FileNotFoundError) and cause != "NoSuchBucket":
                 raise FileNotFoundError(f"there is no {url}") from None
             raise StorageUnavailable(f"{url}: {cause}. {ADVICE}") from None
+
+
+def _check_variables() -> None:
+    """The library panics on what makes no URL or no header."""
+    for name in ("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT"):
+        if name in os.environ and not re.fullmatch(
+            r"https?://[\w.:\[\]-]+(/\S*)?", os.environ[name], re.ASCII
+        ):
+            raise InputError(f"{name} must be unset, or http[s]://host[:port]")
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION"):
+        if not os.environ.get(name, "").isprintable():
+            raise InputError(f"{name} holds a line break or another control character")
 
 
 def _cause(message: str) -> str:

@@ -76,7 +76,7 @@ def test_a_batch_worker_killed_while_it_publishes_leaves_the_live_model(
     site, s3_home, s3_server, model, monkeypatch, long
 ):
     if not long:
-        pytest.skip("runs with --long")
+        pytest.skip("only with --long")
     registry, then, publishing = site.settings.registry, time.time() - 2 * 86400, Event()
     with monkeypatch.context() as patch:
         patch.setattr(time, "time", lambda: then)

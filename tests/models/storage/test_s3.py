@@ -139,3 +139,12 @@ def test_an_error_names_the_cause_and_no_secret(s3_server, monkeypatch, variable
             request("models")
         shown = "".join(traceback.format_exception(error.value))
         assert not any(secret in shown for secret in ("wrong-", KEY_ID, "127.0.0.1"))
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"), [("AWS_ENDPOINT_URL", "127.0.0.1:9"), ("AWS_ACCESS_KEY_ID", "from-a-file\n")]
+)
+def test_a_malformed_variable_is_named(s3_server, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(InputError, match=variable):
+        Bucket(s3_server.bucket)
