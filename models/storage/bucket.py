@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from obstore import GetOptions, ObjectMeta, PutMode
 
 ADVICE = "Check `home`, AWS_ENDPOINT_URL, AWS_REGION and the AWS credentials"
+RESENDS = 2
 PAGE = 1000  # Keys in one answer to a listing.
 
 
@@ -56,9 +57,18 @@ class Bucket:
     ) -> str | None:
         """Only over the version `etag`, if given, or only where there is none, if `new`. Returns the ETag."""
         mode: PutMode = "create" if new else {"e_tag": etag} if etag else "overwrite"
-        with self._errors(key):
-            # In one request: the parts of an upload that was killed would stay in the bucket, unseen.
-            return self._store.put(key, content, mode=mode, use_multipart=False)["e_tag"]
+
+        def send() -> str | None:
+            with self._errors(key):
+                # In one request: the parts of an upload that was killed would stay in the bucket, unseen.
+                return self._store.put(key, content, mode=mode, use_multipart=False)["e_tag"]
+
+        # The library does not resend a conditional write whose connection drops, as MinIO's do after a
+        # conflict. Resending is safe: if the first did arrive, the condition now fails.
+        for _ in range(0 if mode == "overwrite" else RESENDS):
+            with suppress(StorageUnavailable):
+                return send()
+        return send()
 
     def delete(self, keys: list[str]) -> None:
         with self._errors(keys[0]):

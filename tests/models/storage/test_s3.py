@@ -148,3 +148,12 @@ def test_a_malformed_variable_is_named(s3_server, monkeypatch, variable, value):
     monkeypatch.setenv(variable, value)
     with pytest.raises(InputError, match=variable):
         Bucket(s3_server.bucket)
+
+
+def test_a_conditional_write_is_sent_again_when_its_connection_drops(s3_server, s3_home, monkeypatch):
+    passes = iter([False, True])
+    with s3_server.relay(lambda request: next(passes)) as endpoint:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        Bucket(s3_server.bucket).put(s3_home.key, b"sent", new=True)
+        monkeypatch.undo()
+    assert s3_home.read_bytes() == b"sent"
