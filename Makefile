@@ -28,7 +28,7 @@ bench: tools $(VENV)/installed-bench ## Run the benchmarks (DATA is the data fol
 	"$(BIN)/python" -m benchmarks --data "$(DATA)" $(ARGS)
 
 faults: tools ## Run the fault suite at length, and print its figures
-	"$(BIN)/pytest" tests/cluster/test_faults.py tests/cluster/test_redis_faults.py tests/cluster/test_replicas.py tests/streams/test_audit.py tests/batch/audit tests/streams/schema_registry --long -s $(ARGS)
+	"$(BIN)/pytest" tests/cluster/test_faults.py tests/cluster/test_redis_faults.py tests/cluster/test_replicas.py tests/cluster/test_s3_home.py tests/streams/test_audit.py tests/batch/audit tests/streams/schema_registry --long -s $(ARGS)
 
 install-test: tools ## Install the newest and the oldest supported versions, and run the demos there
 	"$(BIN)/pytest" tests/cluster/test_install.py --long $(ARGS)

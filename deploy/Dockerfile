@@ -5,7 +5,7 @@ WORKDIR /source
 ENV VIRTUAL_ENV=/opt/tickerfeed UV_TORCH_BACKEND=cpu UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
 # The dependencies get a layer of their own, so that a change of code does not fetch them again.
 COPY pyproject.toml ./
-RUN uv pip install --requirements pyproject.toml --extra s3
+RUN uv pip install --requirements pyproject.toml --extra s3 --extra schema-registry
 COPY README.md LICENSE ./
 COPY models models
 COPY streams streams

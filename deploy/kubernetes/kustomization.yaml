@@ -1,4 +1,4 @@
-# Tickerfeed beside a Kafka, a Redis and an S3 bucket that you already run. See docs/deployment.md.
+# Tickerfeed beside a Kafka, a Redis and an S3 bucket that you already run. See docs/guides/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [worker.yaml, scaling.yaml, batch.yaml]
