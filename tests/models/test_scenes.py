@@ -41,7 +41,7 @@ def test_users_who_share_only_a_sector_come_out_similar(seen_in_training):
     holdings = {"banks": "BANKA", "insurers": "INSRB", "chips": "CHIPA", "oil": "OILA"}
     trades = [Trade(user, symbol, "buy", NOON, user) for user, symbol in holdings.items()]
     log, margins = Log(trades=trades if seen_in_training else []), []
-    for seed in range(4):  # Two such users are six steps apart, so one run is noisy.
+    for seed in range(16):  # Such users are six steps apart: one run's margin varies by about 0.1.
         desk = Desk(
             using=fit(graph(), linker(), log, EmbeddingSettings(), FeedSettings(), threads=1, seed=seed)
         )
