@@ -7,10 +7,9 @@ from itertools import islice
 from models.errors import InputError
 from models.events.kinds import EVENT_KINDS, NEWS
 from models.events.types import Activity
-from streams.clients import Clients
+from streams.clients import Clients, WorkerConfig
 from streams.ingest.decoding import RecordDecoder
 from streams.kafka.reading import topic_reader, up_to_now
-from tickerfeed.commands.worker import worker_config
 from tickerfeed.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -18,7 +17,7 @@ log = logging.getLogger(__name__)
 LOT = 50_000
 
 
-def read_input_activity(settings: Settings) -> Iterator[list[Activity]]:
+def read_input_activity(settings: Settings, config: WorkerConfig) -> Iterator[list[Activity]]:
     """In lots, each of one kind."""
     try:
         model = settings.registry.live()  # Its master tells the market of a bare code.
@@ -26,7 +25,7 @@ def read_input_activity(settings: Settings) -> Iterator[list[Activity]]:
         log.warning("the input topics were not searched for the missing events: %s", error)
         return
     cluster, ids = settings.cluster, settings.cluster.topic_ids()
-    decoder = RecordDecoder(Clients(worker_config(settings)), settings.events, lambda: model)
+    decoder = RecordDecoder(Clients(config), settings.events, lambda: model)
     for topic in (cluster.topic(kind.name) for kind in EVENT_KINDS if kind is not NEWS):
         if topic in ids:
             with topic_reader(cluster, topic) as consumer:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from batch.training.recipe import Recipe
+from batch.recipe import Recipe
 from models.events.files import Events, read_folder
 from models.events.listings import Listings
 from models.experiments.settings import rerankers_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from batch.evaluation.experiment import Experiment
-from batch.training.recipe import Recipe
+from batch.recipe import Recipe
 from models.alerts.messages import Alert
 from models.alerts.policy import AlertPolicy
 from models.alerts.replay import AlertReplay

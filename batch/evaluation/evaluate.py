@@ -11,7 +11,7 @@ from batch.evaluation.paper import paper_protocol
 from batch.evaluation.replaying import Replayed
 from batch.evaluation.report import EvaluationReport, Winner
 from batch.evaluation.search import Trial, search
-from batch.training.recipe import Recipe
+from batch.recipe import Recipe
 
 SIMULATED = "simulated"  # The source of the simulator's stories.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from batch.evaluation.replaying import Replayed, replay_clicks
-from batch.training.recipe import Recipe
+from batch.recipe import Recipe
 from models.errors import InputError
 from models.events.files import Events
 from models.events.times import rfc3339

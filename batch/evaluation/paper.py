@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from batch.evaluation.cold_starts import PaperResult, Scorer, Split
-from batch.training.recipe import Recipe
+from batch.recipe import Recipe
 from models.arrays import Floats, Indices
 from models.embedding.innr import innr_vectors
 from models.embedding.space import Space

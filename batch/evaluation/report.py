@@ -11,7 +11,7 @@ from batch.evaluation.cold_starts import PaperResult
 from batch.evaluation.figures import Figures, RankerResult
 from batch.evaluation.scores import Estimate
 from batch.evaluation.search import Trial, best_of
-from batch.training.recipe import Recipe
+from batch.recipe import Recipe
 from models.events.times import rfc3339
 
 HEADINGS = {

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from batch.evaluation.experiment import Experiment
 from batch.evaluation.scores import Estimate, estimate
-from batch.training.recipe import Recipe
+from batch.recipe import Recipe
 from models.errors import InputError
 
 BIASES = (1.0, 0.25, 4.0)  # For p and q. A tie goes to the first.

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from batch.archive.archive import Archive
 from batch.archive.stored import with_stored_rules
+from batch.recipe import Recipe
 from batch.settings import BatchSettings
 from batch.training.gate import Gate
-from batch.training.recipe import Recipe
 from batch.training.unknown_report import write_unknown_companies
 from models.errors import InputError
 from models.events.files import Events

@@ -2,7 +2,7 @@
 
 import pytest
 
-from batch.training.recipe import Recipe
+from batch.recipe import Recipe
 from models.embedding.settings import EmbeddingSettings
 from models.events.types import Log
 from models.graph.core import CoreGraph

@@ -22,6 +22,7 @@ def batch() -> None:
     from models.storage.errors import retry_in_outage
     from streams.schema_registry.frames import FrameReader
     from tickerfeed.audit_trail import audit_archive
+    from tickerfeed.commands.worker import worker_config
     from tickerfeed.settings import load_settings
 
     settings, metrics = load_settings(), Metrics()
@@ -29,7 +30,7 @@ def batch() -> None:
     def read_inputs() -> "Iterator[list[Activity]]":
         from tickerfeed.input_history import read_input_activity  # Slow to import, and seldom needed.
 
-        return read_input_activity(settings)
+        return read_input_activity(settings, worker_config(settings))
 
     archive = retry_in_outage(lambda: Archive(settings.home / "archive"))
     archiver = partial(Archiver, flush_seconds=settings.batch.flush_seconds)

@@ -77,7 +77,8 @@ def test_every_format_shares_a_topic_and_is_read_again_for_the_archive(site, sta
     site.send("trades", values)
     site.worker.wait_until(lambda: all(holds(site, user) for user in users))
     assert all(holds(site, user) == holds(site, "plain") for user in users)
-    again = {event.user_id: event.quantity for lot in read_input_activity(site.settings) for event in lot}
+    lots = read_input_activity(site.settings, worker_config(site.settings))
+    again = {event.user_id: event.quantity for lot in lots for event in lot}
     assert again.items() >= dict.fromkeys(users, 2.5).items()
 
 

@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 
 from aiohttp import ClientSession, web
 
+from batch.recipe import Recipe
 from batch.training.nightly import NightlyJob
-from batch.training.recipe import Recipe
 from models.events.files import Events
 from models.events.types import News, Rule, Trade
 from models.graph.funds import Fund
