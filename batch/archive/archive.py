@@ -88,7 +88,7 @@ class Archive:
             with atomically(self._state) as draft:
                 draft.write_bytes(msgspec.json.encode(State(offsets=offsets)))
 
-    def tidy(self, keep_days: float) -> None:
+    def maintain(self, keep_days: float) -> None:
         """Carry out erasures, delete what has expired and merge small files."""
         with locked(self.folder):
             if self._erasing.is_file():

@@ -33,7 +33,7 @@ class RowStore(Protocol):
 
     def offsets(self) -> Offsets: ...
     def append(self, events: Sequence[Any], offsets: Offsets) -> None: ...
-    def tidy(self, keep_days: float) -> None: ...
+    def maintain(self, keep_days: float) -> None: ...
     def size(self) -> int: ...
 
 
@@ -55,7 +55,7 @@ class Archiver:
         self._flush_seconds, self._flush_events, self._keep_days = flush_seconds, flush_events, keep_days
         self._find_missing = find_missing
         self._backfill_due = archive.folder / "backfill-due"  # A file, so that it outlasts a restart.
-        self._tidy_at = 0.0
+        self._maintain_at = 0.0
         self._seen: set[str] = set()  # Names that must still be in the folder, unless somebody deleted them.
 
     def run(self, stop: Event) -> None:
@@ -80,9 +80,9 @@ class Archiver:
         while not stop.is_set():
             self._metrics.lag.set(lag := reader.lag())
             copied = self._copy(reader, stop, wait=bool(lag) or self.ready.is_set())
-            if copied or time.monotonic() >= self._tidy_at:
+            if copied or time.monotonic() >= self._maintain_at:
                 self._require_intact()
-            self._tidy()
+            self._maintain()
             self._metrics.last_success.set_to_current_time()
             if lag <= copied and self._backfill_due.is_file():
                 self._backfill(reader, stop)
@@ -156,10 +156,10 @@ class Archiver:
             mark(self._backfill_due)
         self._metrics.last_gap.set(max((gap.at for gap in read_gaps(self._archive.folder)), default=0))
 
-    def _tidy(self) -> None:
+    def _maintain(self) -> None:
         """Takes at most a tenth of the time, so in a large archive several erasures share one pass."""
-        if (start := time.monotonic()) >= self._tidy_at:
-            self._archive.tidy(self._keep_days)
+        if (start := time.monotonic()) >= self._maintain_at:
+            self._archive.maintain(self._keep_days)
             self._metrics.bytes.set(self._archive.size())
             least = REMOTE_TIDY_FLUSHES * self._flush_seconds if is_remote(self._archive.folder) else 0
-            self._tidy_at = start + max(least, 10 * (time.monotonic() - start))
+            self._maintain_at = start + max(least, 10 * (time.monotonic() - start))

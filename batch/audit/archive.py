@@ -72,7 +72,7 @@ class AuditArchive:
                 self._write(day, None, part)
                 self._merge(self._files(day), MERGE_FILES)
 
-    def tidy(self, keep_days: float) -> None:
+    def maintain(self, keep_days: float) -> None:
         """Delete what has expired, carry out erasures, and merge what is left over from past days."""
         with locked(self.folder):
             files, today = self._files(), time.time() // DAY

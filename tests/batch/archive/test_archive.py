@@ -59,10 +59,10 @@ def test_training_days_count_back_from_the_newest_story_and_spare_trades(archive
 def test_small_files_are_merged_without_loss_or_repeats(archive):
     for number in range(30):
         archive.append([click(number), click(number + 1)], {})
-        archive.tidy(keep_days=1)
+        archive.maintain(keep_days=1)
     assert len(list((archive.folder / "clicks").iterdir())) < 10
     backdate(archive, time.strftime("%Y-%m-%d", time.gmtime(time.time() - 2 * 86400)))
-    archive.tidy(keep_days=10)
+    archive.maintain(keep_days=10)
     assert len(list((archive.folder / "clicks").iterdir())) == 1
     assert [row for _, rows in archive.stream(CLICKS) for row in rows] == [
         click(number) for number in range(31)
@@ -74,7 +74,7 @@ def test_retention_spares_trades_and_rules(archive):
         [News("n", 1.0, "t"), click(1), Trade("u", "A", "buy", 1.0, "t"), Rule("retract", "n", 1.0)], {}
     )
     backdate(archive, "2001-01-01")
-    archive.tidy(keep_days=400)
+    archive.maintain(keep_days=400)
     kept = archive.events(days=1)
     assert list(map(len, (kept.news, kept.trades, kept.clicks, kept.rules))) == [0, 1, 0, 1]
 
@@ -86,7 +86,7 @@ def test_erased_rows_leave_the_disk_and_are_never_written_again(archive):
     archive.append([rule_of(Control("erase", "gone", 5.0))], {})
 
     restarted = Archive(archive.folder)  # As after a crash between the rule and its execution.
-    restarted.tidy(keep_days=400)
+    restarted.maintain(keep_days=400)
     assert on_disk(archive, "clicks")["user_id"].to_list() == ["u1"]
     assert on_disk(archive, "trades").is_empty()
 

@@ -23,7 +23,7 @@ def test_two_archivers_lose_nothing_and_a_reader_never_sees_less(s3_home, monkey
         archive = Archive(s3_home)
         for number in numbers:
             archive.append([click(number)], {})
-            archive.tidy(keep_days=1)
+            archive.maintain(keep_days=1)
 
     reader, seen = Archive(s3_home), set()
     with ThreadPoolExecutor(2) as pool:
@@ -42,7 +42,7 @@ def test_two_archivers_lose_nothing_and_a_reader_never_sees_less(s3_home, monkey
 def test_erased_rows_leave_the_bucket(s3_home):
     Archive(s3_home).append([click(1, "gone"), click(2)], {})
     Archive(s3_home).append([rule_of(Control("erase", "gone", 5.0))], {"topic": {0: 7}})
-    Archive(s3_home).tidy(keep_days=400)
+    Archive(s3_home).maintain(keep_days=400)
     (path,) = (s3_home / "clicks").iterdir()
     assert pl.read_parquet(path.read_bytes())["user_id"].to_list() == ["u1"]
     assert Archive(s3_home).offsets() == {"topic": {0: 7}}

@@ -41,7 +41,7 @@ def test_files_without_the_newer_columns_read_and_merge_with_those_that_have_the
         events = archive.events(days=1)
         assert [events.news, events.trades, events.rules] == list(map(list, zip(old, new, strict=True)))
         assert events.positions == [snapshot]
-        archive.tidy(keep_days=1)
+        archive.maintain(keep_days=1)
 
 
 def test_a_repeat_means_the_same_in_files_the_archive_and_a_store(tmp_path):
@@ -74,7 +74,7 @@ def test_an_erasure_takes_snapshots_and_its_resend_takes_nothing(tmp_path):
     erasures = [rule_of(Control("erase", "u", at, undated=True)) for at in (5.0, 9.0)]
     archive.append([before, after], {})
     archive.append(erasures, {})
-    archive.tidy(keep_days=1)
+    archive.maintain(keep_days=1)
     assert archive.events(days=1).positions == [after]
 
 

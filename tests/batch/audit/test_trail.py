@@ -75,7 +75,7 @@ def test_each_feed_is_found_once_through_repeats_merges_buckets_and_erasure(arch
 
     check()
     assert on_disk(archive).filter(user_id="u0")["at"].min() < middle * 1000
-    archive.tidy(10)
+    archive.maintain(10)
     archive.append(feeds[:100], {})  # As after a crash.
     check()
     assert on_disk(archive).filter(user_id="u0")["at"].min() > middle * 1000
@@ -85,16 +85,16 @@ def test_each_feed_is_found_once_through_repeats_merges_buckets_and_erasure(arch
 def test_an_erasure_reaches_to_its_tombstone_and_no_further_when_resent(archive):
     key, at = user_key("ann"), TODAY + 10
     archive.append([feed("ann", at + i) for i in (-1, 1, 3)] + [EraseRequest(key, None, at * 1000)], {})
-    archive.tidy(10)
+    archive.maintain(10)
     archive.append([FeedTombstone(key, (at + 2) * 1000), FeedTombstone(user_key("bob"), at * 1000)], {})
     archive.append([EraseRequest(key, None, (at + 9) * 1000), FeedTombstone(key, (at + 900) * 1000)], {})
-    archive.tidy(10)
+    archive.maintain(10)
     assert set(on_disk(archive)["feed_id"]) == {f"ann@{at + 3}"}
 
 
 def test_entries_expire_by_their_own_day(archive):
     archive.append([feed("ann", TODAY - days * DAY) for days in (5, 3, 0)], {})
-    archive.tidy(3)
+    archive.maintain(3)
     assert ids(archive, "ann") == [f"ann@{TODAY - 3 * DAY}", f"ann@{TODAY}"]
 
 
@@ -143,7 +143,7 @@ def test_on_s3_the_trail_is_merged_erased_from_and_expired(s3_home):
     for at in times:
         archive.append([feed("ann", at), feed("bob", at)], {})
     archive.append([EraseRequest(user_key("bob"), TODAY, TODAY * 1000)], {})
-    archive.tidy(3)
+    archive.maintain(3)
     assert ids(archive, "ann") == [f"ann@{at}" for at in times[1:]]
     files = [pl.read_parquet(path.read_bytes()) for path in (s3_home / "items").glob("*.parquet")]
     assert len(files) == 2 and set(pl.concat(files)["user_id"]) == {"ann"}
