@@ -55,10 +55,11 @@ def add_input_agents(
             with backlog.linking(len(news)):
                 await router.articles([event for event in news if isinstance(event, News)])
 
-    @app.task
     async def triage() -> None:
         """While `link` is behind, links the urgent stories in its backlog first."""
         await backlog.run(app.batcher.handled)
+
+    app.task(triage)
 
     async def route(stream: Stream[Any]) -> None:
         """Keys trades, clicks, impressions and positions by user, so that producers need not."""

@@ -16,7 +16,7 @@ from models.experiments.interleaving import TEAMS
 PAIR = ["user_id", "article_id"]
 
 
-class Outcomes(NamedTuple):
+class UserOutcomes(NamedTuple):
     # A row for each user: variant, impressions, clicks (on those), all_clicks, and a column for each team.
     users: pl.DataFrame
     reported: bool  # Whether impressions are the app's own, rather than all that was sent.
@@ -38,7 +38,7 @@ def exposures(trail: AuditArchive, experiment: str | None) -> pl.DataFrame:
 
 def outcomes(
     trail: AuditArchive, archive: Archive, experiment: str, exposed: pl.DataFrame, end: float = math.inf
-) -> Outcomes:
+) -> UserOutcomes:
     """Counted from each user's first feed in the experiment until `end`. A story counts once for a user."""
     members = exposed.filter(pl.col("user_id").is_unique()).select("user_id", "variant", "first")
     clicks = _since_first(archive, CLICKS, "article_id", members, end).sort("at")
@@ -60,7 +60,7 @@ def outcomes(
     for name, rows in counted.items():
         users = users.join(rows.group_by("user_id").len(name), on="user_id", how="left")
     users = users.with_columns(pl.col(*counted).fill_null(0).cast(pl.Float64))
-    return Outcomes(users, reported, exposed["user_id"].n_unique() - len(members))
+    return UserOutcomes(users, reported, exposed["user_id"].n_unique() - len(members))
 
 
 def _credits(trail: AuditArchive, experiment: str, clicks: pl.DataFrame) -> pl.DataFrame:

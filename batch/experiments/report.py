@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from batch.archive.archive import Archive
 from batch.audit.archive import AuditArchive
-from batch.experiments.outcomes import Outcomes, exposures, outcomes
+from batch.experiments.outcomes import UserOutcomes, exposures, outcomes
 from models.errors import InputError
 from models.experiments.settings import ExperimentSettings, VariantSettings
-from models.experiments.statistics import Estimate, chance_of_split, lift_of, rate_of, share_of
+from models.experiments.statistics import RateEstimate, chance_of_split, lift_of, rate_of, share_of
 
 BASELINE = "control"
 UNLIKELY_SPLIT = 0.001
@@ -21,7 +21,7 @@ UNLIKELY_SPLIT = 0.001
 class TeamCredit(Struct):
     clicks_a: int
     clicks_b: int
-    share_b: Estimate | None  # Over a half, users prefer the second ranker.
+    share_b: RateEstimate | None  # Over a half, users prefer the second ranker.
 
 
 class VariantReport(Struct):
@@ -29,10 +29,10 @@ class VariantReport(Struct):
     users: int
     impressions: int
     clicks: int
-    click_through: Estimate | None
-    lift: Estimate | None
-    clicks_per_user: Estimate | None  # On any story, shown by the feed or not.
-    clicks_per_user_lift: Estimate | None
+    click_through: RateEstimate | None
+    lift: RateEstimate | None
+    clicks_per_user: RateEstimate | None  # On any story, shown by the feed or not.
+    clicks_per_user_lift: RateEstimate | None
     interleaving: TeamCredit | None
 
 
@@ -64,7 +64,7 @@ def report_experiments(
     return reports
 
 
-def _report(name: str, settings: Mapping[str, VariantSettings], found: Outcomes) -> ExperimentReport:
+def _report(name: str, settings: Mapping[str, VariantSettings], found: UserOutcomes) -> ExperimentReport:
     names = list(dict.fromkeys([*settings, *found.users["variant"].unique().sort()]))
     names.sort(key=lambda variant: variant != BASELINE)
     groups = {variant: found.users.filter(variant=variant) for variant in names}
@@ -94,7 +94,7 @@ def _credit(users: pl.DataFrame) -> TeamCredit | None:
 
 
 def _warnings(
-    settings: Mapping[str, VariantSettings], variants: list[VariantReport], found: Outcomes
+    settings: Mapping[str, VariantSettings], variants: list[VariantReport], found: UserOutcomes
 ) -> list[str]:
     warnings, users = [], {each.variant: each.users for each in variants}
     counts, shares = [users[name] for name in settings], [each.share for each in settings.values()]

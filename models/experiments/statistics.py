@@ -14,7 +14,7 @@ LEVEL = 0.05
 FEWEST_USERS = 10  # With clicks. With fewer, the normal approximation gives no honest interval.
 
 
-class Estimate(Struct, frozen=True):
+class RateEstimate(Struct, frozen=True):
     value: float
     low: float | None = None  # None if there is too little data for an interval.
     high: float | None = None
@@ -28,7 +28,7 @@ class Rate(NamedTuple):
     variance: float  # Of its logarithm, by the delta method.
     users: int  # Those who add to its numerator.
 
-    def estimate(self) -> Estimate:
+    def estimate(self) -> RateEstimate:
         return _around(self.value, self.variance, self.users, LEVEL)
 
 
@@ -42,7 +42,7 @@ def rate_of(hits: Times, trials: Times) -> Rate | None:
     return Rate(value, float(len(hits) * np.var(hits - value * trials, ddof=1) / hits.sum() ** 2), users)
 
 
-def lift_of(rate: Rate | None, baseline: Rate | None, comparisons: int = 1) -> Estimate | None:
+def lift_of(rate: Rate | None, baseline: Rate | None, comparisons: int = 1) -> RateEstimate | None:
     """0.1 is a tenth more than the baseline. Several comparisons share the 5% chance of a false finding."""
     if not (rate and baseline and baseline.value):
         return None
@@ -50,16 +50,16 @@ def lift_of(rate: Rate | None, baseline: Rate | None, comparisons: int = 1) -> E
     return _around(rate.value / baseline.value, rate.variance + baseline.variance, users, level, shift=-1)
 
 
-def share_of(hits: Times, trials: Times) -> Estimate | None:
+def share_of(hits: Times, trials: Times) -> RateEstimate | None:
     """Like a rate, with an interval that treats a share and its complement alike."""
     if not trials.sum():
         return None
     value, users = float(hits.sum() / trials.sum()), int(np.count_nonzero(trials))
     if users < FEWEST_USERS:
-        return Estimate(value)
+        return RateEstimate(value)
     error = math.sqrt(len(hits) * np.var(hits - value * trials, ddof=1)) / trials.sum()
     reach = float(stdtrit(users - 1, 1 - LEVEL / 2) * error)
-    return Estimate(value, max(value - reach, 0.0), min(value + reach, 1.0))
+    return RateEstimate(value, max(value - reach, 0.0), min(value + reach, 1.0))
 
 
 def chance_of_split(users: Sequence[int], shares: Sequence[float]) -> float:
@@ -70,8 +70,8 @@ def chance_of_split(users: Sequence[int], shares: Sequence[float]) -> float:
     return float(chdtrc(len(users) - 1, ((users - expected) ** 2 / expected).sum()))
 
 
-def _around(value: float, log_variance: float, users: int, level: float, shift: float = 0.0) -> Estimate:
+def _around(value: float, log_variance: float, users: int, level: float, shift: float = 0.0) -> RateEstimate:
     if users < FEWEST_USERS:
-        return Estimate(value + shift)
+        return RateEstimate(value + shift)
     factor = math.exp(stdtrit(users - 1, 1 - level / 2) * math.sqrt(log_variance))
-    return Estimate(value + shift, value / factor + shift, value * factor + shift)
+    return RateEstimate(value + shift, value / factor + shift, value * factor + shift)

@@ -8,7 +8,7 @@ import typer
 
 if TYPE_CHECKING:
     from batch.experiments.report import ExperimentReport
-    from models.experiments.statistics import Estimate
+    from models.experiments.statistics import RateEstimate
 
 experiments = typer.Typer(help="Compare the variants of the feed.", no_args_is_help=True)
 
@@ -69,7 +69,7 @@ def _lines(report: "ExperimentReport") -> Iterator[str]:
     yield from (f"warning: {warning}" for warning in report.warnings)
 
 
-def _figure(estimate: "Estimate | None", form: str) -> str:
+def _figure(estimate: "RateEstimate | None", form: str) -> str:
     if estimate is None:
         return "-"
     interval = "too few users" if estimate.low is None else f"{estimate.low:{form}} to {estimate.high:{form}}"

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from batch.experiments.report import ExperimentReport, VariantReport
 from models.events.types import Click, News, Rule, Trade
-from models.experiments.statistics import Estimate
+from models.experiments.statistics import RateEstimate
 from models.registry.registry import Registry
 from streams.http.console.views import VIEWS
 from streams.runtime import metrics
@@ -253,12 +253,12 @@ def test_behind_a_path_prefix_a_newcomer_finds_the_users(visit, market):
 def test_experiments_have_their_intervals(visit, market, monkeypatch):
     lifts = {
         "control": None,
-        "new": Estimate(0.2, 0.1, 0.3),
-        "close": Estimate(0.01, -0.1, 0.1),
-        "tiny": Estimate(1.0),
+        "new": RateEstimate(0.2, 0.1, 0.3),
+        "close": RateEstimate(0.01, -0.1, 0.1),
+        "tiny": RateEstimate(1.0),
     }
     variants = [
-        VariantReport(name, 100, 1000, 50, Estimate(0.05, 0.04, 0.06), lift, None, None, None)
+        VariantReport(name, 100, 1000, 50, RateEstimate(0.05, 0.04, 0.06), lift, None, None, None)
         for name, lift in lifts.items()
     ]
     report = ExperimentReport("ranker", "control", "app", variants, ["the split is off"])
