@@ -1,15 +1,18 @@
 """What a story claims, in a form that does not depend on its wording."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import NamedTuple, TypeVar
 
 from models.events.types import Article
 from models.graph.master import Security
 from models.news.headlines.labels import without_label
 from models.news.headlines.terms import LONGEST_TEXT, Term, terms_of, words_in
 from models.news.text.plain import HAN, Normaliser
+
+Item = TypeVar("Item")
 
 LEAD_CHARACTERS = 200
 LONGEST_MARKUP = 3000  # Of a body, to find them in.
@@ -72,21 +75,39 @@ class Claim:
         title, revisions = _REVISION.subn("", title)
         self.revised = revisions > 0  # The wire says that it replaces an earlier story.
         self.title = _MISTAKE.sub("", without_label(title).lower()).strip() or article.id
-        self.figures: set[Figure] = set()
-        self.concepts: set[str] = set()
-        # By question, and by question and measure: ("direction", "profit") may be {"up"}.
-        self.answers: dict[tuple[str, str], set[str]] = {}
-        self.sequence: list[str] = []  # Concepts, stems of other words, and other Chinese characters.
-        self.verbs: set[str] = set()  # Words of no known concept that may say what happened.
-        for place, clause in enumerate(_clauses(terms_of(self.title))):
-            self._read(clause, names, aside=place > 0 and bool(self.sequence))
-        self.words = frozenset(self.sequence)
+        parsed = _ParsedHeadline(self.title, names)
+        self.figures, self.concepts = shared(frozenset(parsed.figures)), shared(frozenset(parsed.concepts))
+        self.verbs = shared(frozenset(parsed.verbs))
+        self.answers = {key: shared(frozenset(answers)) for key, answers in parsed.answers.items()}
+        self.sequence = tuple(map(sys.intern, parsed.sequence))
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(self.sequence)
 
     @cached_property
     def lead(self) -> frozenset[str]:
         """The words that open the body. Most comparisons are settled without them."""
         text = self._normaliser.plain("", self._body).text[:LEAD_CHARACTERS].lower()
         return frozenset(pair or word for pair, word in _LEAD_WORD.findall(text))
+
+
+@lru_cache(maxsize=4096)
+def shared(items: frozenset[Item]) -> frozenset[Item]:
+    """One copy of each common set. A set takes over 200 bytes, and the window has several for each story."""
+    return items
+
+
+class _ParsedHeadline:
+    def __init__(self, title: str, names: frozenset[str]) -> None:
+        self.figures: set[Figure] = set()
+        self.concepts: set[str] = set()
+        # By question, and by question and measure: ("direction", "profit") may be {"up"}.
+        self.answers: dict[tuple[str, str], set[str]] = {}
+        self.sequence: list[str] = []  # Concepts, stems of other words, and other Chinese characters.
+        self.verbs: set[str] = set()  # Words of no known concept that may say what happened.
+        for place, clause in enumerate(_clauses(terms_of(title))):
+            self._read(clause, names, aside=place > 0 and bool(self.sequence))
 
     def _read(self, clause: Sequence[Term], names: frozenset[str], *, aside: bool) -> None:
         concepts = {concept for term in clause for concept in term.concepts}

@@ -94,7 +94,7 @@ def other_figures(a: Claim, b: Claim) -> bool:
     return not _units_of_own(a.figures, b.figures).isdisjoint(_units_of_own(b.figures, a.figures))
 
 
-def _units_of_own(ours: set[Figure], theirs: set[Figure]) -> set[str]:
+def _units_of_own(ours: frozenset[Figure], theirs: frozenset[Figure]) -> set[str]:
     others = [figure.digits for figure in theirs - ours]
     return {
         unit

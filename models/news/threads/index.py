@@ -1,8 +1,7 @@
 """The threads of the recent news, and the search for the one that a new article belongs to."""
 
-from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from math import log2
 from operator import attrgetter
@@ -11,7 +10,7 @@ from zlib import crc32
 
 from models.events.types import Article
 from models.news.importance.scale import shifted
-from models.news.threads.claim import Claim, ClaimReader
+from models.news.threads.claim import Claim, ClaimReader, shared
 from models.news.threads.comparison import Match, compare
 
 HOUR = 3600.0
@@ -27,7 +26,7 @@ MOST_SOURCES = 8
 @dataclass(slots=True, eq=False)
 class Thread:
     id: str  # That of the first of its articles to arrive.
-    sources: set[str] = field(default_factory=set)
+    sources: frozenset[str] = frozenset()
 
     def importance(self, article: Article) -> float:
         """The article's own, raised if several sources report the event."""
@@ -54,7 +53,7 @@ class ThreadIndex:
     def __init__(self, window: float) -> None:
         self._window = window
         self._members: dict[str, _Member] = {}
-        self._buckets: dict[tuple[object, ...], deque[_Member]] = {}
+        self._buckets: dict[tuple[object, ...], tuple[_Member, ...]] = {}
         self._sweep_at = 1024
 
     def add(self, article: Article, claims: ClaimReader) -> Thread:
@@ -62,18 +61,18 @@ class ThreadIndex:
         known, version = self._members.get(article.id), (article.title, article.published_at, article.linker)
         if known and known.version == version:
             return known.thread
-        subjects, claim = frozenset(article.subjects), claims.read(article)
-        buckets = [self._bucket(subjects, key) for key in _bucket_keys(claim, bool(subjects))]
+        subjects, claim = shared(frozenset(article.subjects)), claims.read(article)
+        keys = [(subjects, key) for key in _bucket_keys(claim, bool(subjects))]
         if known:
             thread = known.thread
         else:
-            rivals = {member.id: member for bucket in buckets for member in bucket}
+            rivals = {member.id: member for key in keys for member in self._buckets.get(key, ())}
             thread = self._search(article, claim, len(subjects), rivals.values()) or Thread(article.id)
         if article.source:
-            thread.sources.add(article.source.casefold())
+            thread.sources = shared(thread.sources | {article.source.casefold()})
         self._members[article.id] = member = _Member(article.published_at, article.id, version, claim, thread)
-        for bucket in buckets:
-            bucket.append(member)
+        for key in keys:
+            self._buckets[key] = (*self._buckets.get(key, ()), member)[-BUCKET_SIZE:]
         return thread
 
     def get(self, article_id: str) -> Thread | None:
@@ -120,14 +119,9 @@ class ThreadIndex:
             return SESSION_SECONDS
         return self._window if a.title == b.title else REWRITE_SECONDS
 
-    def _bucket(self, subjects: frozenset[str], key: object) -> deque[_Member]:
-        if (bucket := self._buckets.get((subjects, key))) is None:
-            bucket = self._buckets[subjects, key] = deque(maxlen=BUCKET_SIZE)
-        return bucket
-
 
 def _bucket_keys(claim: Claim, has_subjects: bool) -> list[object]:
     # One Chinese character is too common to find a story by.
-    shingles = claim.words if claim.title.isascii() else set(map("".join, pairwise(claim.sequence)))
+    shingles = set(claim.sequence if claim.title.isascii() else map("".join, pairwise(claim.sequence)))
     lowest = sorted(map(crc32, map(str.encode, shingles)))[:MIN_HASHES]
     return [*lowest, claim.title, *([claim.event] if has_subjects else [])]
