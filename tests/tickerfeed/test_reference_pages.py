@@ -33,8 +33,8 @@ def test_every_setting_is_listed_with_its_default():
 
 
 def test_every_metric_is_listed():
-    section = (DOCS / "guides/operations.md").read_text().partition("## Metrics")[2].partition("\n## ")[0]
-    cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.M))
+    page = (DOCS / "reference/metrics.md").read_text()
+    cells = " ".join(re.findall(r"^\| (`.*?) \|", page, re.M))
     listed = {f"tickerfeed_{name.removesuffix('_total')}" for name in re.findall(r"`(\w+)[`{]", cells)}
     families = [*REGISTRY.collect(), *Metrics().registry.collect()]
     assert listed == {family.name for family in families if family.name.startswith("tickerfeed_")}
