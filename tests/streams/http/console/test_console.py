@@ -199,7 +199,7 @@ def test_a_feed_items_path_and_an_unknown_user(visit, market):
 def test_an_account_has_every_position_with_its_size_and_the_mutes_and_preferences(visit, market):
     symbols = [f"S{n:02}" for n in range(40)]
     market.buy("rich", *symbols)
-    market.send(Trade("rich", "BA", "short", time.time(), "short", 2.5))
+    market.send(Trade("rich", "NVDA", "short", time.time(), "short", 2.5))
     market.control("mute", user_id="rich", symbol="AAPL")
     market.control("mute", user_id="rich", source="The Tabloid")
     market.control("preferences", user_id="rich", alerts="breaking", languages=["en", "zh"])
