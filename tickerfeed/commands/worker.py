@@ -15,6 +15,10 @@ def worker() -> None:
     for pool in ("OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[pool] = "1"
 
+    from models.precompiled import use_precompiled
+
+    use_precompiled()
+
     from streams.process import run_worker
     from tickerfeed.settings import load_settings
 
