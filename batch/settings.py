@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class BatchSettings:
     schedule: str = "0 2 * * *"  # When to train: cron, in the market's time zone.
     training_days: float = 180.0  # Of articles and clicks to train on, counted back from the newest story.
+    training_users: int = 100_000  # The most to train on, with 20 events each on average. It bounds memory.
     training_hours: float = 6.0  # A scheduled run that takes longer is stopped, and counts as failed.
     threads: int = 0  # For training; 0 is every core.
     flush_seconds: float = 2.0  # The longest that a record waits before it is written to the archive.
@@ -29,7 +30,7 @@ class BatchSettings:
         for name in ("training_days", "training_hours", "flush_seconds", "archive_days", "model_days"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be above 0")
-        for name, least in (("threads", 0), ("models_kept", 1), ("gate_clicks", 1)):
+        for name, least in (("threads", 0), ("training_users", 1), ("models_kept", 1), ("gate_clicks", 1)):
             if getattr(self, name) < least:
                 raise ValueError(f"{name} must be at least {least}")
         for name in ("gate_tolerance", "gate_lost_stocks"):

@@ -108,15 +108,20 @@ class Archive:
                         path.unlink()
 
     def rules(self) -> list[Rule]:
-        with self._reading(RULES) as frame:
+        with self.reading(RULES) as frame:
             return RULES.rows(RULES.distinct(frame).collect())
 
     def news(self, seconds: float) -> list[News]:
         """The latest version of each story published within `seconds` of the newest, in time order."""
-        with self._reading(ARTICLES) as frame:
-            newest = frame.select(pl.col("published_at").max()).collect().item() or 0
+        newest = self.newest_story_at() or 0
+        with self.reading(ARTICLES) as frame:
             versions = frame.filter(pl.col("published_at") >= newest - seconds)
             return latest_versions(ARTICLES.rows(versions.collect()))
+
+    def newest_story_at(self) -> float | None:
+        with self.reading(ARTICLES) as frame:
+            newest: float | None = frame.select(pl.col("published_at").max()).collect().item()
+            return newest
 
     def events(self, days: float) -> Events:
         """The last `days` of news with the clicks since, and all of what never expires.
@@ -134,13 +139,13 @@ class Archive:
         """Every row in the order of arrival, in lots, each with the end of the day on which it arrived."""
         for day in sorted({_day_of(path) for path in self._files(table)}):
             # A day is read whole, as its files may be merged while the caller works.
-            with self._reading(table, day) as frame:
+            with self.reading(table, day) as frame:
                 rows = frame.collect()
             for part in rows.iter_slices(size):
                 yield day + DAY, table.rows(part)
 
     def select(self, table: ArchiveTable[Any], column: pl.Expr) -> pl.Series:
-        with self._reading(table) as frame:
+        with self.reading(table) as frame:
             return frame.select(column).collect().to_series()
 
     def size(self) -> int:
@@ -148,14 +153,15 @@ class Archive:
         return total_size(self.folder, lambda: [path for table in TABLES for path in self._files(table)])
 
     def _since(self, table: ArchiveTable[Row], start: float) -> list[Row]:
-        with self._reading(table) as frame, ExitStack() as exits:
+        with self.reading(table) as frame, ExitStack() as exits:
             recent = frame.filter(pl.col("at") >= start)
             if table.name == IMPRESSIONS.name:
-                recent = _near_clicks(recent, exits.enter_context(self._reading(CLICKS)))
+                recent = near_clicks(recent, exits.enter_context(self.reading(CLICKS)))
             return table.rows(table.distinct(recent).sort("at", "id").collect())
 
     @contextmanager
-    def _reading(self, table: ArchiveTable[Any], day: float | None = None) -> Iterator[pl.LazyFrame]:
+    def reading(self, table: ArchiveTable[Any], day: float | None = None) -> Iterator[pl.LazyFrame]:
+        """The rows as they are stored, repeats included. Collect them before leaving."""
         with snapshot(self.folder, lambda: self._files(table, day)) as copies:
             yield _scan(table, copies)
 
@@ -193,7 +199,7 @@ class Archive:
                         self._write(table, path, frame)
 
 
-def _near_clicks(impressions: pl.LazyFrame, clicks: pl.LazyFrame) -> pl.LazyFrame:
+def near_clicks(impressions: pl.LazyFrame, clicks: pl.LazyFrame) -> pl.LazyFrame:
     def period(shift: float) -> pl.Expr:
         return ((pl.col("at") + shift) // LONGEST_BEFORE).alias("period")
 

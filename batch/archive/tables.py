@@ -11,7 +11,7 @@ import polars as pl
 from models.events.keys import key_of
 from models.events.kinds import ACTIVITY_KINDS, DAY
 from models.events.rules import user_hash
-from models.events.types import Click, Impression, News, Rule, Trade
+from models.events.types import AccountSnapshot, Click, Impression, News, Rule, Trade
 
 Row = TypeVar("Row", bound=msgspec.Struct)
 
@@ -97,6 +97,7 @@ ACTIVITY_TABLES: dict[str, ArchiveTable[Any]] = {
     kind.name: ArchiveTable(kind.name, kind.event, kind.identity, kind.expires) for kind in ACTIVITY_KINDS
 }
 TRADES: ArchiveTable[Trade] = ACTIVITY_TABLES["trades"]
+POSITIONS: ArchiveTable[AccountSnapshot] = ACTIVITY_TABLES["positions"]
 CLICKS: ArchiveTable[Click] = ACTIVITY_TABLES["clicks"]
 IMPRESSIONS: ArchiveTable[Impression] = ACTIVITY_TABLES["impressions"]
 TABLES: tuple[ArchiveTable[Any], ...] = (RULES, ARTICLES, *ACTIVITY_TABLES.values())

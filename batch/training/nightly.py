@@ -11,6 +11,7 @@ from batch.archive.stored import with_stored_rules
 from batch.recipe import Recipe
 from batch.settings import BatchSettings
 from batch.training.gate import Gate
+from batch.training.loading import training_events
 from batch.training.unknown_report import write_unknown_companies
 from models.errors import InputError
 from models.events.files import Events
@@ -80,7 +81,7 @@ class NightlyJob:
             )
         if not master.funds and (earlier := _same_market(live, master)):
             master = master.with_funds(earlier.master.funds)
-        events = self.events or Archive(self.home / "archive").events(self.settings.training_days)
+        events = self.events or training_events(Archive(self.home / "archive"), self.settings, self.rules)
         return master, events, Controls(with_stored_rules(events, self.home, self.rules).rules)
 
     def _build(
