@@ -47,7 +47,7 @@ def train(home: Path) -> tuple[int, Cost]:
     from tickerfeed.settings import Settings
     from tickerfeed.training import recipe_from
 
-    job = NightlyJob(home, recipe_from(Settings(), None), BatchSettings(), simulated_master(STOCKS))
+    job = NightlyJob(home, recipe_from(Settings(), 1), BatchSettings(), simulated_master(STOCKS))
     manifest, cost = measure(job.run)
     return manifest.data.trades + manifest.data.clicks, cost
 
