@@ -12,6 +12,9 @@ COPY streams streams
 COPY batch batch
 COPY tickerfeed tickerfeed
 RUN uv pip install --no-deps .
+# Workers then start without compiling. This runs outside /source, so that it writes to the installed package.
+WORKDIR /
+RUN NUMBA_CACHE_DIR=/tmp/numba /opt/tickerfeed/bin/python -m tickerfeed.precompile
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp tickerfeed && install -d -o tickerfeed /data

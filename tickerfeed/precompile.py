@@ -33,7 +33,7 @@ def main() -> None:
 
 
 def _train(models: Path) -> None:
-    from batch.training.recipe import Recipe
+    from batch.recipe import Recipe
     from models.embedding.settings import EmbeddingSettings
     from models.graph.core import CoreGraph
     from models.graph.master import read_master
