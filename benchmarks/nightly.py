@@ -34,7 +34,7 @@ def run(data: Path, quick: bool) -> None:
 
 
 def write_archive(home: Path, count: int) -> tuple[int, Cost]:
-    return count, measure(lambda: _write(Archive(home / "archive"), count))[1]
+    return count, measure(lambda: _write(home / "archive", count))[1]
 
 
 def load(home: Path) -> tuple[int, Cost]:
@@ -44,15 +44,15 @@ def load(home: Path) -> tuple[int, Cost]:
 
 def train(home: Path) -> tuple[int, Cost]:
     from batch.training.nightly import NightlyJob
-    from tickerfeed.settings import Settings
+    from tickerfeed.settings import load_settings
     from tickerfeed.training import recipe_from
 
-    job = NightlyJob(home, recipe_from(Settings(), 1), BatchSettings(), simulated_master(STOCKS))
+    job = NightlyJob(home, recipe_from(load_settings(), 1), BatchSettings(), simulated_master(STOCKS))
     manifest, cost = measure(job.run)
     return manifest.data.trades + manifest.data.clicks, cost
 
 
-def _write(archive: Archive, count: int) -> None:
+def _write(archive: Path, count: int) -> None:
     """Trades over some years and clicks over the training period, by skewed users in a few stocks each."""
     master, random, end = simulated_master(STOCKS), np.random.default_rng(0), time.time() - DAY
     days = BatchSettings().training_days
@@ -61,7 +61,7 @@ def _write(archive: Archive, count: int) -> None:
     ).news
     symbols = pl.Series([security.symbol for security in master.securities])
     splits = [Rule("split", symbol, end - 400 * DAY, ratio="2") for symbol in symbols[:50]]
-    archive.append([*news, *splits], {})
+    Archive(archive).append([*news, *splits], {})
     story_ids = pl.Series([story.id for story in news])
     published = np.array([story.published_at for story in news])
     user_ids = pl.Series([f"user-{number}" for number in range(count // EVENTS_PER_USER)])
@@ -69,7 +69,7 @@ def _write(archive: Archive, count: int) -> None:
 
     clicks = int(count * CLICK_SHARE)
     for table, total, span in ((CLICKS, clicks, days - 1), (TRADES, count - clicks, YEARS * 365)):
-        (folder := archive.folder / table.name).mkdir()
+        (folder := archive / table.name).mkdir()
         for first in range(0, total, FILE_ROWS):
             numbers = np.arange(first, min(first + FILE_ROWS, total))
             size, times = len(numbers), end - span * DAY * (1 - numbers / total)

@@ -19,7 +19,7 @@ import polars as pl
 from batch.archive.archive import DAY, Archive, near_clicks
 from batch.archive.tables import ACTIVITY_TABLES, CLICKS, IMPRESSIONS, POSITIONS, TRADES
 from batch.settings import BatchSettings
-from batch.training.user_sample import activity_by_user, choose_users, in_lots
+from batch.training.user_sample import SNAPSHOTS_READ, activity_by_user, choose_users, in_lots
 from models.events.files import Events
 from models.events.keys import key_of
 from models.events.types import Rule
@@ -32,7 +32,6 @@ EVENTS_PER_USER = (
     20  # Times `training_users` is the most events to keep. Busier users make the sample smaller.
 )
 NEWEST_KEPT = 1_000  # Of one user's trades, clicks and impressions each.
-SNAPSHOT_DAYS = 30  # One snapshot in so many days is kept: the trades tell what happened in between.
 
 UserEvents = dict[str, list[Any]]  # By kind, in time order.
 _at = attrgetter("at")
@@ -42,9 +41,9 @@ def training_events(archive: Archive, settings: BatchSettings, unarchived: Seque
     period, budget = settings.training_days * DAY, settings.training_users * EVENTS_PER_USER
     newest = archive.newest_story_at()
     end = time.time() if newest is None else newest
-    start = 0.0 if newest is None else newest - period  # Of clicks.
+    start = end - period
     activity = activity_by_user(archive, start)
-    if len(activity) <= settings.training_users and activity["rows"].sum() <= budget:
+    if len(activity) <= settings.training_users and activity["stored"].sum() <= budget:
         return archive.events(settings.training_days)
 
     events, everyone = Events(archive.news(period), rules=archive.rules()), len(activity)
@@ -58,9 +57,9 @@ def training_events(archive: Archive, settings: BatchSettings, unarchived: Seque
     )
     folder, taken = PositionFolder(controls.corporate_actions), 0
     with TemporaryDirectory(prefix="tickerfeed-") as scratch:
-        _extract(archive, users, start, Path(scratch))
+        _extract(archive, users, start, period, Path(scratch))
         for own in _each_user(users, Path(scratch), controls):
-            kept = _shortened(own, folder, nextafter(end - period, -inf))
+            kept = _shortened(own, folder, nextafter(start, -inf))
             for name, rows in kept.items():
                 getattr(events, name).extend(rows)
             budget, taken = budget - _size(kept), taken + 1
@@ -72,13 +71,22 @@ def training_events(archive: Archive, settings: BatchSettings, unarchived: Seque
     return events
 
 
-def _extract(archive: Archive, users: pl.DataFrame, start: float, folder: Path) -> None:
+def _extract(archive: Archive, users: pl.DataFrame, start: float, period: float, folder: Path) -> None:
     """Copies these users' rows, so that the archive is read once and its writer is not kept waiting."""
     for table in ACTIVITY_TABLES.values():
         with archive.reading(table) as frame:
             rows = frame.filter(pl.col("user_key").is_in(users["user_key"].implode()))
             rows = rows.filter(pl.col("at") >= start) if table.expires else rows
+            rows = _thinned(rows, start, period) if table is POSITIONS else rows
             rows.sink_parquet(folder / table.name, compression="lz4", statistics=False)
+
+
+def _thinned(snapshots: pl.LazyFrame, start: float, period: float) -> pl.LazyFrame:
+    """Each user's latest before the period, in each part of it, and after it."""
+    parts = SNAPSHOTS_READ - 2
+    part = ((pl.col("at") - start) // (period / parts)).clip(-1, parts).alias("part")
+    latest = snapshots.group_by("user_key", part).agg(pl.col("at").max())
+    return snapshots.join(latest, on=("user_key", "at"), how="semi")
 
 
 def _each_user(users: pl.DataFrame, folder: Path, controls: Controls) -> Iterator[UserEvents]:
@@ -105,19 +113,13 @@ def _shortened(own: UserEvents, folder: PositionFolder, until: float) -> UserEve
     if len(trades) > NEWEST_KEPT:
         until = max(until, trades[-NEWEST_KEPT - 1].at)
     old_trades, old_snapshots = (bisect_right(rows, until, key=_at) for rows in (trades, snapshots))
-    folded, emptied = folder.fold(trades[:old_trades], _latest_each(snapshots[:old_snapshots], inf), until)
+    folded, emptied = folder.fold(trades[:old_trades], snapshots[:old_snapshots], until)
     return own | {
         TRADES.name: folded + trades[old_trades:],
-        POSITIONS.name: emptied + _latest_each(snapshots[old_snapshots:], SNAPSHOT_DAYS * DAY),
+        POSITIONS.name: emptied + snapshots[old_snapshots:],
         CLICKS.name: own[CLICKS.name][-NEWEST_KEPT:],
         IMPRESSIONS.name: own[IMPRESSIONS.name][-NEWEST_KEPT:],
     }
-
-
-def _latest_each(snapshots: list[Any], seconds: float) -> list[Any]:
-    """Those of the latest time in each period. Where there are several, the ledger picks."""
-    latest = {snapshot.at // seconds: snapshot.at for snapshot in snapshots}
-    return [snapshot for snapshot in snapshots if snapshot.at == latest[snapshot.at // seconds]]
 
 
 def _size(own: UserEvents) -> int:

@@ -10,29 +10,30 @@ from batch.archive.tables import ACTIVITY_TABLES, CLICKS, POSITIONS, TRADES
 BOT_ROWS = 200_000  # An account with more is a program, and no example for people's feeds.
 LOT_ROWS = 300_000  # About so many are in memory at once, before they are folded.
 SNAPSHOT_ROWS = 20  # A snapshot takes the memory of about so many trades.
+SNAPSHOTS_READ = 8  # Of one user, at most: the trades tell what happened in between.
 ACTIVE_DAYS = (30, 90)  # Users who traded or clicked within the first come first, then within the second.
 
 
 def activity_by_user(archive: Archive, start: float) -> pl.DataFrame:
-    """`rows` to be read, the `recent` trades and clicks among them, and when the `last` of those was.
+    """For each user: the rows `stored`, and the `rows` to be read if they are chosen, both in trades' worth;
+    their trades and clicks since `start`, which are `recent`; and when they `last` traded or clicked.
 
     Tables that expire count from `start`.
     """
-    parts = []
+    parts, is_recent = [], pl.col("at") >= start
     for table in ACTIVITY_TABLES.values():
+        stored = rows = pl.col("stored").cast(pl.Int64)
+        if table is POSITIONS:
+            stored, rows = stored * SNAPSHOT_ROWS, rows.clip(upper_bound=SNAPSHOTS_READ) * SNAPSHOT_ROWS
+        acted = int(table in (TRADES, CLICKS))  # Snapshots and impressions come though the user does nothing.
         with archive.reading(table) as frame:
-            # Snapshots and impressions are sent whether or not the user does anything.
-            acted = table in (TRADES, CLICKS)
-            totals = (frame.filter(pl.col("at") >= start) if table.expires else frame).group_by("user_key")
-            part = totals.agg(rows=pl.len(), recent=(pl.col("at") >= start).sum(), last=pl.col("at").max())
-            part = part.with_columns(
-                rows=pl.col("rows").cast(pl.Int64) * (SNAPSHOT_ROWS if table is POSITIONS else 1),
-                recent=pl.col("recent") * int(acted),
-                last=pl.col("last") * int(acted),
-            )
+            users = (frame.filter(is_recent) if table.expires else frame).group_by("user_key")
+            part = users.agg(stored=pl.len(), recent=is_recent.sum(), last=pl.col("at").max())
+            part = part.with_columns(pl.col("recent", "last") * acted, stored=stored, rows=rows)
             parts.append(part.collect(engine="streaming"))
     users = pl.concat(parts).lazy().group_by("user_key")
-    return users.agg(pl.col("rows", "recent").sum(), pl.col("last").max()).collect(engine="streaming")
+    totals = users.agg(pl.col("stored", "rows", "recent").sum(), pl.col("last").max())
+    return totals.collect(engine="streaming")
 
 
 def choose_users(activity: pl.DataFrame, end: float, count: int, excluded: list[int]) -> pl.DataFrame:

@@ -149,3 +149,14 @@ def test_a_sample_still_shows_the_bursts_of_trades(tmp_path):
         for symbol, story in wire.mattered
     ]
     assert labels.count(True) > 0.8 * len(labels)
+
+
+def test_frequent_snapshots_are_thinned_and_make_nobody_a_bot(tmp_path, monkeypatch):
+    monkeypatch.setattr(user_sample, "BOT_ROWS", 200)
+    daily = [
+        AccountSnapshot("ann", (Holding("D", str(day + 1)),), END - day * DAY, f"s{day}")
+        for day in range(400)
+    ]
+    found = training_events(archived(tmp_path, *daily), BatchSettings(training_users=10))
+    assert len(found.positions) == 8 and found.positions[-1] == daily[0]
+    assert [(trade.symbol, trade.quantity) for trade in found.trades] == [("D", 182)]
