@@ -42,7 +42,7 @@ def test_from_a_list_an_export_and_an_address_to_a_feed_in_the_console(program, 
 
             def top_story():
                 view = running.json("/v1/console/user?id=me")
-                return view and view["profile"] and len(items := view["feed"]["items"]) == 2 and items[0]
+                return view and view["profile"] and len(items := view["items"]) == 2 and items[0]
 
             story = running.wait_until(top_story, "the feed")
             assert (story["title"], story["reason"]["text"]) == (
