@@ -7,6 +7,7 @@ from models.events.types import Article
 from models.news.text.plain import Normaliser
 from models.news.threads.claim import Claim
 from models.news.threads.comparison import (
+    MOST_ADDED,
     Match,
     compare,
     develops,
@@ -18,7 +19,6 @@ from models.news.threads.comparison import (
 
 SAME_SPELLING = 0.8
 FEWEST_KEPT = 0.5  # Of a headline's words. With fewer, it has become another story.
-MOST_CHANGED = 3  # Words, for a headline to be the same one turned around.
 
 _NORMALISER = Normaliser({})
 
@@ -45,7 +45,7 @@ def is_material_correction(old_title: str, new_title: str) -> bool:
 def is_reversal(old_title: str, new_title: str) -> bool:
     """True if they are nearly the same words, and say opposite things."""
     old, new = _claim(old_title), _claim(new_title)
-    return bool(old.words & new.words) and len(old.words ^ new.words) <= MOST_CHANGED and reverses(old, new)
+    return bool(old.words & new.words) and len(old.words ^ new.words) <= MOST_ADDED and reverses(old, new)
 
 
 @lru_cache(maxsize=1024)

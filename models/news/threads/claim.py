@@ -48,6 +48,7 @@ _CATEGORIES = frozenset(
     )
 )
 _REACTION = frozenset(("shares", "rise", "fall", "surge", "plunge", "percent", "number", "today", "filler"))
+_COMMENT = frozenset(("analyst", "question", "explainer", "advice", "roundup"))
 _IGNORED = frozenset(("filler", "company", "break", "today", "report", "deal", "agree", "quarter", "at_most"))
 
 _REVISION = re.compile(
@@ -84,6 +85,10 @@ class Claim:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(self.sequence)
+
+    @property
+    def is_comment(self) -> bool:
+        return not _COMMENT.isdisjoint(self.concepts)
 
     @cached_property
     def lead(self) -> frozenset[str]:
@@ -164,6 +169,10 @@ def _in_context(concepts: set[str]) -> dict[str, str]:
         return {"cut": "layoff", "cancel": "layoff", "jobs": "filler"}
     if "approve" in concepts or "contract" in concepts:
         return {"win": "filler", "pass": "approve"}
+    if "off_market" in concepts:
+        return {"cancel": "recall", "off_market": "filler"}
+    if "trading" in concepts and not concepts.isdisjoint(("halt", "resume")):
+        return {"trading": "shares"}
     if "cancel" in concepts:
         return {"cancel": "halt"} if "dividend" in concepts else {"talks": "filler"}
     return {}

@@ -2,6 +2,9 @@
 
 from enum import Enum, auto
 
+from models.news.headlines.terms import terms_of
+from models.news.importance.builtin import assess
+from models.news.importance.cues import cues_of
 from models.news.importance.scale import IMPORTANT
 from models.news.threads.claim import Claim, Figure
 
@@ -11,10 +14,10 @@ CONTAINED_WITH_EVIDENCE = 0.5  # Where a figure, the body or the wire's own labe
 SAME_LEAD = 0.7  # Dice coefficient.
 SHORTEST_LEAD = 20  # Fewer words than this may be the same by chance.
 
+UNDOINGS = frozenset(("not", "deny", "reject", "fail", "lose", "halt", "resume", "cancel"))
 # One story that has any of these and one that lacks it say opposite things.
-OUTCOMES = frozenset(
-    ("not", "deny", "reject", "fail", "lose", "halt", "resume", "cancel", "delay", "talks", "preview")
-)
+OUTCOMES = UNDOINGS | {"delay", "talks", "preview"}
+MOST_ADDED = 3  # Words, for a headline to be an earlier one turned around.
 # A story that adds one of these reports something new. One that leaves it out is only shorter.
 DEVELOPMENTS = frozenset(
     (
@@ -26,7 +29,6 @@ DEVELOPMENTS = frozenset(
 )
 # A company has one such event in a day, however differently two wires word it.
 ONE_A_DAY = frozenset(("results", "guidance", "buyback"))
-COMMENT = frozenset(("analyst", "question", "explainer", "advice", "roundup"))
 
 
 class Match(Enum):
@@ -38,7 +40,7 @@ class Match(Enum):
 
 def compare(earlier: Claim, later: Claim, subjects: int) -> Match:
     """Both are about the same `subjects` stocks, which may be none."""
-    if earlier.title == later.title:
+    if earlier.title == later.title or _adds_detail(earlier, later):
         return Match.SAME
     shared, fewest = len(earlier.words & later.words), min(len(earlier.words), len(later.words))
     contained = shared / fewest if fewest else 0.0
@@ -61,14 +63,43 @@ def compare(earlier: Claim, later: Claim, subjects: int) -> Match:
     return Match.SAME if agrees else Match.UNRELATED
 
 
+def undoes(earlier: Claim, later: Claim) -> bool:
+    """Whether `later` says, in much the same words, that the event is off or went the other way."""
+    shared, fewest = len(earlier.words & later.words), min(len(earlier.words), len(later.words))
+    if (
+        not shared
+        or shared < CONTAINED_WITH_EVIDENCE * fewest
+        or len(later.words - earlier.words) > MOST_ADDED
+    ):
+        return False
+    if earlier.event == "move" or later.is_comment:
+        return False
+    if not UNDOINGS.isdisjoint(later.concepts - earlier.concepts):
+        return True
+    return earlier.event == later.event and _opposite_answers(earlier, later)
+
+
+def _adds_detail(earlier: Claim, later: Claim) -> bool:
+    """The wire's own update, which carries the headline on with words that are no news by themselves."""
+    if not (later.revised and earlier.words and later.title.startswith(earlier.title)):
+        return False
+    added = later.title.removeprefix(earlier.title)
+    cues = cues_of(terms_of(f"@ {added}"))
+    return not added[0].isalnum() and UNDOINGS.isdisjoint(cues) and assess(cues, set()).importance < IMPORTANT
+
+
 def _one_event(a: Claim, b: Claim, subjects: int) -> bool:
-    if a.event != b.event or not COMMENT.isdisjoint(a.concepts | b.concepts):
+    if a.event != b.event or a.is_comment or b.is_comment:
         return False
     return subjects > 1 if a.event == "deal" else subjects > 0 and a.event in ONE_A_DAY
 
 
 def reverses(earlier: Claim, later: Claim) -> bool:
-    return not OUTCOMES.isdisjoint(earlier.concepts ^ later.concepts) or any(
+    return not OUTCOMES.isdisjoint(earlier.concepts ^ later.concepts) or _opposite_answers(earlier, later)
+
+
+def _opposite_answers(earlier: Claim, later: Claim) -> bool:
+    return any(
         question in ("direction", "surprise")
         and answers.isdisjoint(later.answers.get((question, of), answers))
         for (question, of), answers in earlier.answers.items()

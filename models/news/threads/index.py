@@ -9,9 +9,10 @@ from typing import NamedTuple
 from zlib import crc32
 
 from models.events.types import Article
-from models.news.importance.scale import shifted
+from models.news.headlines.terms import words_in
+from models.news.importance.scale import IMPORTANT, shifted
 from models.news.threads.claim import Claim, ClaimReader, shared
-from models.news.threads.comparison import Match, compare
+from models.news.threads.comparison import Match, compare, undoes
 
 HOUR = 3600.0
 REWRITE_SECONDS = 24 * HOUR  # Later than this, only the very same headline is the same story.
@@ -27,13 +28,14 @@ MOST_SOURCES = 8
 class Thread:
     id: str  # That of the first of its articles to arrive.
     sources: frozenset[str] = frozenset()
+    undone: float = 0.0  # The importance of the earlier news that it undoes.
 
     def importance(self, article: Article) -> float:
-        """The article's own, raised if several sources report the event."""
+        """The article's own or that of what it undoes, raised if several sources report the event."""
+        importance = max(article.importance, self.undone)
         if len(self.sources) < 2:
-            return article.importance
-        raised = shifted(article.importance, CORROBORATION * log2(min(len(self.sources), MOST_SOURCES)))
-        return round(raised, 3)
+            return importance
+        return round(shifted(importance, CORROBORATION * log2(min(len(self.sources), MOST_SOURCES))), 3)
 
 
 class _Member(NamedTuple):
@@ -67,7 +69,8 @@ class ThreadIndex:
             thread = known.thread
         else:
             rivals = {member.id: member for key in keys for member in self._buckets.get(key, ())}
-            thread = self._search(article, claim, len(subjects), rivals.values()) or Thread(article.id)
+            found = self._search(article, claim, len(subjects), rivals.values())
+            thread = found or Thread(article.id, undone=_undone(article, claim, rivals.values()))
         if article.source:
             thread.sources = shared(thread.sources | {article.source.casefold()})
         self._members[article.id] = member = _Member(article.published_at, article.id, version, claim, thread)
@@ -81,11 +84,13 @@ class ThreadIndex:
 
     def is_copy(self, earlier: Article, later: Article) -> bool:
         """Whether `later` says just what `earlier` does, and so is no newer a version of it."""
+        if earlier.body != later.body or earlier.importance != later.importance:
+            return False
         first, second = self._members.get(earlier.id), self._members.get(later.id)
-        if not first or not second or earlier.body != later.body or earlier.importance != later.importance:
+        if not first or not second or (second.claim.revised and earlier.title != later.title):
             return False
         a, b = first.claim, second.claim
-        return a.title == b.title or (not b.revised and a.words == b.words and a.figures == b.figures)
+        return a.words == b.words and set(words_in(b.title)) <= set(words_in(a.title))
 
     def forget_before(self, moment: float) -> None:
         """Sweeps only when the index has doubled, so the cost to an article is constant."""
@@ -118,6 +123,17 @@ class ThreadIndex:
         if a.event in RECURRING:
             return SESSION_SECONDS
         return self._window if a.title == b.title else REWRITE_SECONDS
+
+
+def _undone(article: Article, claim: Claim, rivals: Iterable[_Member]) -> float:
+    """Whoever was told of an event needs to hear that it is off, however mild the words."""
+    if not article.subjects:
+        return 0.0
+    important = (rival for rival in rivals if rival.claim.importance >= IMPORTANT)
+    recent = (
+        rival for rival in important if 0 <= article.published_at - rival.published_at < REWRITE_SECONDS
+    )
+    return max((rival.claim.importance for rival in recent if undoes(rival.claim, claim)), default=0.0)
 
 
 def _bucket_keys(claim: Claim, has_subjects: bool) -> list[object]:

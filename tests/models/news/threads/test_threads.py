@@ -27,6 +27,8 @@ Nvidia Q2 profit beats estimates | Nvidia Q2 profit beats estimates; CEO to step
 Nvidia Q2 earnings preview | Nvidia Q2 earnings beat
 Boeing shares fall | Boeing shares fall as FAA grounds 737 jets
 General Motors recalls 20,000 cars | General Motors recalls 450,000 cars
+Nvidia cuts its forecast | UPDATE 1-Nvidia cuts its forecast, CEO resigns
+Microsoft to buy Snap | UPDATE 1-Microsoft to buy Snap? Company denies it
 UPDATE 1-Boeing strike begins | UPDATE 2-Boeing strike ends
 Boeing CEO arrested | Boeing CEO released after arrest
 Salesforce added to S&P 500 | Salesforce removed from S&P 500
@@ -51,6 +53,11 @@ Nvidia lowers full-year outlook | Nvidia cuts annual forecast on weak demand
 Microsoft to lay off 10,000 workers | Microsoft cuts 10,000 jobs
 Microsoft to buy Snap for $30 billion | Microsoft agrees to acquire Snap in $30 bln deal
 FDA approves Apple heart monitor | Apple wins FDA approval for heart monitor
+Apple CEO to step down | UPDATE 2-Apple CEO to step down, board names successor
+Apple revenue misses estimates | REFILE-UPDATE 1-Apple revenue misses estimates on weak phone sales
+SEC opens probe into Boeing | Boeing under investigation by SEC
+Trading in Boeing shares halted | Boeing stock halted, news pending
+Carnival files for bankruptcy | Carnival seeks Chapter 11 protection
 Apple CFO resigns | Apple finance chief steps down
 General Motors recalls 2 million vehicles over brakes | General Motors to recall 2 mln cars with brake fault
 Boeing wins Navy contract | BREAKING: BOEING WINS NAVY CONTRACT
@@ -122,6 +129,33 @@ def test_importance_rises_with_other_sources_and_not_with_repeats(linker, add):
     news = [News(f"n{i}", i, "Boeing wins Navy contract", source=source) for i, source in enumerate(sources)]
     one, repeated, two, three = (add(article).importance(article) for article in linker.link(news))
     assert one == repeated < two < three < 0.5
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "inherits"),
+    [
+        ("比亚迪：控股股东拟减持2%股份", "比亚迪：控股股东拟增持2%股份", True),
+        ("Boeing hit by workers' strike", "Boeing workers' strike called off", True),
+        ("Boeing hit by workers' strike", "Why Boeing can't afford a workers' strike", False),
+    ],
+)
+def test_news_that_undoes_an_important_story_matters_as_much(linker, add, first, then, inherits):
+    a, b = linker.link([News("a", 0.0, first), News("b", 300.0, then)])
+    add(a)
+    assert add(b).importance(b) == (max(a.importance, b.importance) if inherits else b.importance)
+
+
+@pytest.mark.parametrize(
+    ("then", "is_copy"),
+    [
+        ("APPLE CFO RESIGNS", True),
+        ("Apple finance chief steps down", False),
+        ("UPDATE 1-Apple CFO resigns", False),
+    ],
+)
+def test_only_the_same_words_are_a_copy(linker, index, add, then, is_copy):
+    a, b = linker.link([News("a", 0.0, "Apple CFO resigns"), News("b", 300.0, then)])
+    assert add(a) is add(b) and index.is_copy(a, b) == is_copy
 
 
 def test_old_articles_are_forgotten(linker, index, add):
