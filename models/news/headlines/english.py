@@ -112,7 +112,8 @@ PHRASES = {
     "bankrupt": "bankrupt, bankruptcy, chapter #, insolvent, insolvency, receivership, liquidation,"
     " going concern, default+ on, in default, debt default, creditor protection, bailout, bank run,"
     " into administration, seized by, miss+ interest/bond/debt/coupon payment+, file+ for bankruptcy,"
-    " seek+ bankruptcy, bankruptcy protection, seek+ bankruptcy protection, file+ for chapter #",
+    " seek+ bankruptcy, bankruptcy protection, seek+ bankruptcy protection, file+ for chapter #,"
+    " seek+ chapter #, seek+ chapter # protection, chapter # protection, file+ for chapter # protection",
     "delist": "delist+",
     "trading": "trading",
     "fraud": "fraud, fraudulent, bribery, embezzlement, money laundering, misconduct, scandal",
@@ -124,17 +125,21 @@ PHRASES = {
     "regulator": "regulator+, regulatory, watchdog, sec, ftc, doj, justice department, faa, fcc, cfpb, epa,"
     " nhtsa, cma, fca, eu, european commission, antitrust, prosecutor+, attorney general",
     "drug_regulator": "fda, ema, chmp, mhra, nmpa, food and drug administration",
-    "probe": "probe+, investigate+, investigation+, inquiry, subpoena+, wells notice, warning letter",
+    "probe": "probe+, investigate+, investigation+, inquiry, subpoena+, wells notice, warning letter,"
+    " open+/launch+/face+/under probe/investigation/inquiry",
     "fine": "fined, fines, a fine, billion/million fine, penalty+, bln/mln fine, fine over/for",
     "pay": "to pay, pays",
-    "ban": "ban+, sanction+, blacklist+, export curb+/control+/restriction+, lift+/ease+ ban/sanctions",
+    "ban": "ban+, sanction+, blacklist+, export curb+/control+/restriction+, lift+/ease+ ban/sanctions,"
+    " bars, barred, prohibit+, entity list",
     "lawsuit": "lawsuit+, sue+, suit, suits, litigation, class action",
     "court": "court, judge, jury, verdict, ruling, damages, injunction, liable",
     "settle": "settle+, settlement+",
     "recall": "recall+",
+    "off_market": "from/off shelves/market/sale, from/off the shelves/market, from/off store shelves",
     "harm": "death+, dead, die+, kill+, fatal, injury+, injured, contaminated, contamination, safety,"
     " cancer risk, side effects, toxic, life threatening",
     "accident": "explosion+, blast, fire at, blaze, derail+, derailment, spill+, outage+, plane/jet crash+,"
+    " helicopter/train/flight crash+, # crashes/crashed,"
     " accident, cyberattack+, cyber attack+, ransomware, data/security breach, hacked, hack, hackers",
     "strike": "strike, strikes, walkout+, walk+ out/off",
     "trial": "trial+, study, phase #/ii/iii, late stage, endpoint, clinical hold, topline data/results",
@@ -146,6 +151,7 @@ PHRASES = {
     " as chief executive",
     "cfo": "cfo, chief financial officer, finance chief/director, cfo out, new cfo, as cfo",
     "chair": "chair, chairman, chairwoman, founder",
+    "oust": "oust+, ouster",
     "officer": "coo, cto, president, director+, officer, executive+, exec+, vp, svp, evp, board",
     "leave": "resign+, resignation, step+ down/aside, quit+, oust+, fired, fires, sack+, depart+, departure,"
     " exit+, to leave, leaves, leaving, dies, died, replace+, on leave, ceo/cfo out",
@@ -198,12 +204,13 @@ PHRASES = {
     " giveaway, best places, festival, foundation",
     "launch": "launch+, unveil+, introduce+, debut+, roll+ out, release+",
     "partner": "partner+, partnership+, collaborate+, collaboration, team+ up, joint venture, alliance",
-    "vehicle": "vehicle+, car, cars, autos, evs, suvs, trucks",
+    "vehicle": "vehicle+, car, cars, autos, evs, suvs, trucks, pickups, vans, sedans",
+    "output": "production, output",
     "plant": "plant, plants, factory+, facility+",
     "filler": "a, an, the, of, to, in, on, at, by, for, from, with, and, or, its, it, their, his, is, are,"
     " be, been, has, have, will, was, over, about, around, nearly, some, more than, up to, that, into, new,"
     " inc, corp, corporation, co, ltd, plc, company, says, said, announce+, announcement, plan+, set to,"
-    " gets, receive+, sources, u s, us, worth, valued, program, programme, due to, following",
+    " news pending, gets, receive+, sources, u s, us, worth, valued, program, programme, due to, following",
     "minor": "unit, subsidiary, generic, tentative, hundreds, # k, portfolio company, speculation,"
     " biosimilar, priority review, seeks/seeking approval, seeks/seeking fda/expanded, mini tender,"
     " deadline, remarketing, ex",

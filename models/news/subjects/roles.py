@@ -63,6 +63,8 @@ class RoleFinder:
             return Role.SOURCE
         if cues.BYSTANDER_BEFORE.search(before[-14:]) or cues.BYSTANDER_AFTER.match(after):
             return Role.BYSTANDER
+        if any(right.match(after) and left.search(before) for left, right in cues.BYSTANDER_BETWEEN):
+            return Role.BYSTANDER
         return Role.ACTOR
 
 
@@ -72,6 +74,8 @@ def _around(text: str, link: Candidate) -> tuple[str, str]:
 
 
 def _speaks_of_others(before: str, after: str, several: bool) -> bool:
+    if cues.HIRED_BEFORE.search(before) and cues.ARRANGES.match(after):
+        return True
     if cues.SPEAKS_OF_ITSELF.match(after) and not cues.RATES_ANOTHER.match(after):
         return False
     if before.endswith((" on ", " for ")):  # It is the one being rated.

@@ -128,4 +128,5 @@ FIRM_WORDS = any_of("Holdings? Group Industries Capital Partners Securities Vent
 BUSINESS = any_of("""
     shares stock earnings revenue profits? quarter quarterly dividend guidance ceo shareholders
     analysts? acquisition merger buyback layoffs customers subscribers shoppers stores sales
+    antitrust sue[sd] lawsuit
 """)

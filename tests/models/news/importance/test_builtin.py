@@ -19,6 +19,11 @@ breaking regulator FDA rejects Apple heart monitor
 breaking regulator 康美药业：因涉嫌信息披露违法违规被证监会立案
 breaking deal 格力电器：筹划控制权变更 股票停牌
 breaking recall 康美药业召回一批受污染的药品
+breaking recall Procter & Gamble pulls cough syrup from the market
+breaking incident Boeing 737 crashes, 90 feared dead
+breaking distress 康美药业：未能按期偿还到期债券
+important regulator Nvidia barred from selling chips to China
+important buyback 比亚迪：终止回购股份
 important results Apple's second-quarter profit beats estimates
 important results 比亚迪一季度净利润同比下降35%
 important guidance Salesforce raises annual revenue forecast
