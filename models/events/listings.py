@@ -16,11 +16,17 @@ ISIN = re.compile(r"[A-Z]{2}[A-Z0-9]{9}[0-9]")
 # An ISIN's country is where the company is registered. These companies often list in the US or Hong Kong.
 _OFFSHORE = ("KY", "BM", "VG", "JE", "GG", "IM", "MH", "PA", "LR", "CW", "AN", "BS", "PR", "LU")
 _OFTEN_IN_THE_US = (*_OFFSHORE, "IE", "IL", "NL", "CH", "CA", "SG")
+# Of these countries, only Canada's companies have such names, as those of the US do.
+_NORTH_AMERICAN_FORM = re.compile(r"\b(?:Inc|Incorporated|Corp|Corporation|Company|Trust)\.?$")
 
 
 class ListedSecurity(Protocol):
     @property
     def symbol(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def company(self) -> str: ...
     @property
     def isin(self) -> str: ...
     @property
@@ -32,6 +38,8 @@ class _Listing(NamedTuple):
     code: str
     market: str
     isin: str
+    cusip: str
+    company: str
 
 
 class Listings:
@@ -51,10 +59,11 @@ class Listings:
     def _add(self, security: ListedSecurity) -> None:
         symbol = canonical(security.symbol)
         code, market = parse_symbol(symbol)
-        listing = _Listing(security.symbol, code, market or "US", security.isin)
+        cusip = security.cusip or (security.isin[2:11] if security.isin.startswith(("US", "CA")) else "")
+        company = security.company or security.name
+        listing = _Listing(security.symbol, code, market or "US", security.isin, cusip, company)
         self._by_symbol[symbol] = listing
         self._by_code[code.lstrip("0")].append(listing)
-        cusip = security.cusip or (security.isin[2:11] if security.isin.startswith(("US", "CA")) else "")
         for identifier in filter(None, (security.isin, cusip)):
             self._by_identifier[identifier].append(listing)
 
@@ -77,7 +86,7 @@ class Listings:
             return self._among(listings, text, markets + default)
         told = on_markets(text, markets)
         if not told and ISIN.fullmatch(isin):
-            told = self._by_country(text, isin, currency)
+            told = self._by_country(text, isin, currency, default)
         told = told or on_markets(text, default)
         if told or parse_symbol(text).market:
             return self._as_listed(told or canonical(text))
@@ -101,7 +110,7 @@ class Listings:
                 return self._by_symbol[written].symbol
         return max(listings, key=lambda listing: listing.market in markets).symbol
 
-    def _by_country(self, text: str, isin: str, currency: str | None) -> str | None:
+    def _by_country(self, text: str, isin: str, currency: str | None, default: tuple[str, ...]) -> str | None:
         country, in_dollars = isin[:2], currency and currency.strip().upper() == "USD"
         code = parse_symbol(text).code
         if code.isdecimal():
@@ -112,11 +121,18 @@ class Listings:
         if country == "US" or not home:
             return american
         namesake = self._by_symbol.get(american or "")
-        if namesake and namesake.isin and not namesake.isin.startswith(country):
+        if namesake and _is_from_elsewhere(namesake, country):
             return home
         if currency:
             return american if in_dollars and (namesake or home not in self._by_symbol) else home
-        return american if country in _OFTEN_IN_THE_US and home not in self._by_symbol else home
+        if country not in _OFTEN_IN_THE_US or home in self._by_symbol:
+            return home
+        if country == "CA" and namesake and not namesake.isin and not default:
+            raise InputError(
+                "a Canadian isin, with the symbol of a US listing that may be another company's; "
+                "send its exchange or currency, put ISINs in the master, or set [events] market"
+            )
+        return on_markets(text, [m for m in default if country_of(m) == country]) or american
 
     def _as_listed(self, symbol: str) -> str:
         """The master's spelling of it, or of the same code on another exchange of its country."""
@@ -153,6 +169,15 @@ class Listings:
             # The master has such codes of one country only, so this is a listing that it does not have yet.
             return on_markets(text, BY_COUNTRY[countries.pop()]) or usual
         return self._as_listed(usual)
+
+
+def _is_from_elsewhere(listing: _Listing, country: str) -> bool:
+    """Whether the master shows that it is not the security with an ISIN of `country`."""
+    if listing.isin:
+        return not listing.isin.startswith(country)
+    if country == "CA":
+        return bool(listing.cusip)  # A Canadian ISIN contains its CUSIP, which would have been found.
+    return country in _OFTEN_IN_THE_US and bool(_NORTH_AMERICAN_FORM.search(listing.company))
 
 
 def _is_spelling(digits: str, listing: _Listing) -> bool:

@@ -79,3 +79,18 @@ def test_a_wires_bare_ticker_stays_american_beside_us_stocks():
         "VOD",
         "VOD.L",
     )
+
+
+def test_a_foreign_isin_is_not_taken_for_its_american_namesake():
+    master = [Security("T", "AT&T", "AT&T Inc."), Security("ROG", "Rogers Corporation")]
+    listings = Listings(
+        [*master, Security("ACN", "Accenture plc"), Security("L", "Loews", cusip="540424108")]
+    )
+    assert listings.symbol("ROG", None, "CH0012032048") == "ROG.SW"
+    assert listings.symbol("ACN", None, "IE00B4BNMY34") == "ACN"
+    assert listings.symbol("L", None, "CA5394811015") == "L.TO"
+    assert listings.symbol("T", None, "CA87971M1032", "CAD") == "T.TO"
+    assert listings.symbol("T", None, "CA87971M1032", market="TO") == "T.TO"
+    assert listings.symbol("T", None, "CA87971M1032", market="US") == "T"
+    with pytest.raises(InputError, match="Canadian"):
+        listings.symbol("T", None, "CA87971M1032")
