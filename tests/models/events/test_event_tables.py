@@ -206,3 +206,14 @@ def test_check_tells_an_export_from_a_list_with_shares(tmp_path):
     for name, kind in (("My Portfolio.csv", "positions"), ("index.csv", "master")):
         (tmp_path / name).write_text("Symbol,Name,Shares\nF,Ford,10\n")
         assert check_file(tmp_path / name, Settings(), None).kind == kind
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#REF!"])
+def test_an_error_cell_is_no_blank_quantity(tmp_path, error):
+    book = openpyxl.Workbook()
+    book.active.append(["user_id", "symbol", "side", "at", "quantity"])
+    book.active.append(["u", "AAPL", "sell", "2026-03-02T14:30:00Z", error])
+    assert book.active["E2"].data_type == "e"
+    book.save(tmp_path / "trades.xlsx")
+    with pytest.raises(InputError, match="quantity: not a number"):
+        read_folder(tmp_path / "trades.xlsx", EventSettings())
