@@ -19,7 +19,7 @@ import polars as pl
 from batch.archive.archive import DAY, Archive, near_clicks
 from batch.archive.tables import ACTIVITY_TABLES, CLICKS, IMPRESSIONS, POSITIONS, TRADES
 from batch.settings import BatchSettings
-from batch.training.user_sample import SNAPSHOTS_READ, activity_by_user, choose_users, in_lots
+from batch.training.user_sample import NEWEST_KEPT, SNAPSHOTS_READ, in_lots, sample_users
 from models.events.files import Events
 from models.events.keys import key_of
 from models.events.types import Rule
@@ -31,7 +31,6 @@ logger = logging.getLogger(__name__)
 EVENTS_PER_USER = (
     20  # Times `training_users` is the most events to keep. Busier users make the sample smaller.
 )
-NEWEST_KEPT = 1_000  # Of one user's trades, clicks and impressions each.
 
 UserEvents = dict[str, list[Any]]  # By kind, in time order.
 _at = attrgetter("at")
@@ -42,19 +41,14 @@ def training_events(archive: Archive, settings: BatchSettings, unarchived: Seque
     newest = archive.newest_story_at()
     end = time.time() if newest is None else newest
     start = end - period
-    activity = activity_by_user(archive, start)
-    if len(activity) <= settings.training_users and activity["stored"].sum() <= budget:
+    rules = archive.rules()
+    controls = Controls([*rules, *unarchived])
+    opted_out = [key_of(rule.subject) for rule in controls if rule.kind == "opt_out" and rule.active]
+    users, everything_fits = sample_users(archive, start, end, settings.training_users, budget, opted_out)
+    if everything_fits:
         return archive.events(settings.training_days)
 
-    events, everyone = Events(archive.news(period), rules=archive.rules()), len(activity)
-    controls = Controls([*events.rules, *unarchived])
-    opted_out = [key_of(rule.subject) for rule in controls if rule.kind == "opt_out" and rule.active]
-    users = choose_users(activity, end, settings.training_users, opted_out)
-    del activity
-    # Most of those for whom there is no room need not be read.
-    users = users.filter(
-        pl.col("recent").clip(upper_bound=NEWEST_KEPT).cum_sum().shift(fill_value=0) < budget
-    )
+    events = Events(archive.news(period), rules=rules)
     folder, taken = PositionFolder(controls.corporate_actions), 0
     with TemporaryDirectory(prefix="tickerfeed-") as scratch:
         _extract(archive, users, start, period, Path(scratch))
@@ -67,7 +61,7 @@ def training_events(archive: Archive, settings: BatchSettings, unarchived: Seque
                 break
     for name in ACTIVITY_TABLES:
         getattr(events, name).sort(key=_at)
-    logger.info("training on %d of %d users: see [batch] training_users", taken, everyone)
+    logger.info("training on a sample of %d users: see [batch] training_users", taken)
     return events
 
 

@@ -91,12 +91,13 @@ def test_folding_leaves_every_position_as_it_was(tmp_path, monkeypatch, newest_k
         assert positions_of(user, folded) == positions_of(user, whole), user
 
 
-def test_the_recently_active_come_first_and_stay_chosen(tmp_path):
+def test_the_recently_active_come_first_and_stay_chosen(tmp_path, monkeypatch):
     active = [buy(f"active{number}", 1 + number / 2) for number in range(30)]
     archive = archived(tmp_path, *active, *(buy(f"idle{number}", 200) for number in range(30)))
     settings = BatchSettings(training_users=10)
     chosen = traders(training_events(archive, settings))
     assert len(chosen) == 10 and all(user.startswith("active") for user in chosen)
+    monkeypatch.setattr(user_sample, "RANGE_USERS", 7)  # Nor does the number of passes matter.
     archive.append([buy(trade.user_id, 0.1) for trade in active[15:]], {})
     assert traders(training_events(archive, settings)) == chosen
 
