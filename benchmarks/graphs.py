@@ -98,7 +98,7 @@ def hold_out(graph: Graph, share: float = 0.1, seed: int = 0) -> tuple[Graph, In
 
 def edge_auc(vectors: Floats, held: Indices) -> float:
     """How well cosines tell held-out edges from the same ends paired at random, so degree gives no clue."""
-    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)  # A lone node's is zero.
     random = np.random.default_rng(0)
     others = [held[:, 1], *(random.permutation(held[:, 1]) for _ in range(5))]
     cosines = np.concatenate([(unit[held[:, 0]] * unit[ends]).sum(1) for ends in others])

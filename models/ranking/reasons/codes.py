@@ -99,10 +99,14 @@ def _codes(
 def _best_path(entry: Records, overflow: Records, affinity: Records, neighbours: Records) -> int:
     """-1 if there is none. An interest itself beats its neighbour, which beats a shared neighbour."""
     best = (WEAKEST_PATH, -1, -1, -1)  # Strength, interest, through and subject.
-    passing = 0
+    passing, about_a_stock = 0, False
+    for i in range(ENTITIES):
+        about_a_stock |= entry["salience"][i] >= SUBJECT_SALIENCE and entry["entities"][i] == entry["subject"]
     for i in range(entry["links"]):
         subject, salience = link_at(entry, overflow, i)
         own, before = affinity[subject], best[0]
+        if about_a_stock and not (neighbours[subject]["is_stock"] or own["topic"] or own["relation"]):
+            salience = min(salience, np.float32(SUBJECT_SALIENCE / 2))  # Its industry is only the setting.
         direct = 100.0 * own["relation"] ** 4 * (1 + own["exposure"] / 10 if own["relation"] == HOLDS else 1)
         best = _stronger(best, direct * salience, subject, subject, subject)
         best = _stronger(best, 40.0 * own["topic"] * salience, own["moved"], subject, subject)

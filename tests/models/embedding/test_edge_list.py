@@ -58,7 +58,7 @@ def test_a_workbook(tmp_path):
         ("a,b\n,c\n", "line 2: an edge needs a source and a target"),
         ("a,b,1\nb,c,heavy\n", "line 2: the weight 'heavy' is not a number"),
         ("a,b,-1\n", "line 1: the weight '-1' is not between"),
-        ("source,target,weight\na,b,inf\n", "line 2: the weight 'inf' is not between"),
+        ("source,target,weight\na,b,inf\n", "line 2: the weight 'inf' is not a number"),
         ("source,target\na,b\nApple, Inc.,b\n", "line 3: over 2 cells"),
         ("a,b,0\n", "every weight is 0"),
     ],

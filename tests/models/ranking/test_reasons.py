@@ -68,3 +68,9 @@ def test_every_path_runs_along_edges_from_the_user_to_the_article():
                 assert path[-1] in news[id_].entities
                 assert all(frozenset(step) in edges for step in pairwise(path))
     assert paths > 500
+
+
+def test_a_story_on_a_peer_is_said_to_be_about_the_peer_even_if_it_names_their_industry():
+    desk = Desk(article("peer", ("OILB", 0.9), ("industry:Oil", 0.6)))
+    desk.trade("ann", "OILA")
+    assert desk.items("ann")["peer"].reason.text == "You hold Oila Corp; this is about Oilb Corp, also in Oil"
