@@ -12,6 +12,7 @@ from models.news.threads.claim import Claim, Figure
 CONTAINED = 0.8
 CONTAINED_WITH_EVIDENCE = 0.5  # Where a figure, the body or the wire's own label agrees too.
 SAME_LEAD = 0.7  # Dice coefficient.
+OTHER_LEAD = 0.2  # Share of the shorter opening. Common words alone reach about this.
 SHORTEST_LEAD = 20  # Fewer words than this may be the same by chance.
 
 UNDOINGS = frozenset(("not", "deny", "reject", "fail", "lose", "halt", "resume", "cancel"))
@@ -40,6 +41,14 @@ class Match(Enum):
 
 def compare(earlier: Claim, later: Claim, subjects: int) -> Match:
     """Both are about the same `subjects` stocks, which may be none."""
+    match = _compare_headlines(earlier, later, subjects)
+    # With no company to tie them, a headline such as "Market update" may head any story.
+    if match is Match.SAME and not subjects and not later.revised and _other_leads(earlier, later):
+        return Match.UNRELATED
+    return match
+
+
+def _compare_headlines(earlier: Claim, later: Claim, subjects: int) -> Match:
     if earlier.title == later.title or _adds_detail(earlier, later):
         return Match.SAME
     shared, fewest = len(earlier.words & later.words), min(len(earlier.words), len(later.words))
@@ -173,6 +182,10 @@ def substitution(a: Claim, b: Claim) -> bool:
 def _other_verb(a: Claim, b: Claim) -> bool:
     """As in "Apple rethinks plan to build a plant", which contains every word of the plan."""
     return not (a.verbs <= b.words and b.verbs <= a.words)
+
+
+def _other_leads(a: Claim, b: Claim) -> bool:
+    return len(a.lead & b.lead) < OTHER_LEAD * min(len(a.lead), len(b.lead))
 
 
 def _same_lead(a: Claim, b: Claim) -> bool:

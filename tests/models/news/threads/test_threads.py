@@ -183,3 +183,10 @@ def test_old_articles_are_forgotten(linker, index, add):
 )
 def test_a_correction_is_material_if_a_fact_has_changed(old, new, material):
     assert is_material_correction(old, new) is material
+
+
+def test_a_standing_headline_over_another_text_is_another_story(linker, add):
+    bonds = "Treasury yields climbed after a strong jobs report."
+    bodies = bonds, "Copper slid on weak Chinese factory orders.", f"(Wire) {bonds}"
+    news = [News(f"n{i}", i * 300, "Market update", body) for i, body in enumerate(bodies)]
+    assert [add(article).id for article in linker.link(news)] == ["n0", "n1", "n0"]
