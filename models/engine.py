@@ -12,9 +12,10 @@ from models.errors import InputError
 from models.events.keys import key_of
 from models.events.types import Article
 from models.experiments.assignment import NO_EXPERIMENTS, Experiments
-from models.experiments.interleaving import interleave
+from models.experiments.pipelines import VariantPipelines
+from models.experiments.settings import VariantSettings
 from models.news.threads.index import Thread
-from models.ranking.explain import why_not_live, why_not_shown
+from models.ranking.explain import why_not_live
 from models.ranking.feeds import Feeds
 from models.ranking.index.articles import ArticleIndex, WindowChanges
 from models.ranking.index.popularity import Popularity
@@ -26,9 +27,7 @@ from models.ranking.reasons.codes import reason_codes, with_pins
 from models.ranking.reasons.wording import Reason, ReasonWriter
 from models.ranking.request import Context, Request
 from models.ranking.row_sets import has_rows
-from models.ranking.rules.pins import PinRule
 from models.ranking.settings import FeedSettings
-from models.ranking.surfaces import SURFACES, newest_first
 from models.ranking.users import UserBatch, unindexed_reads, user_batch
 from models.registry.model import Model
 from models.users.controls import Controls
@@ -62,32 +61,23 @@ class Engine:
         clock: Callable[[], float] = time.time,
         *,
         fetch: Callable[[list[int]], StoredArticles] | None = None,
-        variants: Mapping[str, FeedSettings] | None = None,
         experiments: Experiments = NO_EXPERIMENTS,
     ) -> None:
         """`fetch` gets articles that users have read, by key, once they have left the index.
 
         A caller whose store is asynchronous leaves it out, and awaits `prefetch` as it loads profiles.
         A variant may have a ranker and size of its own. The window and the vectors follow `settings`.
-        Those of `experiments` are added to `variants`.
         """
         self.model, self.settings, self.controls = model, settings, controls
         self.index = ArticleIndex(
             model.graph, model.space, model.ranker.terms, settings, controls, model.linker.normaliser
         )
         self._clock, self._fetch = clock, fetch
-        self._variants: dict[str | None, FeedSettings] = {None: settings}
-        self._variants.update((variants or {}).items())
         self.experiments = experiments
-        self._second_teams: dict[str | None, Pipeline] = {}  # Of the variants that interleave two rankers.
-        for name, variant in experiments.variants.items():
-            self._variants[name], *others = variant.teams(settings)
-            for other in others:
-                self._second_teams[name] = SURFACES["feed"](other, model.ranker.weights, model.reranker)
-        self.pipelines = {
-            (surface, variant): build(own_settings, model.ranker.weights, model.reranker)
-            for surface, build in SURFACES.items()
-            for variant, own_settings in self._variants.items()
+        variants = [(None, VariantSettings(share=1)), *experiments.variants.items()]
+        self.variants = {
+            name: VariantPipelines(settings, variant, model.ranker.weights, model.reranker)
+            for name, variant in variants
         }
         self._popularity = Popularity()
         self._securities = SecurityTables.of(model.graph)
@@ -242,24 +232,15 @@ class Engine:
 
     def recommend(self, request: Request) -> Feeds:
         pipeline, context = self.prepare(request)
-        variant, teams = self.experiments.variants.get(request.variant or ""), None
-        stages, holdout = [pipeline], bool(variant and variant.holdout)
-        if holdout:
-            rows = np.full((len(context.users), context.size), -1, np.int32)
-            scores = np.zeros(rows.shape, np.float32)
-        elif request.variant in self._second_teams and not request.newest_first:
-            stages.append(self._second_teams[request.variant])
-            ranked = [each.run(context) for each in stages]
-            rows, scores, teams = interleave(context.users.user_ids, ranked, self.index.entries)
-        else:
-            rows, scores = pipeline.run(context)
+        variant = self.variants[request.variant]
+        rows, scores, teams = variant.run(context)
         codes = reason_codes(context.users, rows, context.window)
-        if context.window.pins and any(isinstance(rule, PinRule) for each in stages for rule in each.rules):
+        if context.window.pins and variant.obeys_pins(request):
             codes = with_pins(codes, context, rows)
         more = None
         if request.paged:
             more = has_more(rows, context.window.live, self.index.entries, pipeline.excluded(context))
-            more &= not holdout
+            more &= not variant.holdout
         return Feeds(
             context.users,
             self.model.version,
@@ -273,15 +254,10 @@ class Engine:
             index=self.index,
             reasons=self._reasons,
             more=more,
-            holdout=holdout,
+            holdout=variant.holdout,
             teams=teams,
-            rerank_skipped=request.surface == "feed" and self._skips_reranker(request),
+            rerank_skipped=variant.skips_reranker(request),
         )
-
-    def reranks(self, variant: str | None) -> bool:
-        """Whether the variant's feeds take a neural reranker's time, unless a request skips it."""
-        stages = self.pipelines["feed", variant], self._second_teams.get(variant)
-        return any(each and each.reranker for each in stages)
 
     def allowed(self, request: Request, article_ids: Sequence[str]) -> list[bool]:
         """For a request of one user, whether each article is live and passes the filters."""
@@ -299,43 +275,26 @@ class Engine:
 
     def why_not(self, request: Request, article_id: str) -> str:
         """What became of an article in a request for one user, in words for an operator."""
-        pipeline, context = self.prepare(request)
-        if (variant := self.experiments.variants.get(request.variant or "")) and variant.holdout:
+        _, context = self.prepare(request)
+        if (variant := self.variants[request.variant]).holdout:
             return f"The user is in the holdout {request.variant}, whose feeds are empty."
         if not_live := why_not_live(self.index, self.controls, article_id):
             return not_live
-        answer = why_not_shown(pipeline, context, row := self.index.find(article_id))
-        if second := self._second_teams.get(request.variant):
-            other, feed = why_not_shown(second, context, row), self.recommend(request).article_ids(0)
-            outcome = f"in place {feed.index(article_id) + 1}" if article_id in feed else "left out"
-            answer = f"Of two rankers interleaved, it is {outcome}. First alone: {answer} Second: {other}"
         [user_id] = request.users
         opted_out = "The user has opted out, so their holdings and reading count for nothing. "
-        return opted_out * self.controls.opted_out(user_id) + answer
+        return opted_out * self.controls.opted_out(user_id) + variant.why_not(
+            context, self.index.find(article_id)
+        )
 
     def prepare(self, request: Request) -> tuple[Pipeline, Context]:
         """The request's pipeline and its input, for a caller that runs only some of the stages."""
-        if request.surface not in SURFACES:
-            raise InputError(f"there is no surface {request.surface!r}")
-        if request.variant not in self._variants:
+        if (variant := self.variants.get(request.variant)) is None:
             raise InputError(f"there is no variant {request.variant!r}")
-        size = self._variants[request.variant].size if request.size is None else request.size
+        pipeline, size = variant.first(request), variant.size if request.size is None else request.size
         if size < 1:
             raise InputError(f"size must be at least 1, not {size}")
         users = self.users(request.users)  # Before the snapshot: fetching can renumber the index's rows.
-        pipeline = self.pipelines[request.surface, request.variant]
-        context = Context(request, users, self._window(), size)
-        return newest_first(pipeline) if request.newest_first else pipeline, context
-
-    def _skips_reranker(self, request: Request) -> bool:
-        """To save time, or because the model lacks the one that the settings name."""
-        variant, held = self.experiments.variants.get(request.variant or ""), self.model.reranker
-        if variant and variant.holdout:
-            return False
-        wanted = variant.teams(self.settings) if variant else [self._variants[request.variant]]
-        if any(each.reranker not in (None, held and held.name) for each in wanted):
-            return True
-        return not request.rerank and self.reranks(request.variant)
+        return pipeline, Context(request, users, self._window(), size)
 
     def _window(self) -> WindowSnapshot:
         now = min(self._clock(), self.newest + LONGEST_QUIET)

@@ -124,7 +124,7 @@ class FeedPublisher:
 
     def _recommend(self, request: Request) -> Feeds:
         engine, count = self._serving.engine, len(request.users)
-        if not engine.reranks(request.variant):
+        if not engine.variants[request.variant].reranks:
             return engine.recommend(request)
         if self._clients.throttle.behind or count * self._rerank_seconds > self._settings.rerank_seconds:
             self._rerank_seconds *= 0.9  # So that one slow call does not switch it off for good.

@@ -8,6 +8,8 @@ import pytest
 
 from models.engine import Engine
 from models.errors import InputError
+from models.experiments.assignment import Experiments
+from models.experiments.settings import VariantSettings
 from models.ranking import pipeline
 from models.ranking.request import Request
 from models.ranking.row_sets import add_rows
@@ -50,13 +52,13 @@ def test_a_filter_that_bars_most_of_the_window_still_leaves_a_full_feed(ranker):
 def test_a_variant_has_its_own_ranker_and_size():
     desk = Desk()
     desk.trade("ann", "OILA")
-    variants = {"holdout": FeedSettings(ranker="newest", size=1)}
-    engine = Engine(model(), FeedSettings(), Controls(), lambda: NOON, variants=variants)
+    experiments = Experiments({"x": {"short": VariantSettings(1, ranker="newest", size=1)}})
+    engine = Engine(model(), FeedSettings(), Controls(), lambda: NOON, experiments=experiments)
     engine.add_articles([article("held", "OILA", at=NOON - HOUR), article("new", "CHIPA")])
     request = desk.request(["ann"])
-    usual, holdout = engine.recommend(request), engine.recommend(replace(request, variant="holdout"))
+    usual, short = engine.recommend(request), engine.recommend(replace(request, variant="x/short"))
     assert (usual.variant, usual.article_ids(0)) == (None, ["held", "new"])
-    assert (holdout.variant, holdout.article_ids(0)) == ("holdout", ["new"])
+    assert (short.variant, short.article_ids(0)) == ("x/short", ["new"])
 
 
 @pytest.mark.parametrize(("field", "value"), [("surface", "poster"), ("variant", "b"), ("size", 0)])

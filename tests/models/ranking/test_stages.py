@@ -210,6 +210,6 @@ def test_only_this_stage_keeps_the_target_out_and_it_says_so(kind):
 
 
 def test_every_stage_of_the_feed_has_a_scene():
-    pipeline = Desk().engine.pipelines["feed", None]
+    pipeline = Desk().engine.variants[None].surfaces["feed"]
     stages = {type(one) for one in (*pipeline.filters, *pipeline.retrievers, *pipeline.rules)}
     assert stages == {*RETRIEVERS, *FILTERS_AND_RULES}
