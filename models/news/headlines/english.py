@@ -21,7 +21,7 @@ PHRASES = {
     "issue": "issue+, initiate+, gives, provide+, sees, expects, sets",
     "beat": "beat+, tops, topped, topping, exceed+, surpass+, crush+, smash+,"
     " ahead of estimates/expectations, better/stronger/higher than, blowout, above,"
-    " top estimates/expectations/forecasts",
+    " top estimates/expectations/forecasts, top wall street estimates/expectations/forecasts",
     "miss": "miss, misses, missed, fall+/fell short, short of, lag+, trail+, disappoint+, below,"
     " worse/weaker/lower than, shortfall, underwhelm+",
     "estimate": "estimate+, expectation+, consensus, expected, analyst+ estimate+/expectation+/forecast+,"
@@ -36,13 +36,14 @@ PHRASES = {
     "cut": "cut+, lower+, slash+, trim+, reduce+, halve+, weak, downbeat, gloomy, soft, bleak, tepid, dismal",
     "keep": "maintain+, reiterate+, reaffirm+, affirm+, keep+, kept, stick+ to/with, remain+, retain+, backs",
     "rise": "rise+, rose, gain+, climb+, up, higher, grow+, grew, rebound+",
-    "fall": "fall+, fell, drop+, down, decline+, slip+, dip+, slide+, slid, decrease+, shrink+",
+    "fall": "fall+, fell, drop+, down, decline+, slip+, dip+, slide+, slid, decrease+, shrink+, pull+ back",
     "surge": "surge+, soar+, jump+, rally+, spike+, rocket+, skyrocket+, leap+, pop+",
     "plunge": "plunge+, plummet+, tumble+, sink+, sank, slump+, crash+, tank+, crater+, dive+, nosedive+,"
     " selloff, sell off",
     "shares": "share+, stock, stock/share price",
     "today": "today, premarket, pre market, after hours, extended trading, monday, tuesday, wednesday,"
     " thursday, friday",
+    "month": "in/by/from/until/for/of may",
     "long_period": "ytd, year to date, this/last/past year/month, in a year/month, since, so far,"
     " in # days/weeks/months/years",
     # Outcomes
@@ -91,7 +92,7 @@ PHRASES = {
     "activist": "activist+, proxy fight/battle/contest",
     "offering": "public/stock/share/equity/secondary/direct offering, offering of common,"
     " rights issue/offering, private placement, share/stock sale, capital raise/increase, convertible,"
-    " convertibles",
+    " convertibles, to sell # million/billion of/in shares/stock",
     "debt": "notes, bond+, debt, credit facility, loan+, debenture+",
     "ipo": "ipo, initial public offering",
     "buyback": "buyback+, repurchase+, buy+ back, to buy back",

@@ -103,6 +103,7 @@ EVENTS = [
     ("incident", 0.55, "accident"),
     ("incident", 0.52, "strike jobs"),
     ("incident", 0.52, "cut|halt>output percent10"),
+    ("incident", 0.35, "resume output|plant"),
     ("incident", 0.45, "halt|strike"),
     ("trial", 0.85, f"trial fail|{STOP}|miss -court|pass"),
     ("trial", 0.70, f"drug fail|{STOP}"),

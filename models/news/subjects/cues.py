@@ -19,7 +19,7 @@ _ATTRIBUTIONS = any_of(r"""
 """)
 _RATING_VERBS = any_of("""
     maintains reiterates reaffirms affirms keeps sticks remains initiates starts resumes raises lifts boosts
-    cuts lowers trims gives assigns upgrades downgrades names calls adds
+    cuts lowers trims gives assigns upgrades downgrades names calls adds hikes ups slashes revises
 """)
 _OPINION_VERBS = any_of(r"""
     says said(?!_to\b) suggests sees expects warns thinks predicts forecasts likes rates recommends
@@ -55,8 +55,13 @@ ARRANGES = re.compile(
     r"|[^,。]{0,8}评级"
 )
 HIRED_BEFORE = re.compile(r"\b(?:picks|picked|hires|hired|taps|tapped|selects|chooses) [\w&.', ]*$|获$")
+ON_A_RATING = re.compile(
+    r"\b(?:(?:price|street-high) target|target price|(?:buy|hold|sell|credit) rating|sidelines"
+    r"|(?:up|down)grade\b(?= *$|[,;:]))|评级|目标价"
+)
+ITS_SPOKESMAN = re.compile(r"'s? \w+(?: \w+)?$")
 CITED_BEFORE = re.compile(rf"\b(?:cut|raised|lowered|lifted|started|{_RATING}.*) (?:at|by) $|据$")
-CREDIT_BEFORE = re.compile(r"(?:\b(?:says|said)| [-|]|:) $")  # Of a name that ends its line.
+CREDIT_BEFORE = re.compile(r"(?:\b(?:says|said|warns)| [-|]|:) $")  # Of a name that ends its line.
 ITS_EXPERTS = re.compile(rf"{_DIVISION} (?:\w+ ){{0,2}}{_EXPERTS}")
 
 # These show a commentator to be the news itself.

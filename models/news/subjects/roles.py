@@ -36,10 +36,18 @@ class RoleFinder:
         links = story.companies
         several = len({link.entities for link in links}) > 1
         throughout = {link.entities: Role.SOURCE for link in links if self._experts_quoted(story, link)}
+        throughout |= {link.entities: Role.SOURCE for link in self._raters(story)}
         if story.chinese:
             announcing = (link for link in links if cues.ANNOUNCES.match(story.text, link.end))
             throughout |= {link.entities: Role.ACTOR for link in announcing}
         return [throughout.get(link.entities) or self._role(story.text, link, several) for link in links]
+
+    def _raters(self, story: StoryLayout) -> list[Candidate]:
+        """The commentators in a headline about the rating of a company that is none."""
+        named = [link for link in story.companies if link.start < story.headline_end]
+        raters = [link for link in named if link.entities[0] in self._commentators]
+        is_rating = 0 < len(raters) < len(named) and cues.ON_A_RATING.search(story.headline[:LEAD].lower())
+        return raters if is_rating else []
 
     def _experts_quoted(self, story: StoryLayout, link: Candidate) -> bool:
         """The body opens with a commentator's analysts, under a headline on none of its own affairs."""
@@ -82,7 +90,9 @@ def _speaks_of_others(before: str, after: str, several: bool) -> bool:
         return False
     if not several and cues.OWN_AFFAIRS.search(f"{before} {after}"):
         return False
-    closes = cues.CREDIT_BEFORE.search(before) and after[:6] in ("", " about")
+    closes = cues.CREDIT_BEFORE.search(before) and (
+        after[:6] in ("", " about") or (before[-2:-1].isalpha() and cues.ITS_SPOKESMAN.match(after))
+    )
     opens = several and not before and after.startswith(": ")
     return bool(
         opens

@@ -56,6 +56,7 @@ _REVISION = re.compile(
     r"(?: ?\d+)? ?[-:)\]】]+ ?)+|[-(] ?(?:updated?|corrected|更新|更正)(?: \d+)?\)?$",
     re.IGNORECASE,
 )
+_CORRECTION = re.compile("correct|更正|修正", re.IGNORECASE)
 _MISTAKE = re.compile(r"\(not [^)]*\)")  # As a correction repeats it.
 _LEAD_WORD = re.compile(rf"(?=([{HAN}]{{2}}))|([^\W{HAN}]+)")
 _ENDING = re.compile(r"(?<=\w{3})(?:'s|ies|ied|ing|es|ed|[sey])$")
@@ -73,8 +74,10 @@ class Claim:
         self.event, self.importance = article.event, article.importance
         self._body, self._normaliser = article.body[:LONGEST_MARKUP], normaliser
         title = normaliser.plain(article.title[: 4 * LONGEST_TEXT]).text.strip()
-        title, revisions = _REVISION.subn("", title)
-        self.revised = revisions > 0  # The wire says that it replaces an earlier story.
+        label = _REVISION.search(title)
+        self.corrected = bool(label and _CORRECTION.search(label[0]))
+        title = _REVISION.sub("", title) if label else title
+        self.revised = bool(label)  # The wire says that it replaces an earlier story.
         self.title = _MISTAKE.sub("", without_label(title).lower()).strip() or article.id
         parsed = _ParsedHeadline(self.title, names)
         self.figures, self.concepts = shared(frozenset(parsed.figures)), shared(frozenset(parsed.concepts))

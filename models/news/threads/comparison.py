@@ -158,7 +158,7 @@ def _same_figure(a: Claim, b: Claim) -> bool:
 def _worded_apart(earlier: Claim, later: Claim) -> bool:
     """Words that no list has may be all that tells two events apart, unless an exact amount ties them."""
     exact = any("." in digits and len(digits) > 3 for _, digits in earlier.figures & later.figures)
-    tied = exact and earlier.event == later.event
+    tied = (exact or later.corrected) and earlier.event == later.event
     return (substitution(earlier, later) and not tied) or (_other_verb(earlier, later) and not later.revised)
 
 

@@ -58,6 +58,7 @@ Apple revenue misses estimates | REFILE-UPDATE 1-Apple revenue misses estimates 
 SEC opens probe into Boeing | Boeing under investigation by SEC
 Trading in Boeing shares halted | Boeing stock halted, news pending
 Carnival files for bankruptcy | Carnival seeks Chapter 11 protection
+Apple CFO to leave in March | CORRECTED-Apple CFO to leave in May
 Apple CFO resigns | Apple finance chief steps down
 General Motors recalls 2 million vehicles over brakes | General Motors to recall 2 mln cars with brake fault
 Boeing wins Navy contract | BREAKING: BOEING WINS NAVY CONTRACT
