@@ -33,6 +33,8 @@ class RowChange(NamedTuple):
     envelope: Document  # The record, with `after` always the row, even for a delete.
     row: Document | None  # None for a truncation or a heartbeat.
     is_delete: bool
+    is_update: bool = False
+    before: Document | None = None  # An update's earlier row, if the database logs it.
 
 
 def row_change(document: Document) -> RowChange | None:
@@ -55,12 +57,15 @@ def row_change(document: Document) -> RowChange | None:
             row, is_delete = payload, payload.get("__deleted") in (True, "true") or payload.get("__op") == "d"
         if not isinstance(row, dict):
             return RowChange(document, None, is_delete)
-        row.update({name: _plain(value, fields.get(name, {})) for name, value in row.items()})
+        is_update = payload.get("op" if has_envelope else "__op") == "u"
+        before = payload.get("before") if has_envelope and is_update else None
+        for each in (row,) if before is None or before is row else (row, before):
+            each.update({name: _plain(value, fields.get(name, {})) for name, value in each.items()})
     except (ValueError, TypeError, KeyError, AttributeError, ArithmeticError):
         raise InputError("a value of the change event does not match its schema") from None
     if has_envelope:
         payload["after"] = row
-    return RowChange(document, row, is_delete)
+    return RowChange(document, row, is_delete, is_update, before)
 
 
 def _fields(schema: Any) -> dict[str, Document]:

@@ -7,7 +7,7 @@ import msgspec
 
 from models.errors import InputError
 from models.events.conventions import conventions_for
-from models.events.debezium import CHANGE_KEYS, row_change
+from models.events.debezium import CHANGE_KEYS, RowChange, row_change
 from models.events.expressions import Document, field_picker, getter, is_expression, keys_read
 from models.events.kinds import NEWS, EventKind
 from models.events.sides import SideWords
@@ -91,7 +91,17 @@ class RecordMapper:
             ours["retracted"] = True
         if change and isinstance(ours.get("quantity"), str):
             _require_decoded(ours["quantity"])
-        return ours
+        return None if change and self._is_counted_already(change, ours) else ours
+
+    def _is_counted_already(self, change: RowChange, ours: Document) -> bool:
+        """With no id to show that it is a repeat, each update of a trade's row would be another trade."""
+        if not change.is_update or self._kind.name not in ("trades", "clicks") or ours.get("id") is not None:
+            return False
+        if not self._where:
+            return True
+        # The update may be what lets the row pass, as when an order is filled.
+        row = change.before
+        return row is not None and bool(self._where(row | {"after": row, "payload": {"after": row}}))
 
     def record(self, ours: Document) -> Any:
         try:

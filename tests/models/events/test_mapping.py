@@ -151,6 +151,14 @@ def test_a_change_event_without_its_schema():
         events("trades", change("c", TRADE | {"quantity": "J0I="})["payload"])
 
 
+def test_an_update_of_a_trade_with_no_id_is_not_another_trade():
+    row = {name: value for name, value in TRADE.items() if name != "id"} | {"status": "filled"}
+    assert events("trades", change("u", row)) == []
+    for was, count in (("pending", 1), ("filled", 0)):
+        update = {"op": "u", "before": row | {"status": was}, "after": row}
+        assert len(events("trades", update, {"where": "= status == 'filled'"})) == count
+
+
 def test_a_deleted_row_retracts_a_story_and_is_no_trade():
     for paths in ({}, {"id": "payload.after.id"}):
         assert events("news", change("d", {"id": 5}), paths) == [Retraction("5", AT + 9)]
