@@ -109,7 +109,7 @@ def add_user_agents(app: BatchingApp, tasks: BackgroundTasks, owner: PartitionOw
         """Counts each event once in its user's profile, and publishes the user's new feed."""
         async for batch in batches(stream):
             profiles = await owner.publisher.on_activity(owner.assignment, batch)
-            alerts.audience.note(profiles)
+            alerts.note_profiles(profiles)
 
     @app.agent_on("overflow")
     async def absorb(stream: Stream[Any]) -> None:

@@ -29,7 +29,7 @@ def repeats(new: NewStory, past: PastAlert, now: float) -> bool:
         return False
     title = past.alert.title if past.alert else ""
     if after_earnings and new.event in WITH_EARNINGS:
-        return not new.breaking
+        return not (new.breaking or is_warning(new.title))
     if not follows:
         if new.event == past.event:
             return not is_development(title, new.title)

@@ -10,7 +10,7 @@ from models.alerts.messages import Alert, Recall
 from models.alerts.policy import AlertPolicy, Verdict
 from models.alerts.recalls import recall
 from models.events.files import Events
-from models.events.types import Activity, Article, Log, Rule
+from models.events.types import Activity, Article, Log, PreferenceChange, Rule
 from models.ranking.settings import FeedSettings
 from models.registry.model import Model
 from models.replay import Replay, in_time_order, time_of
@@ -46,6 +46,8 @@ class AlertReplay:
             replay.add(event)
             if not isinstance(event, Article):
                 self._changed_users.add(event.user_id)
+                if isinstance(event, PreferenceChange):
+                    changed |= self._needing_entitlement(event.user_id)
                 continue
             articles.append(event)
             if event.id in self._alerted:
@@ -70,6 +72,11 @@ class AlertReplay:
             return self._alerted.keys() & {rule.subject}
         bars = self.replay.engine.controls.bars
         return {id_ for id_, (article, _) in self._alerted.items() if bars(article)}
+
+    def _needing_entitlement(self, user_id: str) -> set[str]:
+        """The ids of the stories with an entitlement that the user was alerted to."""
+        sent = (past.alert.article_id for past in self.histories.get(user_id, ()) if past.alert)
+        return {id_ for id_ in sent if id_ in self._alerted and self._alerted[id_][0].entitlement}
 
     def _recalls(self, article_ids: Iterable[str]) -> Iterator[Recall]:
         for article, user_ids in map(self._alerted.__getitem__, article_ids):

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
@@ -41,18 +41,45 @@ class RecallSender:
         self._clients, self._serving, self._producer = clients, serving, clients.producer()
         self._alerted: dict[int, Recipients] = {}  # By article key.
         self._to_check: set[int] = set()
+        self._entitled: dict[str, set[int]] = {}  # By user, the alerted stories that need an entitlement.
         self._withdrawals_seen = serving.withdrawal_count
 
     def forget_users(self) -> None:
-        self._alerted, self._to_check = {}, set()
+        self._alerted, self._to_check, self._entitled = {}, set(), {}
 
     def note_sent(self, article: Article, user_ids: Sequence[str]) -> None:
-        recipients = self._alerted.setdefault(key_of(article.id), Recipients(article))
+        recipients = self._alerted.setdefault(key_of(article.id), Recipients())
+        recipients.article = recipients.article or article
         recipients.user_ids += user_ids
         recipients.oldest_version = min(recipients.oldest_version, article.updated_at)
+        self._note_entitled(article, user_ids)
         expired = time.time() - HISTORY_SECONDS
         for key in list(takewhile(lambda key: self._alerted[key].first_sent < expired, self._alerted)):
-            del self._alerted[key]
+            for user_id in self._entitled.keys() & self._alerted.pop(key).user_ids:
+                self._entitled[user_id].discard(key)
+                if not self._entitled[user_id]:
+                    del self._entitled[user_id]
+
+    def note_profiles(self, profiles: Mapping[str, bytes]) -> None:
+        """These have just changed, so their users may have lost an entitlement. An empty one was erased."""
+        for user_id in self._entitled.keys() & profiles.keys():
+            preferences = self._serving.engine.preferences(user_id, profiles[user_id])
+            for key in self._entitled.pop(user_id) & self._alerted.keys():
+                recipients = self._alerted[key]
+                if not recipients.article or not profiles[user_id]:
+                    continue
+                if preferences.entitled_to(recipients.article):
+                    self._note_entitled(recipients.article, [user_id])
+                else:
+                    recipients.oldest_version = -math.inf
+                    self._to_check.add(key)
+                    self._serving.alerts_due.set()
+
+    def _note_entitled(self, article: Article, user_ids: Iterable[str]) -> None:
+        if article.entitlement:
+            key = key_of(article.id)
+            for user_id in user_ids:
+                self._entitled.setdefault(user_id, set()).add(key)
 
     def note_versions(self, articles: Iterable[Article]) -> None:
         for article in articles:
@@ -91,6 +118,7 @@ class RecallSender:
 
     async def _check(self, recipients: Recipients, article: Article) -> None:
         article = self._serving.engine.article(article.id) or article  # With the live model's links.
+        self._note_entitled(article, recipients.user_ids)
         if not self._serving.controls.bars(article) and article.updated_at <= recipients.oldest_version:
             return
         user_ids, recipients.user_ids, recipients.oldest_version = recipients.user_ids, [], article.updated_at

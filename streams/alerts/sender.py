@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -49,6 +49,11 @@ class AlertSender:
         self._dispatcher, self._queue, self._backfilled = AlertDispatcher(self._policy), AlertQueue(), False
         self.audience = AudienceUpdater(self._dispatcher, self._serving, self._profiles)
         self._recalls.forget_users()
+
+    def note_profiles(self, profiles: Mapping[str, bytes]) -> None:
+        """These users' profiles have just changed."""
+        self.audience.note(profiles)
+        self._recalls.note_profiles(profiles)
 
     async def backfill(self, published: PublishedFeeds) -> None:
         """Reads every user of a new assignment. Meanwhile, fresh stories go to each user as they are read."""

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace as changed
 
 from models.engine import Engine
-from models.events.types import News, Rule, Trade
+from models.events.types import News, PreferenceChange, Rule, Trade
 from streams.agents import add_user_agents
 from streams.alerts.sender import AlertSender
 from streams.clients import Clients
@@ -191,5 +191,28 @@ def test_a_history_is_replaced_only_if_it_is_unchanged_and_its_user_is_not_erase
         assert await store.replace(empty, new) == await store.replace(empty, new) == ["holder"]
         assert await store.replace(empty, {"holder": b"another"}) == []
         assert await store.read(users) == {"holder": b"\x90", "erased": b""}
+
+    play(scene)
+
+
+def test_an_alert_is_recalled_when_its_user_loses_the_entitlement(play):
+    async def scene(parts):
+        async def entitle(user, *names):
+            change = PreferenceChange(user, (("entitlements", names),), time.time(), f"to {names}", 0)
+            await parts.clients.profiles.update({user: [change]}, "activity", {})
+            parts.owner.alerts.note_profiles({user: (await parts.clients.profiles.read([user]))[0]})
+
+        await parts.hold("TSLA", "lapsed", "paying")
+        for user in ("lapsed", "paying"):
+            await entitle(user, "gold")
+        news = News(
+            "n", time.time(), "$TSLA files for bankruptcy", entitlement="gold", updated_at=time.time()
+        )
+        parts.serving.add_articles(parts.model.linker.link([news]))
+        await parts.sent("alerts", 2)
+        await entitle("paying", "gold", "silver")
+        await entitle("lapsed")
+        [recall] = await parts.sent("recalls", 1)
+        assert (recall["user_id"], recall["cause"]) == ("lapsed", "restricted")
 
     play(scene)

@@ -85,6 +85,13 @@ def test_a_development_is_sent_and_more_coverage_is_not(event, first, then, sent
     assert outline(play(*bought("BANKA"), *stories)) == [first, then][: 1 + sent]
 
 
+@pytest.mark.parametrize(("verb", "sent"), [("suspends", True), ("announces", False)])
+def test_a_buyback_is_part_of_the_results_unless_it_is_stopped(verb, sent):
+    buyback = story("buyback", "BANKA", IMPORTANT, 5, "buyback", title=f"Banka {verb} buyback")
+    alerts = outline(play(*bought("BANKA"), story("results", "BANKA", IMPORTANT), buyback))
+    assert alerts == ["results", "buyback"][: 1 + sent]
+
+
 def test_each_halt_and_each_resumption_is_sent():
     titles = [f"Trading in Banka {verb}" for verb in ("halted", "resumed", "halted")]
     stories = [story(str(n), "BANKA", BREAKING, 9 * n, "halt", title=title) for n, title in enumerate(titles)]

@@ -84,3 +84,13 @@ def test_a_correction_that_adds_an_entitlement_recalls_the_alert_of_those_who_la
     sent = play(*users, original, corrected)
     assert outline(sent) == ["deal", "deal", ("restricted", "deal")]
     assert sent[-1].user_id == "holder"
+
+
+def test_losing_an_entitlement_recalls_the_alerts_that_needed_it():
+    users = *bought("BANKA"), *bought("BANKA", user="paying")
+    granted = [prefers(user, entitlements=["gold"]) for user in ("holder", "paying")]
+    lapsed = control("preferences", NOON + 60, user_id="holder", entitlements=[])
+    kept = control("preferences", NOON + 60, user_id="paying", daily_cap=3)
+    sent = play(*users, *granted, story("deal", "BANKA", BREAKING, entitlement="gold"), lapsed, kept)
+    assert outline(sent) == ["deal", "deal", ("restricted", "deal")]
+    assert sent[-1].user_id == "holder"
