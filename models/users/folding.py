@@ -38,7 +38,8 @@ class PositionFolder:
         symbols = {key_of(symbol): symbol for symbol in {one for event in events for one in event.symbols}}
         positions = histories_of([b"".join(map(fact_of, events))], self._actions, until).positions
         earliest = nextafter(snapshots[-1].at, inf) if snapshots else -inf
-        folded, closed = [], 0
+        folded: list[Trade] = []
+        closed = 0
         for position in positions[(-positions["last"]).argsort()]:
             key = int(position["key"])
             symbol = symbols.get(key) or self._actions.symbols[key]
