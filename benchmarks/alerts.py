@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 
@@ -11,10 +10,11 @@ from benchmarks.graphs import china_core
 from benchmarks.measure import Cost, isolated, measure, print_ratios
 from models.alerts.audience import Audience
 from models.alerts.settings import AlertSettings
-from models.arrays import Floats
+from models.arrays import Floats, Indices, Keys
 from models.embedding.innr import innr_vectors
 from models.embedding.node2vec import node2vec
 from models.embedding.settings import EmbeddingSettings
+from models.events.keys import key_of
 
 STORIES, BATCH = 100, 500
 SETTINGS = AlertSettings()
@@ -25,23 +25,23 @@ class AlertLoad:
 
     def __init__(self, data: Path, users: int) -> None:
         core, random = china_core(data), np.random.default_rng(0)
-        self.users = users
+        self.users, self._keys = users, np.array([key_of(id_) for id_ in core.ids])
         self._entities = node2vec(
             len(core.ids), core.sources, core.targets, core.weights, EmbeddingSettings()
         )
         self._stocks = random.permutation(np.flatnonzero([id_.startswith("stock:") for id_ in core.ids]))
-        vectors, held = self.portfolios(random, STORIES, 1.5)
-        self.stories = list(zip(np.split(held.held, held.held_starts[1:-1]), vectors, strict=True))
+        vectors, starts, keys = self.portfolios(random, STORIES, 1.5)
+        self.stories = list(zip(np.split(keys, starts[1:-1]), vectors, strict=True))
 
     def portfolios(
         self, random: np.random.Generator, count: int, mean: float
-    ) -> tuple[Floats, SimpleNamespace]:
+    ) -> tuple[Floats, Indices, Keys]:
         starts = np.cumsum([0, *random.geometric(1 / mean, count)], dtype=np.int32)
         held = self._stocks[(len(self._stocks) * random.random(starts[-1]) ** 2).astype(int)].astype(np.int32)
         vectors = innr_vectors(self._entities, starts, held, np.ones(len(held), np.float32), 3, 0.25)
-        return vectors, SimpleNamespace(held_starts=starts, held=held)
+        return vectors, starts, self._keys[held]
 
-    def batches(self) -> Iterator[tuple[list[str], Floats, SimpleNamespace]]:
+    def batches(self) -> Iterator[tuple[list[str], Floats, Indices, Keys]]:
         random = np.random.default_rng(1)
         for start in range(0, self.users, BATCH):
             yield (
@@ -51,18 +51,28 @@ class AlertLoad:
 
 
 def ours(market: AlertLoad) -> tuple[list[tuple[list[str], list[str]]], Cost, float]:
-    audience, updating = Audience(128, SETTINGS), 0.0
-    audience.update(*next(market.batches()))  # Loads the kernels, as does the first match.
-    audience.match(*market.stories[0])
+    """With every user at the alert level "all", the only one that needs vectors."""
+    audience, updating = Audience(), 0.0
+
+    def add(user_ids: list[str], vectors: Floats, starts: Indices, keys: Keys) -> None:
+        audience.put_holdings(user_ids, starts, keys)
+        audience.put_vectors(user_ids, vectors)
+
+    add(*next(market.batches()))  # Loads the kernels, as does the first match.
+    audience.match(*market.stories[0], SETTINGS.min_cosine)
     for batch in market.batches():
-        updating += measure(partial(audience.update, *batch))[1].cpu
-    return *measure(lambda: [audience.match(*story) for story in market.stories]), updating / market.users
+        updating += measure(partial(add, *batch))[1].cpu
+    found, cost = measure(lambda: [audience.match(*story, SETTINGS.min_cosine) for story in market.stories])
+    audience.drop_vectors()
+    holders = [audience.match(*story, SETTINGS.min_cosine) for story in market.stories]
+    matches = [(own, users[len(own) :]) for own, users in zip(holders, found, strict=True)]
+    return matches, cost, updating / market.users
 
 
 def product(market: AlertLoad) -> tuple[list[list[str]], Cost]:
     """It finds neighbours only, and not holders."""
     ids, vectors = np.empty(market.users, object), np.empty((market.users, 128), np.float32)
-    for start, (names, batch, _) in zip(range(0, market.users, BATCH), market.batches(), strict=True):
+    for start, (names, batch, *_) in zip(range(0, market.users, BATCH), market.batches(), strict=True):
         ids[start : start + BATCH], vectors[start : start + BATCH] = names, batch
     return measure(
         lambda: [ids[vectors @ story >= SETTINGS.min_cosine].tolist() for _, story in market.stories]

@@ -84,7 +84,7 @@ class Engine:
         self._funds_of = self._securities.funds_of_stocks()
         self._reasons = ReasonWriter(model.graph, self.index.neighbours, self._securities)
         self._snapshot: WindowSnapshot | None = None
-        self._history_reader = HistoryReader(controls.corporate_actions, self.lists)
+        self._history_reader = HistoryReader(controls.corporate_actions, model.graph.lists)
 
     def __len__(self) -> int:
         return len(self.index.window)
@@ -169,7 +169,7 @@ class Engine:
             row = self.index.find(rule.subject)
             if row >= 0 and self.index.entries[row]["live"]:
                 symbol = rule.symbol and self._history_reader.listed_symbol(rule.symbol, rule.at, now)
-                if not symbol or self.lists(symbol):
+                if not symbol or self.model.graph.lists(symbol):
                     pins.append(Pin(row, self.model.graph.index[f"stock:{symbol}"] if symbol else -1))
         return pins
 
@@ -183,9 +183,6 @@ class Engine:
         self._popularity, self._snapshot = old._popularity, None
 
     # Users
-
-    def lists(self, symbol: str) -> bool:
-        return f"stock:{symbol}" in self.model.graph.index
 
     def histories(self, profiles: list[bytes]) -> Histories:
         """Each position has the key of the symbol under which the model lists its stock."""

@@ -102,7 +102,7 @@ class Replay:
         engine = Engine(
             model, settings, self._controls, lambda: self.now, fetch=fetch, experiments=self._experiments
         )
-        self._controls.use_master(engine.lists)
+        self._controls.use_master(engine.model.graph.lists)
         return engine
 
     def _warm(self) -> None:

@@ -117,6 +117,9 @@ class CoreGraph:
         names |= {entity: each.chinese if chinese else each.name for entity, each in default_topics().items()}
         return [names.get(entity) or entity.partition(":")[2] for entity in self.ids]
 
+    def lists(self, symbol: str) -> bool:
+        return f"stock:{symbol}" in self.index
+
     def save(self, folder: Path) -> None:
         edges = self.sources.tolist(), self.targets.tolist(), self.weights.tolist(), self.relations
         folder.mkdir(parents=True, exist_ok=True)

@@ -33,9 +33,10 @@ def listed_symbol(engine: Engine, text: str, market: str | None, *, in_path: boo
         symbol = engine.model.graph.master_listings.symbol(text, market=market)
     except InputError as error:
         raise bad_parameter("symbol", str(error)) from None
-    if engine.lists(symbol):
+    lists = engine.model.graph.lists
+    if lists(symbol):
         return symbol
-    if stand_in := engine.controls.corporate_actions.stand_ins(engine.lists, time.time()).get(symbol):
+    if stand_in := engine.controls.corporate_actions.stand_ins(lists, time.time()).get(symbol):
         return stand_in
     cause = f"the live model's master has no {symbol}"
     raise RequestError(404, cause) if in_path else bad_parameter("symbol", cause)

@@ -36,7 +36,7 @@ class ServingState:
         return self._engine
 
     def activate(self, engine: Engine) -> None:
-        self.controls.use_master(engine.lists)
+        self.controls.use_master(engine.model.graph.lists)
         engine.enforce()
         if self._engine is not None:
             engine.adopt_popularity(self._engine)

@@ -5,6 +5,7 @@ The flip waits a few seconds for that, and the rest is done while the new model 
 """
 
 import asyncio
+import gc
 import logging
 import time
 from collections.abc import Sequence
@@ -111,6 +112,9 @@ class ModelSwapper:
             metrics.MODEL_SWAPS.inc()
             log.info("the swap took %.1f s", time.monotonic() - began)
         self._start_relinking(engine)  # Again, to include the articles that arrived during the swap.
+        async with self._throttle.low_priority():
+            del old
+            gc.collect()  # A model's caches refer to their owners, and full collections are otherwise rare.
 
     def _new_engine(self, model: Model) -> Engine:
         return Engine(model, self._settings, self._serving.controls, experiments=self._serving.experiments)

@@ -27,7 +27,7 @@ def user_view(engine: Engine, request: Request, profile: Json | None) -> Json:
         "opted_out": engine.controls.opted_out(feed["user_id"]),
         "variant": feed["variant"],
         "items": _with_steps(engine, feed["items"]),
-        "names": {symbol: name_of(graph, f"stock:{symbol}") for symbol in symbols if engine.lists(symbol)},
+        "names": {symbol: name_of(graph, f"stock:{symbol}") for symbol in symbols if graph.lists(symbol)},
     }
 
 

@@ -17,6 +17,7 @@ from models.graph.master import Master, Relation, Security
 from models.news.linking.settings import LinkingSettings
 from models.registry.manifest import Manifest
 from streams.http.server import serve
+from streams.serving.warmup import warmed
 from tests.models.planted import control
 from tests.streams.http.app import distinct_words
 from tickerfeed.demo.in_process import InProcess
@@ -68,6 +69,7 @@ class ServedMarket:
         recipe = Recipe(LinkingSettings(tagger=False), settings.embedding, settings.feed, settings.neural)
         NightlyJob(settings.home, recipe, settings.batch, MASTER, Events()).run()
         self.backend, self.root = InProcess(settings), f"http://{self.address}/"
+        warmed(self.backend.engine.model, settings.feed, self.backend.engine.experiments)
         self.backend.registry.refuse(
             Manifest(reason="refused: worse", scores={"candidate": 0.25, "live": 0.5})
         )
