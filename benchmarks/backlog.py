@@ -12,7 +12,7 @@ from benchmarks.streaming.market import Market
 from benchmarks.streaming.rigs import Ours, servers
 from models.events.types import News
 
-BACKLOG, USERS, ROUNDS = 15_000, 10_000, 3
+BACKLOG, USERS, ROUNDS = 15_000, 10_000, 5
 
 
 def run(data: Path, quick: bool) -> None:

@@ -6,9 +6,10 @@ The link agent still reaches each of them in its turn, so nothing depends on thi
 import asyncio
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
+from operator import attrgetter
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
@@ -58,11 +59,12 @@ class NewsTriage:
                     await self._skim(consumer)
 
     async def _skim(self, consumer: AIOKafkaConsumer) -> None:
-        """Newest first, since a story that has just broken is at the end."""
-        waiting: deque[ConsumerRecord] = deque(maxlen=MOST_WAITING)
+        """Newest first across all partitions, since a story that has just broken is at the end of one."""
+        waiting: list[ConsumerRecord] = []
         while time.monotonic() < self._behind_until:
-            for records in (await consumer.getmany(timeout_ms=0 if waiting else 100)).values():
-                waiting += records
+            if fetched := await consumer.getmany(timeout_ms=0 if waiting else 100):
+                waiting = sorted(chain(waiting, *fetched.values()), key=attrgetter("timestamp"))
+                del waiting[:-MOST_WAITING]
             await self._forward_urgent([waiting.pop() for _ in range(min(SLICE, len(waiting)))])
             await asyncio.sleep(0)
 
