@@ -41,6 +41,8 @@ StoredArticles = Sequence[Article | None]  # One for each key that was asked for
 # Ages stop growing when the news has been quiet this long, so an old log ranks as it did when it was new.
 LONGEST_QUIET = 24 * 3600.0
 
+Relinked = tuple[Article, Article]  # As it is held, and with new links.
+
 
 class Story(NamedTuple):
     thread: str  # Shared by the copies, rewrites and updates of one event.
@@ -114,14 +116,17 @@ class Engine:
         self.index.add(articles, self._clock())
 
     def linked_by_another(self) -> list[str]:
-        """The ids of the articles to `relink`, newest first."""
+        """The ids of the articles to `link_again`, newest first."""
         return [article.id for article in self.articles() if self._is_stale(article)]
 
-    def relink(self, article_ids: Sequence[str]) -> list[int]:
-        """Gives the keys of the articles that the controls bar under their new links."""
-        held = (self.index.at(self.index.find(id_)) for id_ in article_ids)
-        stale = [article for article in held if article and self._is_stale(article)]
-        changed = self.index.relink(self.model.linker.link(stale))
+    def link_again(self, article_ids: Sequence[str]) -> list[Relinked]:
+        """These articles with this model's links, for `relink`. It changes nothing."""
+        stale = [article for article in map(self.article, article_ids) if article and self._is_stale(article)]
+        return list(zip(stale, self.model.linker.link(stale), strict=True))
+
+    def relink(self, pairs: Sequence[Relinked]) -> list[int]:
+        """Skips any replaced since. Gives the keys of those that the controls bar under their new links."""
+        changed = self.index.relink([new for old, new in pairs if self.article(old.id) is old])
         if len(changed):
             self._snapshot = None
         return self.index.enforce(changed)

@@ -10,7 +10,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from models.engine import Engine
+from models.engine import Engine, Relinked
 from models.errors import InputError
 from models.events.types import Article
 from models.ranking.settings import FeedSettings
@@ -34,6 +34,7 @@ FLIP_SECONDS = 6.0  # From noticing a model, the longest that its flip waits for
 INSTALL_SLICE, CARRY_SLICE = 512, 96  # Articles. While serving, a few milliseconds of work.
 LINK_SECONDS = 0.004  # A slice of linking is measured in time, as stories differ a hundredfold in length.
 CARRY_SHARE = 0.15
+RELINK_SECONDS = 1.0  # New links are put in place this often, as each time empties the window's caches.
 
 
 class ModelSwapper:
@@ -132,14 +133,17 @@ class ModelSwapper:
 
     async def _relink(self, engine: Engine) -> None:
         article_ids, began = engine.linked_by_another(), time.monotonic()
-        start, size = 0, 1
+        start, size, linked, due = 0, 1, list[Relinked](), 0.0
         while part := article_ids[start : start + size]:
             async with self._throttle.low_priority():
                 clock = time.perf_counter()
-                if engine.relink(part):
-                    self._serving.note_withdrawal()
+                linked += engine.link_again(part)
                 fitting = int(size * LINK_SECONDS / (time.perf_counter() - clock))
-            start, size = start + size, max(1, min(fitting, 2 * size))
+                start, size = start + size, max(1, min(fitting, 2 * size))
+                if start >= len(article_ids) or len(linked) >= INSTALL_SLICE or time.monotonic() >= due:
+                    if engine.relink(linked):
+                        self._serving.note_withdrawal()
+                    linked, due = [], time.monotonic() + RELINK_SECONDS
         if article_ids:
             log.info("relinking %d articles took %.1f s", len(article_ids), time.monotonic() - began)
 

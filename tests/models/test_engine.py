@@ -142,7 +142,7 @@ def test_a_window_that_is_carried_over_and_relinked_is_as_one_linked_afresh():
 
     new.carry_over(new.inherit(old))
     assert new.articles() == wrong
-    assert new.relink([*new.linked_by_another()[::-1], "never published"]) == [key_of("c")]
+    assert new.relink(new.link_again([*new.linked_by_another()[::-1], "never published"])) == [key_of("c")]
     assert new.articles() == fresh.articles()
     assert not new.linked_by_another()
     ours, theirs = (each.index for each in (new, fresh))
@@ -206,3 +206,12 @@ def test_why_not_names_the_cause():
     }
     for article_id, words in expected.items():
         assert words in desk.engine.why_not(desk.request(["ann"]), article_id)
+
+
+def test_relinking_keeps_a_correction_that_came_meanwhile():
+    engine = Engine(model(), FeedSettings(), Controls(), lambda: NOON)
+    engine.carry_over([Article("a", NOON, "$BANKA beats estimates", linker="older")])
+    pairs = engine.link_again(["a"])
+    engine.carry_over([Article("a", NOON, "$BANKA misses estimates", updated_at=NOON + 1, linker="older")])
+    engine.relink(pairs)
+    assert engine.article("a").title == "$BANKA misses estimates"
