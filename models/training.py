@@ -86,7 +86,7 @@ def _for_graph(log: Log, graph: CoreGraph) -> Log:
     recent = log.last(GRAPH_DAYS * 86400)
     active = {event.user_id for event in recent.all_activity()}
     theirs = log.where(lambda event: event.user_id in active)
-    return replace(recent, trades=trades_as_listed(theirs, lambda symbol: f"stock:{symbol}" in graph.index))
+    return replace(recent, trades=trades_as_listed(theirs, graph.lists))
 
 
 def _sample_choices(

@@ -45,9 +45,9 @@ class ActivityCounter:
         self._next_offsets: dict[tuple[str, int], int] = {}  # By topic id and partition.
 
     def decode(self, role: str, topic_id: str, records: Sequence[ConsumerRecord]) -> TopicSlice:
-        (events, asked), stocks = self._by_user(records), self._serving.engine.model.graph.index
+        (events, asked), graph = self._by_user(records), self._serving.engine.model.graph
         symbols = [symbol for event in chain.from_iterable(events.values()) for symbol in event.symbols]
-        metrics.UNKNOWN_SYMBOLS.inc(sum(f"stock:{symbol}" not in stocks for symbol in symbols))
+        metrics.UNKNOWN_SYMBOLS.inc(sum(not graph.lists(symbol) for symbol in symbols))
         impressions_only = {
             user_id
             for user_id, theirs in events.items()
