@@ -37,15 +37,6 @@ class PublishedFeeds:
         rows = self._rows_for(user_ids)
         return self._rows["keys"][rows]
 
-    def active_since(self, moment: float, user_ids: Sequence[str]) -> list[str]:
-        rows = self._rows_for(user_ids)
-        return list(compress(user_ids, self._rows["active"][rows] >= moment))
-
-    def unchanged_since(self, moment: float, user_ids: Sequence[str]) -> list[str]:
-        """Those who are still here, and have had no feed since."""
-        present = [user_id for user_id in user_ids if user_id in self._row_of]
-        return list(compress(present, self._rows["sent"][self._rows_for(present)] < moment))
-
     def record(self, user_ids: Sequence[str], keys: Keys, active: Flags, now: float) -> list[bytes]:
         """Notes feeds that are being sent and which of their users just acted, and returns their records."""
         rows = self._rows_for(user_ids)
